@@ -1,0 +1,19 @@
+"""Generated problems, shared by the tests, the docs and the benchmarks."""
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+
+
+def make_ball(
+    rows: int, features: int = 2, *, flipped: float = 0.0, inner_share: float = 0.5, seed: int = 0
+) -> tuple[Floats, Ints]:
+    """Uniform points in ``[-1, 1]^features``, labelled 0 inside a ball and 1 outside it.
+
+    The ball holds ``inner_share`` of the rows. Each label is then flipped with probability ``flipped``.
+    """
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (rows, features))
+    distance = np.linalg.norm(X, axis=1)
+    outside = distance > np.quantile(distance, inner_share)
+    return X, (outside != (rng.random(rows) < flipped)).astype(np.int64)
