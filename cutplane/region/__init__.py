@@ -1,0 +1,1 @@
+"""Convex regions as values: membership, geometry and pruning."""

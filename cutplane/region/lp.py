@@ -1,0 +1,73 @@
+"""Linear programs through HiGHS, with every return code checked."""
+
+from typing import Any
+
+import highspy
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike
+
+from cutplane.arrays import Floats
+
+Status = highspy.HighsModelStatus
+
+
+class HighsError(RuntimeError):
+    """HiGHS refused a model or ended without an answer."""
+
+
+def checked(code: highspy.HighsStatus) -> None:
+    """Turn an error code into an exception."""
+    if code == highspy.HighsStatus.kError:
+        raise HighsError("HiGHS reported an error.")
+
+
+class LinearProgram:
+    """Minimise ``cost @ x`` over rows ``lower <= A @ x <= upper``. A re-solve starts from the last basis."""
+
+    def __init__(self, variables: int, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> None:
+        self.highs = highspy.Highs()
+        self.configure(output_flag=False, presolve="off")  # presolve cannot tell unbounded from infeasible
+        self.columns = np.arange(variables, dtype=np.int32)
+        checked(self.highs.addVars(variables, _spread(lower, variables), _spread(upper, variables)))
+
+    def configure(self, **options: Any) -> None:
+        """Set HiGHS options by name."""
+        for name, value in options.items():
+            checked(self.highs.setOptionValue(name, value))
+
+    def add_rows(self, A: Any, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> None:
+        """Require ``lower <= A @ x <= upper``."""
+        A = sp.csr_array(A, dtype=np.float64)
+        n = A.shape[0]
+        checked(self.highs.addRows(n, _spread(lower, n), _spread(upper, n), A.nnz, A.indptr, A.indices, A.data))
+
+    def bound_row(self, row: int, upper: float) -> None:
+        """Replace a row's bounds by ``<= upper``."""
+        checked(self.highs.changeRowBounds(row, -np.inf, upper))
+
+    def run(self, cost: ArrayLike) -> Status:
+        """Minimise, and return HiGHS's status whatever it is."""
+        checked(self.highs.changeColsCost(len(self.columns), self.columns, _spread(cost, len(self.columns))))
+        self.highs.run()
+        return self.highs.getModelStatus()
+
+    def minimise(self, cost: ArrayLike) -> float:
+        """The least cost: ``inf`` if there is no feasible point, ``-inf`` if there is no least."""
+        for _ in range(2):
+            status = self.run(cost)
+            if status == Status.kOptimal:
+                return self.highs.getObjectiveValue()
+            if status in (Status.kInfeasible, Status.kUnbounded):
+                return np.inf if status == Status.kInfeasible else -np.inf
+            self.highs.clearSolver()  # a basis left by another objective can be too ill-conditioned to go on from
+        raise HighsError(f"HiGHS ended with status '{self.highs.modelStatusToString(status)}'.")
+
+    @property
+    def point(self) -> Floats:
+        """The last solution."""
+        return np.array(self.highs.getSolution().col_value)
+
+
+def _spread(values: ArrayLike, length: int) -> Floats:
+    return np.full(length, values, dtype=np.float64)

@@ -1,0 +1,63 @@
+"""Which inequalities of ``A @ x <= b`` bound the region."""
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from cutplane.arrays import Floats, Ints
+from cutplane.region.geometry import TOLERANCE, Frame, deepest_point
+from cutplane.region.lp import LinearProgram
+
+QHULL_FEATURES = 4  # beyond this a hull has so many faces that LPs are quicker
+QHULL_FACETS = 200  # below this the LPs take no time, and they keep the first of two equal facets
+
+
+def bounding_facets(A: Floats, b: Floats) -> Ints:
+    """Indices, in order, of inequalities that give the same region and of which none can be left out."""
+    A, b, _, _ = Frame.of(A, b)
+    constant = ~A.any(axis=1)
+    if (constant & (b < 0)).any():
+        return np.flatnonzero(constant & (b < 0))[:1]
+    kept = np.flatnonzero(~constant)
+    centre, radius = deepest_point(A[kept], b[kept], deepest=1.0)
+    if radius > 100 * TOLERANCE and len(kept) > QHULL_FACETS:
+        room = b[kept] - A[kept] @ centre
+        if 2 <= A.shape[1] <= QHULL_FEATURES and (corners := _polar_corners(A[kept] / room[:, None])) is not None:
+            return kept[corners]
+        kept = kept[_shoot_rays(A[kept], room)]
+    return kept[_delete_one_by_one(A[kept], b[kept])]
+
+
+def _polar_corners(polar: Floats) -> Ints | None:
+    """A facet bounds the region exactly when its polar point is a corner of their hull with the origin."""
+    try:
+        corners = ConvexHull(np.r_[polar, np.zeros((1, polar.shape[1]))]).vertices
+    except QhullError:  # the normals span too few dimensions
+        return None
+    return np.sort(corners[corners < len(polar)]).astype(np.int64)
+
+
+def _shoot_rays(A: Floats, b: Floats) -> Ints:
+    """Clarkson's screen, for ``b > 0``: each LP holds only the facets already known to matter."""
+    program, kept = LinearProgram(A.shape[1]), np.zeros(len(A), dtype=bool)
+    program.add_rows(A[:1], upper=b[0] + 1)
+    for facet in range(len(A)):
+        for column, entry in enumerate(A[facet]):
+            program.highs.changeCoeff(0, column, entry)
+        program.bound_row(0, b[facet] + 1)  # keeps the LP bounded
+        while not kept[facet] and -program.minimise(-A[facet]) > b[facet] + TOLERANCE:
+            first_hit = np.where(kept, -np.inf, A @ program.point / b).argmax()
+            kept[first_hit] = True
+            program.add_rows(A[[first_hit]], upper=b[first_hit])
+    return np.flatnonzero(kept)
+
+
+def _delete_one_by_one(A: Floats, b: Floats) -> Ints:
+    """Drop each inequality, last first, that the remaining ones imply."""
+    program, kept = LinearProgram(A.shape[1]), np.ones(len(A), dtype=bool)
+    program.add_rows(A, upper=b)
+    empty = program.minimise(0.0) == np.inf
+    for facet in reversed(range(len(A))):
+        program.bound_row(facet, np.inf if empty else b[facet] + 1)
+        kept[facet] = program.minimise(0.0) == 0 if empty else -program.minimise(-A[facet]) > b[facet] + TOLERANCE
+        program.bound_row(facet, b[facet] if kept[facet] else np.inf)
+    return np.flatnonzero(kept)
