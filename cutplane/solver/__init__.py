@@ -1,0 +1,1 @@
+"""The working-set solver. It never prints or warns."""

@@ -1,0 +1,35 @@
+"""Feasible points of the pair QP and of its dual, made from an iterate that is neither."""
+
+import numpy as np
+
+from cutplane.arrays import Floats, row_dots
+from cutplane.solver.certificate import Dual, Primal, best_scale
+from cutplane.solver.pairs.data import PairData
+from cutplane.solver.working_set import WorkingSet
+
+
+def primal_point(data: PairData, weights: Floats, slacks: Floats, margins: Floats) -> Primal:
+    """Give each outer row the slack that its margin calls for, after stretching the model as far as pays."""
+    inner_loss = float(data.inner_capacity @ slacks)
+    scale = best_scale(data.norms(weights), inner_loss, margins / 2, 2 * data.outer_capacity)
+    weights, outer_slacks = scale * weights, np.maximum(0.0, 2 - scale * margins)
+    biases = np.r_[0.0, 1 - outer_slacks - row_dots(weights[1:] - weights[0], data.outer)]
+    value = data.norms(weights) + scale * inner_loss + float(data.outer_capacity @ outer_slacks)
+    return Primal(value, weights, biases, np.r_[scale * slacks, outer_slacks])
+
+
+def dual_point(data: PairData, pairs: WorkingSet, slacks: Floats) -> tuple[Dual, float]:
+    """Shrink each facet's multipliers by its worst overload. Shrinking them singly would turn its normal.
+
+    Also estimates the optimum, by charging the overloads at the slacks instead. That proves nothing, but its error
+    is of second order, so it tells which bound holds the gap.
+    """
+    weights = data.weights(pairs)
+    charge = float(slacks @ (pairs.column_sums - data.inner_capacity))
+    estimate = 2 * float(pairs.row_sums.sum()) - data.norms(weights) - charge
+    overloads = pairs.reduce_rows(np.maximum, (pairs.column_sums / data.inner_capacity)[pairs.columns], 1.0)
+    overloads = np.maximum(overloads, pairs.row_sums / data.outer_capacity)
+    weights[1:] /= overloads[:, None]
+    weights[0] = -data.copies @ weights[1:]
+    pairs = pairs.with_multipliers(pairs.multipliers / overloads[pairs.rows])
+    return Dual(2 * float(pairs.multipliers.sum()) - data.norms(weights), pairs), estimate

@@ -1,0 +1,57 @@
+"""The fixed inputs of the pair QP."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, chunks, row_dots
+from cutplane.solver.rows import Rows
+from cutplane.solver.working_set import WorkingSet
+
+
+class PairData(NamedTuple):
+    """The rows of each class. A row's capacity is the cost of its slack, and caps the sum of its multipliers."""
+
+    outer: Floats
+    inner: Floats
+    copies: Floats
+    outer_capacity: Floats
+    inner_capacity: Floats
+
+    @classmethod
+    def of(cls, rows: Rows, C: float) -> "PairData":
+        """From rows labelled 0 (inner, first) and 1 (outer)."""
+        m = int((rows.labels == 0).sum())
+        return cls(rows.X[m:], rows.X[:m], rows.copies[m:], C * rows.costs[m:], C * rows.costs[:m])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The size of the table of pairs."""
+        return len(self.outer), len(self.inner)
+
+    def facets(self, which: Ints) -> "PairData":
+        """The problem with only some of the outer rows."""
+        return PairData(
+            self.outer[which], self.inner, self.copies[which], self.outer_capacity[which], self.inner_capacity
+        )
+
+    def weights(self, pairs: WorkingSet) -> Floats:
+        """``w_0 = -Σ t_j w_j``, and below it each ``w_j = Σ_i β_ij (p_j - n_i) / t_j``."""
+        weights = np.empty((len(self.outer) + 1, self.outer.shape[1]))
+        pulls = np.multiply(pairs.row_sums[:, None], self.outer, out=weights[1:])
+        pulls -= pairs.matrix @ self.inner
+        weights[0] = -np.ones(len(pulls)) @ pulls
+        pulls /= self.copies[:, None]
+        return weights
+
+    def norms(self, weights: Floats) -> float:
+        """``½‖w_0‖² + ½ Σ t_j ‖w_j‖²``."""
+        return float(weights[0] @ weights[0] + self.copies @ row_dots(weights[1:], weights[1:])) / 2
+
+    def scores(self, pairs: WorkingSet, normals: Floats, slacks: Floats) -> Floats:
+        """``u_j·n_i - ξ_i`` for each pair. A facet's highest score is its most violated constraint."""
+        scores = np.empty(len(pairs))
+        for part in chunks(len(pairs), normals.shape[1]):
+            rows, columns = pairs.rows[part], pairs.columns[part]
+            scores[part] = row_dots(normals.take(rows, axis=0), self.inner.take(columns, axis=0)) - slacks[columns]
+        return scores

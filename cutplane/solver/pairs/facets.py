@@ -1,0 +1,31 @@
+"""From weights to facets: the rule for the biases, and which facet decides each row."""
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.solver.certificate import Primal, best_shift
+from cutplane.solver.pairs.data import PairData
+from cutplane.solver.search import Search
+
+
+def highest_facets(primal: Primal, X: Floats, *, compiled: bool) -> tuple[Floats, Ints]:
+    """For each row, the largest ``u_j·x + c_j`` and its ``j``."""
+    weights, offsets = primal.weights[1:], primal.biases[1:] - primal.biases[0]
+    # Facets that hold no pair all have the same weights. They are parallel, so one of them hides the rest.
+    _, first, counts = np.unique(row_dots(weights, weights), return_index=True, return_counts=True)
+    parallel = (weights == weights[first[counts.argmax()]]).all(axis=1)
+    facets = np.sort(np.append(np.flatnonzero(~parallel), np.where(parallel, offsets, -np.inf).argmax()))
+    search = Search(weights[facets] - primal.weights[0], compiled=compiled)
+    search.set_offsets(-offsets[facets])
+    scores, found = search.top(X)
+    return scores[:, 0], facets[found[:, 0]]
+
+
+def settle_biases(data: PairData, primal: Primal, inner_scores: Floats) -> tuple[Primal, float]:
+    """Give every row its least slack, after shifting all facets to the middle of their best positions."""
+    inner_loss = 1 + inner_scores
+    outer_loss = 1 - row_dots(primal.weights[1:] - primal.weights[0], data.outer) - primal.biases[1:]
+    shift = best_shift(inner_loss, data.inner_capacity, outer_loss, data.outer_capacity)
+    slacks = np.maximum(0.0, np.r_[inner_loss + shift, outer_loss - shift])
+    value = data.norms(primal.weights) + float(np.r_[data.inner_capacity, data.outer_capacity] @ slacks)
+    return Primal(value, primal.weights, np.r_[0.0, primal.biases[1:] + shift], slacks), shift

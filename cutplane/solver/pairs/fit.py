@@ -1,0 +1,66 @@
+"""Fitting the paper's polytope, from rows to a solution."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from cutplane.solver import loop
+from cutplane.solver.loop import Iterate, Outcome
+from cutplane.solver.pairs import seeding
+from cutplane.solver.pairs.data import PairData
+from cutplane.solver.pairs.facets import highest_facets
+from cutplane.solver.pairs.problem import PairProblem
+from cutplane.solver.pairs.program import PairProgram
+from cutplane.solver.reduced import facet_method, qp_package
+from cutplane.solver.reduced.sweeps import FacetSweeps
+from cutplane.solver.reduced.whole import WholeQP, refuse_large_full_qp
+from cutplane.solver.rows import Rows
+from cutplane.solver.settings import Settings
+from cutplane.solver.solution import Fit, Solution
+from cutplane.solver.stopping import StopRule
+
+UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
+SEED_TOL, SEED_ROUNDS = 0.05, 12  # the clusters' solution is only a start
+
+
+def fit_pairs(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
+    """Solve for rows labelled 0 (inner, first) and 1 (outer)."""
+    if settings.qp_solver == "auto":
+        small = len(rows.X) <= UNCOMPILED_ROWS or not settings.working_set
+        settings = settings._replace(qp_solver="quadprog" if small else "compiled")
+    data = PairData.of(rows, settings.C)
+    outcome, problem = _solve(data, settings, stop)
+    outer = highest_facets(outcome.certificate.primal, data.outer, compiled=settings.qp_solver == "compiled")
+    return Fit(
+        outcome, _solution(rows, outcome), np.r_[problem.highest[0], outer[0]], np.r_[problem.highest[1], outer[1]]
+    )
+
+
+def _solve(data: PairData, settings: Settings, stop: StopRule) -> tuple[Outcome, PairProblem]:
+    rng, program = np.random.default_rng(settings.seed), PairProgram(data)
+    if not settings.working_set:
+        refuse_large_full_qp(data.shape[0] * data.shape[1], program.variables, settings.qp_solver)
+    sweeps = FacetSweeps(data, facet_method(settings.qp_solver), rng)
+    problem = PairProblem(data, sweeps, rng)
+    reduced: loop.ReducedSolver = sweeps
+    if not sweeps.compiled:
+        reduced = WholeQP(program, qp_package(settings.qp_solver), reduced if settings.working_set else None)
+
+    def solve_roughly(part: PairData) -> Iterate:
+        return _solve(part, settings._replace(init="nearest"), stop.rough(SEED_TOL, SEED_ROUNDS))[0].iterate
+
+    if not settings.working_set:
+        start = seeding.cold(data, np.arange(data.shape[0] * data.shape[1]))
+    elif settings.init == "nearest":
+        start = seeding.nearest(problem, rng)
+    else:
+        start = seeding.from_clusters(problem, settings.init, solve_roughly, rng)
+    return loop.solve(problem, reduced, start, stop, keep_idle=not settings.working_set), problem
+
+
+def _solution(rows: Rows, outcome: Outcome) -> Solution:
+    """In the group QP, ``β_ij`` belongs to inner row i against facet j, and ``Σ_i β_ij`` to row j against group 0."""
+    pairs = outcome.certificate.dual.pairs.drop_idle()
+    facets, inner = pairs.shape
+    multipliers = sp.block_array([[None, pairs.matrix.T], [sp.csr_array(pairs.row_sums[:, None]), None]], format="csr")
+    groups = np.r_[np.zeros(inner, dtype=np.int64), 1 + np.arange(facets)]
+    return Solution.of(rows, groups, outcome.certificate.primal, multipliers)

@@ -1,0 +1,89 @@
+"""One facet's QP through a QP package.
+
+The package gets the primal, whose Hessian is diagonal: the normal ``u``, the facet's slack, and a price ``η_i >= 0``
+for each of its pairs, subject to ``u·(p - n_i) + slack + η_i >= 2``.
+"""
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.solver.loop import ReducedSolverError
+from cutplane.solver.reduced.program import Package, Program
+from cutplane.solver.reduced.sweeps import Sweep
+from cutplane.solver.stopping import StopRule
+
+BLOCK_PAIRS = 96  # a facet with more is solved a part at a time, since a QP's time grows with the cube
+BLOCK_SECONDS = 5.0
+
+
+class PackageFacets:
+    """Visits facets in Python, one small dense QP each."""
+
+    compiled = False
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+
+    def visit(self, sweep: Sweep, facets: Ints, stop: StopRule) -> None:
+        """A facet on which the package fails is left as it was: its QP will be another by the next sweep."""
+        failures, solved = [], 0
+        for facet in facets.tolist():
+            if stop.expired:
+                return
+            first, end = sweep.starts[facet : facet + 2].tolist()
+            parts = -(-(end - first) // BLOCK_PAIRS)
+            parts += sweep.extra_parts if parts > 1 else 0
+            sweep.gains[facet] = 0.0
+            for part in range(parts):
+                try:
+                    self._solve(sweep, facet, slice(first + part, end, parts))
+                    solved += 1
+                except ReducedSolverError as error:
+                    failures.append(error)
+        if len(failures) > max(solved, 8):
+            raise failures[0]
+
+    def _solve(self, sweep: Sweep, facet: int, pairs: slice) -> None:
+        data, columns, old = sweep.data, sweep.columns[pairs], sweep.multipliers[pairs]
+        spans, stiffness = data.outer[facet] - data.inner[columns], sweep.stiffness[columns]
+        give, capacity = 1 / data.copies[facet] + sweep.coupling, data.outer_capacity[facet]
+        room = capacity - sweep.multipliers[sweep.starts[facet] : sweep.starts[facet + 1]].sum() + old.sum()
+        if room <= 1e-12 * capacity:
+            return
+        pressures = sweep.pressures[columns]
+        needs = 2 - spans @ (sweep.weights[facet] - sweep.shared)
+        excess = needs - np.maximum(pressures, 0.0)
+        slack = max(0.0, float(excess @ old) / room)
+        program = _program(spans, give, needs + give * spans @ (old @ spans), room, slack)
+        program = _with_prices(program, pressures - stiffness * old, stiffness)
+        new = self._package(program, BLOCK_SECONDS)[1]
+        change = new * (room / max(room, new.sum())) - old
+        pull = change @ spans
+        sweep.gains[facet] += abs(excess @ change)
+        sweep.multipliers[pairs] = np.maximum(old + change, 0.0)
+        sweep.pressures[columns] += stiffness * change
+        sweep.weights[facet] += pull / data.copies[facet]
+        sweep.shared[:] -= sweep.coupling * pull
+
+
+def _program(spans: Floats, give: float, needs: Floats, room: float, slack: float) -> Program:
+    """The QP in the slack and in what the pairs add to the normal."""
+    if spans.shape[1] > len(spans):  # only the spans' own subspace matters
+        spans = np.asarray(np.linalg.qr(spans.T, mode="r")).T
+    last = np.arange(spans.shape[1] + 1) == spans.shape[1]
+    A = np.concatenate([spans, np.ones((len(spans), 1))], axis=1)
+    return Program(~last / give, last * room, A, needs, last, last * slack)
+
+
+def _with_prices(program: Program, resting: Floats, stiffness: Floats) -> Program:
+    """Add each price at the cost ``(η - resting)² / 2ρ``. Without stiffness the prices are constants."""
+    if not stiffness.any():
+        return program._replace(lower=program.lower - np.maximum(resting, 0.0))
+    return Program(
+        np.concatenate([program.curvature, 1 / stiffness]),
+        np.concatenate([program.cost, -resting / stiffness]),
+        np.concatenate([program.A, np.eye(len(resting))], axis=1),
+        program.lower,
+        np.concatenate([program.nonnegative, np.ones(len(resting), dtype=bool)]),
+        np.concatenate([program.start, resting]),
+    )

@@ -1,0 +1,264 @@
+"""One facet's QP by a warm-started active-set method, compiled. ``sweeps`` states the QP.
+
+The facet's unused capacity is one more variable, with no span and no gradient, so that the variables always sum to
+the capacity. A Newton step then trades each free variable against the first free one. A free variable is *flat*
+while its row's pressure is negative and *priced* while it is positive; a step ends where one changes state.
+"""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.solver.jit import kernel, step
+from cutplane.solver.reduced.sweeps import Sweep
+from cutplane.solver.stopping import StopRule
+
+ZERO, FLAT, PRICED = range(3)
+TOLERANCE = 1e-11  # on the gradient, whose unit is the margin
+PIVOT_FLOOR = 1e-12  # a dependent pair gets this share of its curvature: a long step, which the ratio test ends
+FEWEST_BLOCK_PAIRS, MOST_BLOCK_PAIRS = 48, 512  # a facet with more pairs is solved a part at a time
+CALL_WORK = 2**21  # pairs times features in one compiled call, between which Ctrl-C is heard
+
+
+class Block(NamedTuple):
+    """Scratch space for one QP. The first six have an entry per variable, the next three per free variable."""
+
+    spans: Floats  # p - n_i
+    values: Floats
+    pressures: Floats
+    stiffness: Floats
+    gradient: Floats
+    states: Ints
+    free: Ints
+    direction: Floats
+    factor: Floats  # Cholesky's, with reciprocals on the diagonal
+    normal: Floats
+    pull: Floats  # the direction's sum of spans
+
+
+class CompiledFacets:
+    """Visits facets in compiled code."""
+
+    compiled = True
+
+    def __init__(self) -> None:
+        self._own = threading.local()
+
+    def visit(self, sweep: Sweep, facets: Ints, stop: StopRule) -> None:
+        """Solve each of these facets in turn, until time is up."""
+        features = sweep.weights.shape[1]
+        if not hasattr(self._own, "block"):
+            self._own.block = _scratch(features)
+        pairs = 1 + len(sweep.columns) // len(sweep.gains)
+        per_call = 1 + CALL_WORK // (pairs * (features + pairs))
+        for first in range(0, len(facets), per_call):
+            if stop.expired:
+                return
+            _visit(sweep, facets[first : first + per_call], self._own.block)
+
+
+def _scratch(features: int) -> Block:
+    size = 1 + min(max(FEWEST_BLOCK_PAIRS, 2 * features), MOST_BLOCK_PAIRS)
+    a, b, c, d, direction = np.empty((5, size))
+    (states, free), (normal, pull) = np.empty((2, size), dtype=np.int64), np.empty((2, features))
+    spans, factor = np.empty((size, features)), np.empty((size, size))
+    return Block(spans, a, b, c, d, states, free, direction, factor, normal, pull)
+
+
+@step
+def _update_gradient(block: Block, pairs: int) -> None:
+    for i in range(pairs):
+        total = max(block.pressures[i], 0.0) - 2.0
+        for axis in range(len(block.normal)):
+            total += block.spans[i, axis] * block.normal[axis]
+        block.gradient[i] = total
+
+
+@step
+def _curvature(block: Block, i: int) -> float:
+    return block.stiffness[i] if block.states[i] == PRICED else 0.0
+
+
+@step
+def _extend_factor(block: Block, factored: int, free: int, give: float) -> int:
+    """Add the rows from ``factored`` on, up to the first dependent one, and return how many there are now.
+
+    Row 0 is unused: that variable is the one traded against.
+    """
+    first, spans, factor = block.free[0], block.spans, block.factor
+    for row in range(factored, free):
+        i = block.free[row]
+        for column in range(1, row + 1):
+            k, entry = block.free[column], 0.0
+            for axis in range(len(block.normal)):
+                entry += (spans[i, axis] - spans[first, axis]) * (spans[k, axis] - spans[first, axis])
+            entry = give * entry + _curvature(block, first) + (_curvature(block, i) if column == row else 0.0)
+            rest = entry
+            for earlier in range(1, column):
+                rest -= factor[row, earlier] * factor[column, earlier]
+            if column < row:
+                factor[row, column] = rest * factor[column, column]
+            else:
+                factor[row, row] = 1.0 / np.sqrt(max(rest, PIVOT_FLOOR * entry, 1e-60))
+                if rest <= PIVOT_FLOOR * entry:
+                    return row + 1
+    return free
+
+
+@step
+def _newton_direction(block: Block, free: int) -> None:
+    direction, factor = block.direction, block.factor
+    for row in range(1, free):
+        rest = block.gradient[block.free[0]] - block.gradient[block.free[row]]
+        for column in range(1, row):
+            rest -= factor[row, column] * direction[column]
+        direction[row] = rest * factor[row, row]
+    direction[0] = 0.0
+    for row in range(free - 1, 0, -1):
+        direction[row] *= factor[row, row]
+        for column in range(1, row):
+            direction[column] -= factor[row, column] * direction[row]
+        direction[0] -= direction[row]
+
+
+@step
+def _slope_and_curvature(block: Block, free: int, give: float) -> tuple[float, float]:
+    """Of the objective along the direction. They come from the data, so a floored pivot cannot overshoot."""
+    first = block.free[0]
+    slope, curvature = 0.0, _curvature(block, first) * block.direction[0] ** 2
+    for axis in range(len(block.normal)):
+        block.pull[axis] = 0.0
+    for row in range(1, free):
+        i, rate = block.free[row], block.direction[row]
+        slope += rate * (block.gradient[i] - block.gradient[first])
+        curvature += _curvature(block, i) * rate * rate
+        for axis in range(len(block.normal)):
+            block.pull[axis] += rate * (block.spans[i, axis] - block.spans[first, axis])
+    for axis in range(len(block.normal)):
+        curvature += give * block.pull[axis] * block.pull[axis]
+    return slope, curvature
+
+
+@step
+def _longest_step(block: Block, free: int, length: float) -> tuple[float, int, int]:
+    """Shorten the step to the first change of state. Returns that variable's row, or -1, and its new state."""
+    blocker, state = -1, ZERO
+    for row in range(free):
+        i, rate = block.free[row], block.direction[row]
+        if rate < 0 and block.values[i] <= -rate * length:
+            length, blocker, state = block.values[i] / -rate, row, ZERO
+        rate *= block.stiffness[i]
+        if (rate < 0 if block.states[i] == PRICED else rate > 0) and -block.pressures[i] / rate < length:
+            length, blocker, state = max(0.0, -block.pressures[i] / rate), row, FLAT + PRICED - block.states[i]
+    return length, blocker, state
+
+
+@step
+def _move(block: Block, free: int, length: float, give: float) -> None:
+    for row in range(free):
+        i, change = block.free[row], length * block.direction[row]
+        block.values[i] = max(0.0, block.values[i] + change)
+        block.pressures[i] += block.stiffness[i] * change
+    for axis in range(len(block.normal)):
+        block.normal[axis] += length * give * block.pull[axis]
+
+
+@step
+def _release(block: Block, i: int, free: int) -> int:
+    block.free[free], block.states[i] = i, PRICED if block.pressures[i] > 0 else FLAT
+    return free + 1
+
+
+@step
+def _entering(block: Block, pairs: int) -> int:
+    """The zero variable whose gradient is furthest below the free ones', or -1."""
+    entering, lowest = -1, block.gradient[block.free[0]] - TOLERANCE
+    for i in range(pairs + 1):
+        if block.gradient[i] < lowest and block.states[i] == ZERO:
+            entering, lowest = i, block.gradient[i]
+    return entering
+
+
+@step
+def _solve(block: Block, pairs: int, give: float) -> float:
+    """Minimise, and return the gain."""
+    free, factored, gain = 0, 1, 0.0
+    for i in range(pairs, -1, -1):
+        block.states[i] = ZERO
+        if block.values[i] > 0:
+            free = _release(block, i, free)
+    stationary = False
+    for _ in range(8 * pairs + 8 if free else 0):
+        _update_gradient(block, pairs)
+        if stationary or free == 1:
+            entering = _entering(block, pairs)
+            if entering < 0:
+                break
+            free = _release(block, entering, free)
+        factored = _extend_factor(block, factored, free, give)
+        _newton_direction(block, factored)
+        slope, curvature = _slope_and_curvature(block, factored, give)
+        stationary = factored == free
+        if not (slope < 0 and curvature < np.inf):
+            continue
+        length, row, state = _longest_step(block, factored, -slope / curvature)
+        _move(block, factored, length, give)
+        gain -= length * (slope + length * curvature / 2)
+        if row >= 0:
+            block.states[block.free[row]] = state
+            factored, stationary = max(row, 1), False
+            if state == ZERO:
+                block.values[block.free[row]] = 0.0
+                free -= 1
+                for later in range(row, free):
+                    block.free[later] = block.free[later + 1]
+    return gain
+
+
+@step
+def _gather(sweep: Sweep, facet: int, first: int, stride: int, block: Block) -> int:
+    """Copy every ``stride``-th pair of the facet into the block, and return how many."""
+    data, pairs, unused = sweep.data, 0, sweep.data.outer_capacity[facet]
+    for pair in range(sweep.starts[facet], sweep.starts[facet + 1]):
+        unused -= sweep.multipliers[pair]
+    for pair in range(first, sweep.starts[facet + 1], stride):
+        row = sweep.columns[pair]
+        block.values[pairs] = sweep.multipliers[pair]
+        block.pressures[pairs], block.stiffness[pairs] = sweep.pressures[row], sweep.stiffness[row]
+        for axis in range(len(block.normal)):
+            block.spans[pairs, axis] = data.outer[facet, axis] - data.inner[row, axis]
+        pairs += 1
+    block.values[pairs] = unused if unused > 1e-13 * data.outer_capacity[facet] else 0.0
+    block.pressures[pairs] = block.stiffness[pairs] = block.gradient[pairs] = 0.0
+    for axis in range(len(block.normal)):
+        block.spans[pairs, axis] = 0.0
+        block.normal[axis] = sweep.weights[facet, axis] - sweep.shared[axis]
+    return pairs
+
+
+@step
+def _scatter(sweep: Sweep, facet: int, first: int, stride: int, block: Block, pairs: int, give: float) -> None:
+    for i in range(pairs):
+        pair = first + i * stride
+        sweep.multipliers[pair], sweep.pressures[sweep.columns[pair]] = block.values[i], block.pressures[i]
+    share = sweep.coupling / give
+    for axis in range(len(block.normal)):
+        change = block.normal[axis] - (sweep.weights[facet, axis] - sweep.shared[axis])
+        sweep.weights[facet, axis] += (1 - share) * change
+        sweep.shared[axis] -= share * change
+
+
+@kernel
+def _visit(sweep: Sweep, facets: Ints, block: Block) -> None:
+    room = len(block.values) - 1
+    for facet in facets:
+        give, gain = 1 / sweep.data.copies[facet] + sweep.coupling, 0.0
+        held = sweep.starts[facet + 1] - sweep.starts[facet]
+        parts = 1 if held <= room else (held + room - 1) // room + sweep.extra_parts
+        for first in range(sweep.starts[facet], sweep.starts[facet] + parts):
+            pairs = _gather(sweep, facet, first, parts, block)
+            gain += _solve(block, pairs, give)
+            _scatter(sweep, facet, first, parts, block, pairs, give)
+        sweep.gains[facet] = gain

@@ -1,0 +1,44 @@
+"""HiGHS's active-set QP solver. It is given the dual, on which it cycles less, and always a limit."""
+
+import highspy
+import numpy as np
+import scipy.sparse as sp
+
+from cutplane.arrays import Floats
+from cutplane.region.lp import HighsError, LinearProgram, Status, checked
+from cutplane.solver.loop import ReducedSolverError
+from cutplane.solver.reduced.program import Program
+from cutplane.solver.threads import watched
+
+TRIANGULAR = int(highspy.HessianFormat.kTriangular)
+INFEASIBLE = 0.01  # of a margin; HiGHS has called points optimal that miss a constraint by far more
+STEPS_PER_VARIABLE = 50  # a run that needs more is cycling
+WATCHED_VARIABLES = 200  # a larger QP may take long enough for Ctrl-C to matter
+
+
+def solve_with_highs(program: Program, seconds: float) -> tuple[Floats, Floats]:
+    """Eliminate the curved variables. The flat ones come back as the multipliers of the dual's constraints."""
+    curvature, cost, A, lower, nonnegative, _ = program
+    curved, flat = curvature > 0, curvature == 0
+    A = np.concatenate([A.toarray() if sp.issparse(A) else A, np.eye(len(cost))[nonnegative & curved]])
+    factor, pull = A[:, curved] / np.sqrt(curvature[curved]), cost[curved] / np.sqrt(curvature[curved])
+    unit = min(1.0, cost[flat].max())  # HiGHS's tolerances are absolute, so small multipliers are scaled up
+    capacity = cost[flat] / unit
+    try:
+        dual = LinearProgram(len(A), 0.0)
+        dual.configure(qp_iteration_limit=STEPS_PER_VARIABLE * (len(A) + len(capacity)), time_limit=seconds)
+        dual.add_rows(A[:, flat].T, np.where(nonnegative[flat], -np.inf, capacity), capacity)
+        H = sp.csc_array(np.tril(unit * factor @ factor.T))
+        checked(dual.highs.passHessian(len(A), H.nnz, TRIANGULAR, H.indptr, H.indices, H.data))
+        gain = np.r_[lower, np.zeros(len(A) - len(lower))] + factor @ pull
+        status = watched(lambda: dual.run(-gain), np.inf) if len(A) > WATCHED_VARIABLES else dual.run(-gain)
+    except HighsError as error:
+        raise ReducedSolverError(str(error)) from error
+    if status != Status.kOptimal:
+        raise ReducedSolverError(f"HiGHS ended with status '{dual.highs.modelStatusToString(status)}'")
+    multipliers, point = unit * np.maximum(dual.point, 0.0), np.empty(len(cost))
+    point[curved] = (multipliers @ factor - pull) / np.sqrt(curvature[curved])
+    point[flat] = -np.array(dual.highs.getSolution().row_dual)
+    if not (A[: len(lower)] @ point >= lower - INFEASIBLE).all():
+        raise ReducedSolverError("HiGHS called a point optimal that is not feasible")
+    return point, multipliers[: len(lower)]

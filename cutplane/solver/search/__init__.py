@@ -1,0 +1,55 @@
+"""The search behind pricing and pruning: for each query ``q``, the points ``x`` that maximise ``q @ x - offset``."""
+
+from typing import Protocol
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, chunks
+from cutplane.solver.search.dense import DenseSearch
+from cutplane.solver.threads import in_parallel
+
+TREE_FEATURES = 4  # beyond this a tree reads so many points that matrix products win
+TREE_POINTS = 512  # below this a tree is not worth building
+PIECE_PRODUCTS = 2**25  # multiplications in one thread's piece of work: some milliseconds
+PIECE_QUERIES = 512  # at least this many queries share one reading of the points
+
+
+class Method(Protocol):
+    """Points, arranged for searching."""
+
+    def set_offsets(self, offsets: Floats) -> None:
+        """Give each point its offset."""
+
+    def fill(self, queries: Floats, scores: Floats, found: Ints) -> None:
+        """Replace the entries of each row of ``scores`` by any higher ones, best first, and note their points."""
+
+
+class Search:
+    """An exact search over fixed points whose offsets change."""
+
+    def __init__(self, points: Floats, *, compiled: bool) -> None:
+        self._work = points.size + len(points)
+        self._method: Method
+        if not compiled:
+            self._method = DenseSearch(points)
+        elif points.shape[1] <= TREE_FEATURES and len(points) >= TREE_POINTS:
+            from cutplane.solver.search.tree import TreeSearch
+
+            self._method, self._work = TreeSearch(points), 2**13  # a query costs about the same at any size
+        else:
+            from cutplane.solver.search.blocked import BlockedSearch
+
+            self._method = BlockedSearch(points)
+
+    def set_offsets(self, offsets: Floats) -> None:
+        """Give each point its offset."""
+        self._method.set_offsets(offsets)
+
+    def top(self, queries: Floats, count: int = 1, floors: Floats | float = -np.inf) -> tuple[Floats, Ints]:
+        """Each query's ``count`` best scores above its floor, and their points. The rest are the floor, and -1."""
+        queries = np.ascontiguousarray(queries)
+        scores, found = np.empty((len(queries), count)), np.full((len(queries), count), -1)
+        scores.T[:] = floors
+        pieces = chunks(len(queries), min(self._work, PIECE_PRODUCTS // PIECE_QUERIES), PIECE_PRODUCTS)
+        in_parallel(lambda piece: self._method.fill(queries[piece], scores[piece], found[piece]), pieces)
+        return scores, found

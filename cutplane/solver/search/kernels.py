@@ -1,0 +1,144 @@
+"""Compiled loops of the searches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.solver.jit import kernel, step
+from cutplane.solver.search import TREE_FEATURES  # as a bound on a loop, it lets the compiler unroll it
+
+CENTRE, HALF_WIDTH, SLOPE = range(3)
+SCAN_RUN = 64  # scores are tested a run at a time, since nearly every run holds nothing new
+
+
+class Tree(NamedTuple):
+    """In node ``v``, ``offset >= heights[v] + boxes[v, SLOPE] @ (x - boxes[v, CENTRE])`` for every point."""
+
+    coordinates: Floats  # (features, points), in the order of the leaves
+    order: Ints  # each point's index for the caller, or -1 for a repeat
+    offsets: Floats
+    boxes: Floats
+    heights: Floats
+
+
+@step
+def _insert(scores: Floats, found: Ints, query: int, score: float, point: int) -> float:
+    """Put a point among a query's best, and return the score that the next one has to beat."""
+    rank = scores.shape[1] - 1
+    while rank > 0 and scores[query, rank - 1] < score:
+        scores[query, rank], found[query, rank] = scores[query, rank - 1], found[query, rank - 1]
+        rank -= 1
+    scores[query, rank], found[query, rank] = score, point
+    return scores[query, scores.shape[1] - 1]
+
+
+@step
+def _merge(row: Floats, first_point: int, scores: Floats, found: Ints, query: int) -> None:
+    to_beat = scores[query, scores.shape[1] - 1]
+    for start in range(0, len(row), SCAN_RUN):
+        run = row[start : start + SCAN_RUN]
+        better = False
+        for k in range(len(run)):
+            better |= run[k] > to_beat
+        if better:
+            for k in range(len(run)):
+                if run[k] > to_beat:
+                    to_beat = _insert(scores, found, query, run[k], first_point + start + k)
+
+
+@kernel
+def scan(table: Floats, first_point: int, scores: Floats, found: Ints) -> None:
+    """Merge a table of scores, queries by points, into each query's best."""
+    for query in range(len(table)):
+        _merge(table[query], first_point, scores, found, query)
+
+
+@step
+def _remove_slope(x: Floats, centre: float, residuals: Floats) -> float:
+    """Regress the residuals on one coordinate, subtract that line's tilt, and return its slope."""
+    total = spread = covariance = level = 0.0
+    for k in range(len(x)):
+        total += x[k] - centre
+        spread += (x[k] - centre) ** 2
+        level += residuals[k]
+        covariance += (x[k] - centre) * residuals[k]
+    spread -= total * total / len(x)
+    slope = (covariance - total * level / len(x)) / spread if spread > 1e-12 * centre * centre else 0.0
+    for k in range(len(x)):
+        residuals[k] -= slope * (x[k] - centre)
+    return slope
+
+
+@kernel
+def fit_planes(tree: Tree, scratch: Floats) -> None:
+    """Give every node a plane that lies beneath its offsets. Any slope is valid; a fitted one is tight."""
+    size, first = len(scratch), 1
+    for node in range(1, len(tree.heights)):
+        if node == 2 * first:
+            size, first = size // 2, node
+        start = (node - first) * size
+        residuals, offsets = scratch[:size], tree.offsets[start : start + size]
+        for k in range(size):
+            residuals[k] = offsets[k]
+        for axis in range(len(tree.coordinates)):
+            x = tree.coordinates[axis, start : start + size]
+            tree.boxes[node, SLOPE, axis] = _remove_slope(x, tree.boxes[node, CENTRE, axis], residuals)
+        lowest = np.inf
+        for k in range(size):
+            lowest = min(lowest, residuals[k])
+        tree.heights[node] = lowest
+
+
+@step
+def _bound(tree: Tree, node: int, q: Floats) -> float:
+    """No point in the node scores more."""
+    bound = -tree.heights[node]
+    for axis in range(min(len(q), TREE_FEATURES)):
+        tilt = abs(q[axis] - tree.boxes[node, SLOPE, axis])
+        bound += q[axis] * tree.boxes[node, CENTRE, axis] + tilt * tree.boxes[node, HALF_WIDTH, axis]
+    return bound
+
+
+@kernel
+def descend(tree: Tree, queries: Floats, scores: Floats, found: Ints, nodes: Ints, bounds: Floats) -> None:
+    """Depth-first branch and bound, the more promising child first. ``nodes`` and ``bounds`` are its stack."""
+    leaves = len(tree.heights) // 2
+    size = len(tree.order) // leaves
+    for query in range(len(queries)):
+        q, to_beat = queries[query], scores[query, scores.shape[1] - 1]
+        nodes[0], bounds[0], depth = 1, np.inf, 1
+        while depth > 0:
+            depth -= 1
+            node = nodes[depth]
+            if bounds[depth] <= to_beat:
+                continue
+            if node < leaves:
+                left, right = _bound(tree, 2 * node, q), _bound(tree, 2 * node + 1, q)
+                nodes[depth], bounds[depth] = 2 * node + (left > right), min(left, right)
+                nodes[depth + 1], bounds[depth + 1] = 2 * node + (left <= right), max(left, right)
+                depth += 2
+                continue
+            for k in range((node - leaves) * size, (node - leaves + 1) * size):
+                score = -tree.offsets[k]
+                for axis in range(min(len(q), TREE_FEATURES)):
+                    score += q[axis] * tree.coordinates[axis, k]
+                if score > to_beat and tree.order[k] >= 0:
+                    to_beat = _insert(scores, found, query, score, tree.order[k])
+
+
+@kernel
+def scan_shards(
+    queries: Floats, coordinates: Floats, offsets: Floats, shards: Ints, scores: Floats, found: Ints, row: Floats
+) -> None:
+    """Search, for each query, only the points from ``shards[query, 0]`` up to ``shards[query, 1]``."""
+    for query in range(len(queries)):
+        first, end = shards[query, 0], shards[query, 1]
+        run = offsets[first:end]
+        for k in range(len(run)):
+            row[k] = -run[k]
+        for axis in range(len(coordinates)):
+            run, slope = coordinates[axis, first:end], queries[query, axis]
+            for k in range(len(run)):
+                row[k] += slope * run[k]
+        _merge(row[: len(run)], first, scores, found, query)

@@ -1,0 +1,13 @@
+"""What a caller chooses about the QP and the route to its optimum."""
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    """The fields mean what they do in ``PolytopeSolver``."""
+
+    C: float
+    init: str = "nearest"
+    qp_solver: str = "auto"
+    working_set: bool = True
+    seed: int = 0

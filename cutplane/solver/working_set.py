@@ -1,0 +1,92 @@
+"""The constraints that the reduced QP sees."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from cutplane.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class WorkingSet:
+    """Some entries of a table of constraints, each with its multiplier. Entry (r, c) has key ``r * width + c``."""
+
+    shape: tuple[int, int]
+    keys: Ints  # sorted and distinct
+    multipliers: Floats
+
+    @classmethod
+    def of(cls, shape: tuple[int, int], keys: Ints) -> "WorkingSet":
+        """The given entries, with zero multipliers."""
+        return cls(shape, np.zeros(0, dtype=np.int64), np.zeros(0)).add(keys)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Each entry's row."""
+        return self.keys // self.shape[1]
+
+    @cached_property
+    def columns(self) -> Ints:
+        """Each entry's column."""
+        return self.keys - self.rows * self.shape[1]
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Row ``r`` holds the entries ``starts[r]`` up to ``starts[r + 1]``."""
+        return np.concatenate([[0], np.bincount(self.rows, minlength=self.shape[0]).cumsum()])
+
+    @cached_property
+    def row_sums(self) -> Floats:
+        """The total multiplier in each row."""
+        return np.bincount(self.rows, self.multipliers, self.shape[0]).astype(np.float64, copy=False)
+
+    @cached_property
+    def column_sums(self) -> Floats:
+        """The total multiplier in each column."""
+        return np.bincount(self.columns, self.multipliers, self.shape[1]).astype(np.float64, copy=False)
+
+    @cached_property
+    def matrix(self) -> sp.csr_array:
+        """The multipliers as a sparse table."""
+        return sp.csr_array((self.multipliers, self.columns, self.starts), shape=self.shape)
+
+    def reduce_rows(self, operation: np.ufunc, values: Floats, empty: float) -> Floats:
+        """Reduce one value per entry along each row; a row with no entries gets ``empty``."""
+        result = np.full(self.shape[0], empty)
+        operation.at(result, self.rows, values)
+        return result
+
+    def with_multipliers(self, multipliers: Floats) -> "WorkingSet":
+        """The same entries with other multipliers."""
+        changed = WorkingSet(self.shape, self.keys, multipliers)
+        changed.__dict__.update(rows=self.rows, columns=self.columns, starts=self.starts)
+        return changed
+
+    def take_rows(self, rows: Ints) -> "WorkingSet":
+        """The table made of these rows, which are in order."""
+        places = np.full(self.shape[0], -1)
+        places[rows] = np.arange(len(rows))
+        kept = np.flatnonzero(places[self.rows] >= 0)
+        keys = places[self.rows[kept]] * self.shape[1] + self.columns[kept]
+        return WorkingSet((len(rows), self.shape[1]), keys, self.multipliers[kept])
+
+    def drop_idle(self) -> "WorkingSet":
+        """Only the entries whose multiplier is positive."""
+        busy = np.flatnonzero(self.multipliers > 0)
+        return self if len(busy) == len(self) else WorkingSet(self.shape, self.keys[busy], self.multipliers[busy])
+
+    def add(self, keys: Ints) -> "WorkingSet":
+        """These entries too, with zero multipliers where they are new."""
+        # The lowest bit marks the newcomers, so that one sort puts each entry ahead of its repeats.
+        marked = np.sort(np.concatenate([self.keys << 1, (keys << 1) | 1]))
+        first = np.ones(len(marked), dtype=bool)
+        first[1:] = marked[1:] >> 1 != marked[:-1] >> 1
+        marked = marked[first]
+        multipliers = np.zeros(len(marked))
+        multipliers[(marked & 1) == 0] = self.multipliers
+        return WorkingSet(self.shape, marked >> 1, multipliers)
