@@ -1,0 +1,7 @@
+"""``python -m cutplane``."""
+
+import sys
+
+from cutplane.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""scikit-learn estimators: validation, labels and warnings around the solver."""

@@ -1,0 +1,67 @@
+"""What all estimators share: a fit that either completes or changes nothing, and reports how it ended."""
+
+import copy
+import warnings
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_random_state
+
+from cutplane.arrays import Floats
+from cutplane.estimators.parameters import RULES, Rule, check_parameters
+from cutplane.estimators.reports import progress_bar, unfinished_message
+from cutplane.solver.loop import Outcome
+from cutplane.solver.stopping import StopRule
+from cutplane.solver.threads import cores
+
+MAX_ITER = 1000  # rounds; most fits take a few dozen
+
+
+class CertifiedEstimator(BaseEstimator):
+    """Subclasses write ``_fit``, which runs on a copy and returns its warnings."""
+
+    tol: float
+    max_iter: int
+    time_limit: float | None
+    _rules: ClassVar[dict[str, Rule]] = RULES
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model. If this fails or is interrupted, the estimator is left as it was.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight ``t`` means exactly ``t`` copies of it.
+        """
+        check_parameters(self.get_params(deep=False), self._rules)
+        draft = copy.copy(self)
+        with cores.borrowed(), progress_bar(getattr(self, "verbose", False), self.tol) as report:
+            notices = draft._fit(X, y, sample_weight, StopRule(self.tol, self.max_iter, self.time_limit, report))
+        self.__dict__ = draft.__dict__
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        raise NotImplementedError
+
+    def _record(self, outcomes: Sequence[Outcome], stop: StopRule, X: Floats) -> list[Warning]:
+        """Set the attributes that describe the solve. Several QPs add up, and the worst one gives the status."""
+        worst = max(outcomes, key=lambda outcome: outcome.certificate.gap)
+        self.objective_ = sum(outcome.certificate.primal.value for outcome in outcomes)
+        self.dual_gap_, self.status_ = worst.certificate.gap, worst.status
+        self.history_ = [state for outcome in outcomes for state in outcome.history]
+        self.n_iter_ = max(len(outcome.history) for outcome in outcomes)
+        return [] if worst.status == "optimal" else [ConvergenceWarning(unfinished_message(worst, stop, X))]
+
+    def _seed(self) -> int:
+        return int(check_random_state(getattr(self, "random_state", 0)).randint(2**31))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

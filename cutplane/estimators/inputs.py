@@ -1,0 +1,84 @@
+"""Checks on the data, made before any solver runs."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cutplane.arrays import Floats
+from cutplane.solver.clusters import sums
+from cutplane.solver.rows import Rows
+
+LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
+MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
+
+
+def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
+    """Dense float64 rows, their targets and their weights. Notes the feature names on the estimator."""
+    shape: Any = getattr(X, "shape", ())
+    if len(shape) == 2 and shape[0] * shape[1] > MOST_ENTRIES:
+        raise ValueError(
+            f"X has {shape[0]:,} rows and {shape[1]:,} features, and a fit holds it as a dense array. "
+            f"The limit is {MOST_ENTRIES:,} entries. Use fewer rows or features."
+        )
+    X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
+    X = X.toarray() if sp.issparse(X) else X
+    check_magnitude(X, "X")
+    return X, y, _weights(sample_weight, len(X))
+
+
+def prediction_data(estimator: Any, X: Any) -> Floats:
+    """Rows of float64 with the columns that the estimator was fitted on. Sparse rows stay sparse."""
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+
+def check_magnitude(values: Floats, name: str) -> None:
+    """Refuse values whose products could overflow."""
+    if (largest := max(values.max(), -values.min())) > LARGEST_VALUE:
+        raise ValueError(
+            f"{name} holds a value of magnitude {largest:.3g}, and the limit is {LARGEST_VALUE:g}. "
+            "Scale it, or look for a wrong entry."
+        )
+
+
+def labelled_rows(X: Floats, y: Any, weights: Floats, class_weight: Any) -> tuple[Any, Rows]:
+    """The classes that have weight, and the rows labelled by their place among those classes."""
+    check_classification_targets(y)
+    classes = np.unique(y[weights > 0])
+    if len(classes) < 2:
+        reason = "" if weights.all() else " among the rows of positive weight"
+        raise ValueError(f"y holds only one class{reason}: {classes.tolist()[0]!r}. A fit needs at least two.")
+    rows = Rows.merge(X, np.searchsorted(classes, y), weights)
+    factors = _class_weights(class_weight, classes.tolist(), sums(rows.copies, rows.labels), y)
+    return classes, rows._replace(costs=rows.copies * factors[rows.labels])
+
+
+def _weights(sample_weight: Any, rows: int) -> Floats:
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative at row {weights.argmin()}. A weight counts copies of a row.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    check_magnitude(weights, "sample_weight")
+    return weights
+
+
+def _class_weights(class_weight: Any, classes: list[Any], totals: Floats, y: Any) -> Floats:
+    if class_weight == "balanced":
+        return totals.mean() / totals
+    given = class_weight or {}
+    # A fold may lack a class, so an unknown key is an error only if it could be a misspelling of one left out.
+    if set(classes) - set(given) and (unknown := set(given) - set(np.unique(y).tolist())):
+        raise ValueError(f"class_weight names {sorted(unknown, key=str)}, but the labels are {classes}.")
+    factors = np.array([given.get(label, 1.0) for label in classes], dtype=np.float64)
+    if not ((factors > 0) & (factors <= LARGEST_VALUE)).all():
+        raise ValueError(f"class_weight must be positive and finite for every class; got {class_weight}.")
+    return factors

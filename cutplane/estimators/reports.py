@@ -1,0 +1,68 @@
+"""What a fit tells its user: a progress bar while it runs, and warnings when it ends."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Bools, Floats
+from cutplane.solver.loop import Outcome
+from cutplane.solver.rows import Rows
+from cutplane.solver.stopping import Round, StopRule
+
+UNEVEN_SCALES = 1e3  # features whose spreads differ by more than this, or are this far from 1, slow a fit down
+
+
+@contextmanager
+def progress_bar(shown: bool, tol: float) -> Iterator[Callable[[Round], None]]:
+    """A reporter for the loop. The bar fills as the gap falls from 1 to ``tol``, on a log scale."""
+    if not shown:
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    with Progress("{task.description}", BarColumn(20), TimeElapsedColumn(), console=Console(stderr=True)) as bar:
+        task = bar.add_task("starting", total=1.0)
+
+        def report(state: Round) -> None:
+            text = f"round {state.number}  gap {state.gap:.1e}  {state.pairs:,} constraints"
+            bar.update(task, description=text, completed=math.log(max(state.gap, tol)) / math.log(tol))
+
+        yield report
+
+
+def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> str:
+    """Why a fit stopped short of its tolerance, and what to do about it."""
+    place, remedy = {
+        "max_iter": (f"at max_iter={stop.max_iter}", "Raise max_iter"),
+        "time_limit": (f"at the {stop.time_limit or 0:g} s time limit", "Raise time_limit"),
+        "stalled": ("when the gap no longer fell,", "Raise tol"),
+        "solver_failed": (f"when the QP solver failed ({outcome.failure})", "Try another qp_solver"),
+    }[outcome.status]
+    message = (
+        f"Stopped {place} with gap {outcome.certificate.gap:.1e} (tol {stop.tol:.0e}). "
+        f"The model is the best one found. {remedy}, lower C, or scale the features."
+    )
+    spreads = X.std(axis=0)
+    spreads = spreads[spreads > 0]
+    if len(spreads) and max(spreads.max(), 1.0) > UNEVEN_SCALES * min(spreads.min(), 1.0):
+        message += (
+            f" The likely cause is feature scale: standard deviations run from {spreads.min():.1e} to "
+            f"{spreads.max():.1e}. Put a StandardScaler in front."
+        )
+    return message
+
+
+def lost_class_message(rows: Rows, right: Bools, classes: Any, C: float) -> str | None:
+    """Words for a model that gets most of some class's own training rows wrong."""
+    kept = np.bincount(rows.labels, rows.copies * right) / np.bincount(rows.labels, rows.copies)
+    if kept.min() >= 0.5:
+        return None
+    return (
+        f"At C={C:g} the model keeps only {kept.min():.0%} of the training rows of class "
+        f"{classes.tolist()[kept.argmin()]!r}. Use a larger C or class_weight='balanced', or let PolytopeSolverCV "
+        "choose C and the inner class."
+    )
