@@ -1,0 +1,67 @@
+"""A fit always ends, and says how."""
+
+import numpy as np
+import pytest
+from oracle import recomputed_gap
+from sklearn.exceptions import ConvergenceWarning
+
+from cutplane import PolytopeSolver
+from cutplane.datasets import make_ball
+from cutplane.solver.loop import ReducedSolverError
+from cutplane.solver.reduced import PACKAGES
+from cutplane.solver.stopping import StopRule
+
+
+@pytest.mark.parametrize("qp_solver", ["quadprog", "compiled", "highs"])
+@pytest.mark.parametrize("limit", [{"max_iter": 1}, {"time_limit": 1e-9}], ids=str)
+def test_a_limit_gives_a_certified_model_and_one_warning(disc, limit, qp_solver):
+    with pytest.warns(ConvergenceWarning, match=rf"gap \d.*Raise {next(iter(limit))}") as caught:
+        model = PolytopeSolver(100, qp_solver=qp_solver, **limit).fit(*disc)
+    assert len(caught) == 1
+    assert model.status_ in limit
+    assert recomputed_gap(model, *disc) > model.tol
+
+
+def test_a_tolerance_beyond_rounding_ends(blobs):
+    with pytest.warns(ConvergenceWarning, match="Raise tol"):
+        assert PolytopeSolver(100, qp_solver="compiled", tol=1e-17).fit(*blobs).status_ == "stalled"
+
+
+def test_a_failing_package_is_named(blobs, monkeypatch):
+    def fail(program, seconds):
+        raise ReducedSolverError("no answer")
+
+    monkeypatch.setitem(PACKAGES, "highs", fail)
+    with pytest.warns(ConvergenceWarning, match="no answer.*another qp_solver"):
+        assert PolytopeSolver(qp_solver="highs").fit(*blobs).status_ == "solver_failed"
+
+
+def test_history_has_monotone_bounds(disc):
+    model = PolytopeSolver(100).fit(*disc)
+    assert [state.number for state in model.history_] == list(range(1, model.n_iter_ + 1))
+    assert (np.diff([state.primal for state in model.history_]) <= 0).all()
+    assert (np.diff([state.dual for state in model.history_]) >= 0).all()
+    assert model.history_[-1].dual <= model.objective_ <= model.history_[-1].primal * (1 + 1e-12)
+
+
+def test_a_full_qp_that_would_not_fit_is_refused_with_its_size():
+    with pytest.raises(ValueError, match=r"100,000,000 constraints.*working_set=True"):
+        PolytopeSolver(working_set=False).fit(*make_ball(20_000))
+
+
+def test_an_interrupted_fit_leaves_the_earlier_model(disc, monkeypatch):
+    model = PolytopeSolver(100).fit(*disc)
+    before = model.decision_function(disc[0])
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(StopRule, "check", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*make_ball(200, 3))
+    np.testing.assert_array_equal(model.decision_function(disc[0]), before)
+
+
+def test_verbose_shows_the_gap(disc, capsys):
+    PolytopeSolver(100, verbose=True).fit(*disc)
+    assert "gap" in capsys.readouterr().err
