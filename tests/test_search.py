@@ -5,7 +5,7 @@ from cutplane.solver.search import Search
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize(("points", "features"), [(3, 2), (700, 1), (2000, 2), (1500, 4), (1300, 9)])
+@pytest.mark.parametrize(("points", "features"), [(3, 2), (1100, 1), (2000, 2), (1500, 4), (1300, 9), (700, 30)])
 @pytest.mark.parametrize("count", [1, 5])
 def test_search_agrees_with_sorting_every_score(points, features, count, compiled):
     rng = np.random.default_rng(points)

@@ -32,6 +32,7 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
         max_iter: int = MAX_ITER,
         time_limit: float | None = None,
         class_weight: Any = None,
+        warm_start: bool = False,
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
@@ -45,6 +46,7 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.class_weight = class_weight
+        self.warm_start = warm_start
         self.random_state = random_state
         self.verbose = verbose
 
@@ -55,7 +57,9 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
             raise ValueError(f"Only binary classification is supported; y has {len(self.classes_)} classes.")
         side = self._side()
         rows = rows.one_against_rest(side)
-        fit = fit_pairs(rows, Settings(self.C, self.init, self.qp_solver, self.working_set, self._seed()), stop)
+        settings = Settings(self.C, self.init, self.qp_solver, self.working_set, self._seed())
+        fit = fit_pairs(rows, settings, stop, getattr(self, "_warm", None) if self.warm_start else None)
+        self._warm = fit.warm
         self.inner_class_, self.solution_ = self.classes_[side], fit.solution
         W, biases = fit.solution.weights, fit.solution.biases
         whole = Polytope(W[1:] - W[0], biases[0] - biases[1:], getattr(self, "feature_names_in_", None))

@@ -21,7 +21,8 @@ _OPTIONS: dict[str, Any] = {
 
 def step(function: F) -> F:
     """Compile a part of a kernel, which Python never calls."""
-    return cast(F, numba.njit(forceinline=True, **(_OPTIONS | {"no_cpython_wrapper": True}))(function))
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(**options)(function))
 
 
 def kernel(function: F) -> F:

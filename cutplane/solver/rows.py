@@ -1,5 +1,6 @@
 """Training rows in the one form that makes a fit independent of row order, copies and offsets."""
 
+import hashlib
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ class Rows(NamedTuple):
         X, labels = np.ascontiguousarray(X[index]), labels[index]
         centre = np.median(X, axis=0)
         return cls(X - centre, labels, copies, copies, index, centre)
+
+    def fingerprint(self) -> bytes:
+        """Equal for equal rows, labels and weights."""
+        return hashlib.sha256(b"".join(part.tobytes() for part in (self.X, self.labels, self.costs))).digest()
 
     def take(self, rows: Ints) -> "Rows":
         """Some of the rows, about the same centre."""

@@ -9,6 +9,7 @@ from cutplane.arrays import Floats, Ints
 from cutplane.solver.certificate import Primal
 from cutplane.solver.loop import Outcome
 from cutplane.solver.rows import Rows
+from cutplane.solver.warm import WarmStart
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,5 +46,6 @@ class Fit(NamedTuple):
 
     outcome: Outcome
     solution: Solution
+    warm: WarmStart
     violations: Floats  # the highest facet's score
     deciding: Ints  # that facet

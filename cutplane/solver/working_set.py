@@ -67,6 +67,10 @@ class WorkingSet:
         changed.__dict__.update(rows=self.rows, columns=self.columns, starts=self.starts)
         return changed
 
+    def bare(self) -> "WorkingSet":
+        """The same, without what has been worked out from it: the form to keep."""
+        return WorkingSet(self.shape, self.keys, self.multipliers)
+
     def take_rows(self, rows: Ints) -> "WorkingSet":
         """The table made of these rows, which are in order."""
         places = np.full(self.shape[0], -1)

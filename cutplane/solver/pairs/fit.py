@@ -17,25 +17,30 @@ from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
 from cutplane.solver.solution import Fit, Solution
 from cutplane.solver.stopping import StopRule
+from cutplane.solver.warm import WarmStart
 
 UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
 SEED_TOL, SEED_ROUNDS = 0.05, 12  # the clusters' solution is only a start
 
 
-def fit_pairs(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
+def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Solve for rows labelled 0 (inner, first) and 1 (outer)."""
     if settings.qp_solver == "auto":
         small = len(rows.X) <= UNCOMPILED_ROWS or not settings.working_set
         settings = settings._replace(qp_solver="quadprog" if small else "compiled")
-    data = PairData.of(rows, settings.C)
-    outcome, problem = _solve(data, settings, stop)
+    data, fingerprint, start = PairData.of(rows, settings.C), rows.fingerprint(), None
+    if warm is not None and warm.fingerprint == fingerprint and warm.groups is None:
+        start = seeding.rescaled(data, warm.iterate, settings.C / warm.C)
+    outcome, problem = _solve(data, settings, stop, start)
     outer = highest_facets(outcome.certificate.primal, data.outer, compiled=settings.qp_solver == "compiled")
-    return Fit(
-        outcome, _solution(rows, outcome), np.r_[problem.highest[0], outer[0]], np.r_[problem.highest[1], outer[1]]
-    )
+    violations, deciding = (np.concatenate(parts) for parts in zip(problem.highest, outer, strict=True))
+    warm = WarmStart(fingerprint, settings.C, outcome.iterate._replace(pairs=outcome.iterate.pairs.bare()))
+    return Fit(outcome, _solution(rows, outcome), warm, violations, deciding)
 
 
-def _solve(data: PairData, settings: Settings, stop: StopRule) -> tuple[Outcome, PairProblem]:
+def _solve(
+    data: PairData, settings: Settings, stop: StopRule, start: Iterate | None = None
+) -> tuple[Outcome, PairProblem]:
     rng, program = np.random.default_rng(settings.seed), PairProgram(data)
     if not settings.working_set:
         refuse_large_full_qp(data.shape[0] * data.shape[1], program.variables, settings.qp_solver)
@@ -50,9 +55,9 @@ def _solve(data: PairData, settings: Settings, stop: StopRule) -> tuple[Outcome,
 
     if not settings.working_set:
         start = seeding.cold(data, np.arange(data.shape[0] * data.shape[1]))
-    elif settings.init == "nearest":
+    elif start is None and settings.init == "nearest":
         start = seeding.nearest(problem, rng)
-    else:
+    elif start is None:
         start = seeding.from_clusters(problem, settings.init, solve_roughly, rng)
     return loop.solve(problem, reduced, start, stop, keep_idle=not settings.working_set), problem
 

@@ -13,8 +13,8 @@ from cutplane.solver.reduced.sweeps import FacetSweeps
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.working_set import WorkingSet
 
-SHARD_ROWS = 32  # of the smaller class, in each shard of the first round
-SHARD_GROWTH = 3  # how much larger the shards are each round
+SHARD_ROWS = 48  # of the smaller class, in each shard of the first round
+SHARD_GROWTH = 2  # how much larger the shards are each round
 # The bounds are worked on only when that may end the fit. These are in tolerances:
 STEADY = 4  # the most by which the estimate of the optimum has moved in the last round
 SETTLE_WITHIN = 5  # the most by which the upper bound exceeds the estimate, for a pass over the inner rows to help
@@ -45,6 +45,7 @@ class PairProblem:
     def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
         """Find each facet's most violated pairs."""
         self.shards = 1 if everything else max(1, self.shards // SHARD_GROWTH)
+        self._sweeps.rough = self.shards > 1
         if self.shards > 1:
             return Violations(self.pricer.price_sample(self.data, *iterate, self.shards, self._rng), None)
         keys, self._margins = self.pricer.price(self.data, *iterate)

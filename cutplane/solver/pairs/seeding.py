@@ -21,6 +21,14 @@ def cold(data: PairData, keys: Ints) -> Iterate:
     return Iterate(WorkingSet.of(data.shape, keys), weights, np.zeros(len(data.inner)))
 
 
+def rescaled(data: PairData, earlier: Iterate, ratio: float) -> Iterate:
+    """An earlier iterate, for capacities that are ``ratio`` times as large. Full rows stay full."""
+    pairs = earlier.pairs.with_multipliers(earlier.pairs.multipliers * ratio)
+    weights = data.weights(pairs)
+    weights[0] = earlier.weights[0] * ratio**0.5  # about how fast the weights grow with C
+    return Iterate(pairs, weights, earlier.prices)
+
+
 def nearest(problem: PairProblem, rng: np.random.Generator) -> Iterate:
     """Pair each outer row with the nearest inner rows of its shard."""
     data = problem.data

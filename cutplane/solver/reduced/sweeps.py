@@ -24,6 +24,7 @@ from cutplane.solver.threads import in_parallel
 from cutplane.solver.working_set import WorkingSet
 
 SWEEPS = 7  # between two pricings
+ROUGH_SWEEPS = 4  # while pricing only samples, the working set is not worth more
 RELAXATION = 0.6  # the share of its step that a proximal centre takes; one sweep does not earn the whole
 STIFFNESS = 0.8  # ρ·C at first: stiff springs carry the slacks to their places fastest
 NEAR, SOFTENING, SOFTEST = 0.1, 0.6, 0.08  # within this gap they soften, since they make the slacks jitter
@@ -73,6 +74,7 @@ class FacetSweeps:
     def __init__(self, data: PairData, method: FacetMethod, rng: np.random.Generator) -> None:
         self._data, self._method, self._rng = data, method, rng
         self._stiffness, self._turn = STIFFNESS, 0
+        self.rough = False  # whether the working set came from a sample
         self.compiled = method.compiled
         self._coupling = float(min(1.0, COUPLING / data.copies.mean() + 10 / data.copies.sum()))
 
@@ -82,7 +84,7 @@ class FacetSweeps:
             self._stiffness = max(SOFTEST, self._stiffness * SOFTENING)
         sweep, slacks = self._start(iterate), iterate.prices
         facets = busy = np.flatnonzero(np.diff(sweep.starts))
-        for _ in range(SWEEPS):
+        for _ in range(ROUGH_SWEEPS if self.rough else SWEEPS):
             slacks = self._sweep(sweep, facets, slacks, stop)
             facets = busy[sweep.gains[busy] >= SETTLED * sweep.gains.sum() / max(1, len(busy))]
         return Iterate(

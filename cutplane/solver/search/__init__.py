@@ -8,8 +8,9 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.search.dense import DenseSearch
 from cutplane.solver.threads import in_parallel
 
-TREE_FEATURES = 4  # beyond this a tree reads so many points that matrix products win
-TREE_POINTS = 512  # below this a tree is not worth building
+TREE_FEATURES = 4  # beyond this a tree reads so many points that reading them all wins
+LOOP_FEATURES = 15  # beyond this matrix products win
+TREE_POINTS = 1024  # below this a tree is not worth building
 PIECE_PRODUCTS = 2**25  # multiplications in one thread's piece of work: some milliseconds
 PIECE_QUERIES = 512  # at least this many queries share one reading of the points
 
@@ -38,8 +39,11 @@ class Search:
             self._method, self._work = TreeSearch(points), 2**13  # a query costs about the same at any size
         else:
             from cutplane.solver.search.blocked import BlockedSearch
+            from cutplane.solver.search.looped import LoopedSearch
 
-            self._method = BlockedSearch(points)
+            # Sorted points would beat one another in turn. In random order, few are ever the best so far.
+            order = np.random.default_rng(0).permutation(len(points))
+            self._method = (LoopedSearch if points.shape[1] <= LOOP_FEATURES else BlockedSearch)(points, order)
 
     def set_offsets(self, offsets: Floats) -> None:
         """Give each point its offset."""

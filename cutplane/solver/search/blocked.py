@@ -5,22 +5,27 @@ import numpy as np
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.search.kernels import scan
 
-BLOCK_POINTS = 512  # with a chunk of queries, a block of scores stays in a core's own cache
+BLOCK_POINTS, BLOCK_QUERIES = 512, 256  # a block of scores stays in a core's own cache
 
 
 class BlockedSearch:
     """BLAS scores a block of points, and a compiled scan keeps the best."""
 
-    def __init__(self, points: Floats) -> None:
-        self._lifted = np.c_[points, np.zeros(len(points))]
+    def __init__(self, points: Floats, order: Ints) -> None:
+        self._order = order
+        self._lifted = np.vstack([points[self._order].T, np.zeros(len(points))])
 
     def set_offsets(self, offsets: Floats) -> None:
         """Give each point its offset."""
-        self._lifted[:, -1] = -offsets
+        self._lifted[-1] = -offsets[self._order]
 
     def fill(self, queries: Floats, scores: Floats, found: Ints) -> None:
         """Score every point against every query."""
         queries = np.concatenate([queries, np.ones((len(queries), 1))], axis=1)
-        for rows in chunks(len(queries), BLOCK_POINTS):
-            for points in chunks(len(self._lifted), 1, BLOCK_POINTS):
-                scan(queries[rows] @ self._lifted[points].T, points.start, scores[rows], found[rows])
+        space = np.empty(BLOCK_QUERIES * BLOCK_POINTS)
+        for points in chunks(len(self._order), 1, BLOCK_POINTS):
+            block = self._lifted[:, points]
+            for rows in chunks(len(queries), 1, BLOCK_QUERIES):
+                table = space[: (rows.stop - rows.start) * block.shape[1]].reshape(-1, block.shape[1])
+                scan(np.matmul(queries[rows], block, out=table), points.start, scores[rows], found[rows])
+        found[:] = np.where(found >= 0, self._order[found], -1)

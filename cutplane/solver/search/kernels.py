@@ -9,6 +9,7 @@ from cutplane.solver.jit import kernel, step
 from cutplane.solver.search import TREE_FEATURES  # as a bound on a loop, it lets the compiler unroll it
 
 CENTRE, HALF_WIDTH, SLOPE = range(3)
+AXES_AT_ONCE = 5  # each trip through a row of scores is worth several features
 SCAN_RUN = 64  # scores are tested a run at a time, since nearly every run holds nothing new
 
 
@@ -128,17 +129,29 @@ def descend(tree: Tree, queries: Floats, scores: Floats, found: Ints, nodes: Int
 
 
 @kernel
-def scan_shards(
-    queries: Floats, coordinates: Floats, offsets: Floats, shards: Ints, scores: Floats, found: Ints, row: Floats
+def scan_ranges(
+    queries: Floats, coordinates: Floats, offsets: Floats, ranges: Ints, scores: Floats, found: Ints, space: Floats
 ) -> None:
-    """Search, for each query, only the points from ``shards[query, 0]`` up to ``shards[query, 1]``."""
-    for query in range(len(queries)):
-        first, end = shards[query, 0], shards[query, 1]
-        run = offsets[first:end]
-        for k in range(len(run)):
-            row[k] = -run[k]
-        for axis in range(len(coordinates)):
-            run, slope = coordinates[axis, first:end], queries[query, axis]
-            for k in range(len(run)):
-                row[k] += slope * run[k]
-        _merge(row[: len(run)], first, scores, found, query)
+    """Score each query against the points from ``ranges[query, 0]`` up to ``ranges[query, 1]``, which rise.
+
+    The features are a multiple of ``AXES_AT_ONCE``. The points go by in blocks as long as ``space``.
+    """
+    for block in range(ranges[0, 0], ranges[len(queries) - 1, 1], len(space)):
+        for query in range(len(queries)):
+            first, end = max(block, ranges[query, 0]), min(block + len(space), ranges[query, 1])
+            if first >= end:
+                continue
+            row = space[: end - first]
+            for axis in range(0, len(coordinates), AXES_AT_ONCE):
+                q = queries[query, axis:]
+                a, b, c, d, e = q[0], q[1], q[2], q[3], q[4]
+                v, w = coordinates[axis, first:end], coordinates[axis + 1, first:end]
+                x, y = coordinates[axis + 2, first:end], coordinates[axis + 3, first:end]
+                z, start = coordinates[axis + 4, first:end], offsets[first:end]
+                if axis == 0:
+                    for k in range(len(row)):
+                        row[k] = a * v[k] + b * w[k] + c * x[k] + d * y[k] + e * z[k] - start[k]
+                else:
+                    for k in range(len(row)):
+                        row[k] += a * v[k] + b * w[k] + c * x[k] + d * y[k] + e * z[k]
+            _merge(row, first, scores, found, query)

@@ -1,0 +1,42 @@
+"""Fits along a schedule of C."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sklearn.base import clone
+
+from cutplane.estimators.parameters import RULES, check_parameters
+from cutplane.estimators.polytope_solver import PolytopeSolver
+
+
+def fit_path(
+    solver: PolytopeSolver, X: Any, y: Any, Cs: Iterable[float], *, sample_weight: Any = None
+) -> list[PolytopeSolver]:
+    """Fit a copy of ``solver`` at each C, starting each from the last. Every step has its own certificate.
+
+    Parameters
+    ----------
+    solver : PolytopeSolver
+        It gives every setting but C, and is not changed. Its limits apply to each step.
+    X, y, sample_weight
+        As for ``fit``.
+    Cs : iterable of float
+        In the order in which to fit them. Rising order, coarse to fine, is the fastest.
+    """
+    if not isinstance(solver, PolytopeSolver):
+        raise TypeError(f"solver must be a PolytopeSolver; got {type(solver).__name__}. Transform X beforehand.")
+    Cs = list(Cs)
+    for C in Cs:
+        check_parameters({"C": C}, RULES)
+    return list(path_steps(solver, X, y, Cs, sample_weight))
+
+
+def path_steps(
+    solver: PolytopeSolver, X: Any, y: Any, Cs: Iterable[float], sample_weight: Any
+) -> Iterator[PolytopeSolver]:
+    """The steps of ``fit_path``, one at a time."""
+    step = clone(solver)
+    for C in Cs:
+        step = copy.copy(step).set_params(C=C, warm_start=True).fit(X, y, sample_weight)
+        yield step.set_params(warm_start=solver.warm_start)
