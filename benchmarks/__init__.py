@@ -1,0 +1,1 @@
+"""cutplane's benchmarks: ``python -m benchmarks --help``."""
