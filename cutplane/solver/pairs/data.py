@@ -53,5 +53,5 @@ class PairData(NamedTuple):
         scores = np.empty(len(pairs))
         for part in chunks(len(pairs), normals.shape[1]):
             rows, columns = pairs.rows[part], pairs.columns[part]
-            scores[part] = row_dots(normals.take(rows, axis=0), self.inner.take(columns, axis=0)) - slacks[columns]
+            scores[part] = row_dots(normals.take(rows, axis=0), self.inner.take(columns, axis=0)) - slacks.take(columns)
         return scores

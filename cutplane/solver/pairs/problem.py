@@ -14,6 +14,7 @@ from cutplane.solver.stopping import StopRule
 from cutplane.solver.working_set import WorkingSet
 
 SHARD_ROWS = 48  # of the smaller class, in each shard of the first round
+MOST_SHARDS = 512  # more would only add rounds
 SHARD_GROWTH = 2  # how much larger the shards are each round
 # The bounds are worked on only when that may end the fit. These are in tolerances:
 STEADY = 4  # the most by which the estimate of the optimum has moved in the last round
@@ -29,12 +30,16 @@ class PairProblem:
     def __init__(self, data: PairData, sweeps: FacetSweeps, rng: np.random.Generator) -> None:
         self.data, self._sweeps, self._rng = data, sweeps, rng
         self.pricer = Pricer(data, compiled=sweeps.compiled)
-        self.shards = 1  # seeding raises it
+        self.shards = 1
         self._margins = np.zeros(0)  # from the last full pricing
         self._estimate = 0.0
         self._promise = 0.0  # the share of the upper bound's excess that the last polish left, fading with time
         self._settled: Primal | None = None
         self.highest = (np.zeros(0), np.zeros(0, dtype=np.int64))  # the inner rows' scores and facets under it
+
+    def start_sampling(self) -> None:
+        """Price shards in the first rounds, as a cold start should."""
+        self.shards = max(1, min(min(self.data.shape) // SHARD_ROWS, MOST_SHARDS))
 
     def trivial_certificate(self) -> Certificate:
         """No weights, and every outer row given up."""

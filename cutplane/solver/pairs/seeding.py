@@ -8,7 +8,7 @@ from cutplane.arrays import Ints, row_dots
 from cutplane.solver import clusters
 from cutplane.solver.loop import Iterate
 from cutplane.solver.pairs.data import PairData
-from cutplane.solver.pairs.problem import SHARD_ROWS, PairProblem
+from cutplane.solver.pairs.problem import PairProblem
 from cutplane.solver.working_set import WorkingSet
 
 CLUSTERS = 64  # enough to outline the region, and few enough to solve in no time
@@ -32,7 +32,7 @@ def rescaled(data: PairData, earlier: Iterate, ratio: float) -> Iterate:
 def nearest(problem: PairProblem, rng: np.random.Generator) -> Iterate:
     """Pair each outer row with the nearest inner rows of its shard."""
     data = problem.data
-    problem.shards = max(1, min(data.shape) // SHARD_ROWS)
+    problem.start_sampling()
     offsets, floors = row_dots(data.inner, data.inner) / 2, np.full(len(data.outer), -np.inf)
     return cold(data, problem.pricer.best_in_shards(data.outer, offsets, floors, problem.shards, rng))
 
@@ -54,5 +54,5 @@ def from_clusters(
     held = np.diff(pairs.starts)[groups]
     members = np.repeat(np.flatnonzero(held), PAIRS_PER_MEMBER)
     dealt = pairs.columns[pairs.starts[groups[members]] + rng.integers(held[members])]
-    problem.shards = max(1, min(data.shape) // SHARD_ROWS)
+    problem.start_sampling()
     return cold(data, members * len(data.inner) + dealt)

@@ -23,7 +23,7 @@ CALL_WORK = 2**21  # pairs times features in one compiled call, between which Ct
 
 
 class Block(NamedTuple):
-    """Scratch space for one QP. The first six have an entry per variable, the next three per free variable."""
+    """Scratch space for one QP. The first six have an entry per variable, the next four per free variable."""
 
     spans: Floats  # p - n_i
     values: Floats
@@ -33,6 +33,7 @@ class Block(NamedTuple):
     states: Ints
     free: Ints
     direction: Floats
+    edges: Floats  # its span less the first one's
     factor: Floats  # Cholesky's, with reciprocals on the diagonal
     normal: Floats
     pull: Floats  # the direction's sum of spans
@@ -63,17 +64,18 @@ def _scratch(features: int) -> Block:
     size = 1 + min(max(FEWEST_BLOCK_PAIRS, 2 * features), MOST_BLOCK_PAIRS)
     a, b, c, d, direction = np.empty((5, size))
     (states, free), (normal, pull) = np.empty((2, size), dtype=np.int64), np.empty((2, features))
-    spans, factor = np.empty((size, features)), np.empty((size, size))
-    return Block(spans, a, b, c, d, states, free, direction, factor, normal, pull)
+    (spans, edges), factor = np.empty((2, size, features)), np.empty((size, size))
+    return Block(spans, a, b, c, d, states, free, direction, edges, factor, normal, pull)
 
 
 @step
-def _update_gradient(block: Block, pairs: int) -> None:
-    for i in range(pairs):
+def _update_gradient(block: Block, pairs: int, free: int, everywhere: bool) -> None:
+    for place in range(pairs if everywhere else free):
+        i = place if everywhere else block.free[place]
         total = max(block.pressures[i], 0.0) - 2.0
         for axis in range(len(block.normal)):
             total += block.spans[i, axis] * block.normal[axis]
-        block.gradient[i] = total
+        block.gradient[i] = total if i < pairs else 0.0
 
 
 @step
@@ -87,13 +89,15 @@ def _extend_factor(block: Block, factored: int, free: int, give: float) -> int:
 
     Row 0 is unused: that variable is the one traded against.
     """
-    first, spans, factor = block.free[0], block.spans, block.factor
+    first, edges, factor = block.free[0], block.edges, block.factor
     for row in range(factored, free):
         i = block.free[row]
+        for axis in range(edges.shape[1]):
+            edges[row, axis] = block.spans[i, axis] - block.spans[first, axis]
         for column in range(1, row + 1):
-            k, entry = block.free[column], 0.0
-            for axis in range(len(block.normal)):
-                entry += (spans[i, axis] - spans[first, axis]) * (spans[k, axis] - spans[first, axis])
+            entry = 0.0
+            for axis in range(edges.shape[1]):
+                entry += edges[row, axis] * edges[column, axis]
             entry = give * entry + _curvature(block, first) + (_curvature(block, i) if column == row else 0.0)
             rest = entry
             for earlier in range(1, column):
@@ -135,7 +139,7 @@ def _slope_and_curvature(block: Block, free: int, give: float) -> tuple[float, f
         slope += rate * (block.gradient[i] - block.gradient[first])
         curvature += _curvature(block, i) * rate * rate
         for axis in range(len(block.normal)):
-            block.pull[axis] += rate * (block.spans[i, axis] - block.spans[first, axis])
+            block.pull[axis] += rate * block.edges[row, axis]
     for axis in range(len(block.normal)):
         curvature += give * block.pull[axis] * block.pull[axis]
     return slope, curvature
@@ -191,7 +195,7 @@ def _solve(block: Block, pairs: int, give: float) -> float:
             free = _release(block, i, free)
     stationary = False
     for _ in range(8 * pairs + 8 if free else 0):
-        _update_gradient(block, pairs)
+        _update_gradient(block, pairs, free, stationary or free == 1)
         if stationary or free == 1:
             entering = _entering(block, pairs)
             if entering < 0:
