@@ -37,14 +37,21 @@ class CertifiedEstimator(BaseEstimator):
         sample_weight : array-like of shape (n_samples,), optional
             A row of weight ``t`` means exactly ``t`` copies of it.
         """
-        check_parameters(self.get_params(deep=False), self._rules)
-        draft = copy.copy(self)
-        with cores.borrowed(), progress_bar(getattr(self, "verbose", False), self.tol) as report:
-            notices = draft._fit(X, y, sample_weight, StopRule(self.tol, self.max_iter, self.time_limit, report))
-        self.__dict__ = draft.__dict__
-        for notice in notices:
+        for notice in self._fit_quietly(X, y, sample_weight):
             warnings.warn(notice, stacklevel=2)
         return self
+
+    def _fit_quietly(self, X: Any, y: Any, sample_weight: Any) -> list[Warning]:
+        check_parameters(self.get_params(deep=False), self._rules)
+        draft = copy.copy(self)
+        draft.__dict__ = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        notices = draft._fit_in_place(X, y, sample_weight)
+        self.__dict__ = draft.__dict__
+        return notices
+
+    def _fit_in_place(self, X: Any, y: Any, sample_weight: Any) -> list[Warning]:
+        with cores.borrowed(), progress_bar(getattr(self, "verbose", False), self.tol) as report:
+            return self._fit(X, y, sample_weight, StopRule(self.tol, self.max_iter, self.time_limit, report))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         raise NotImplementedError

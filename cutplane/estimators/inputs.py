@@ -57,6 +57,16 @@ def labelled_rows(X: Floats, y: Any, weights: Floats, class_weight: Any) -> tupl
     return classes, rows._replace(costs=rows.copies * factors[rows.labels])
 
 
+def inner_candidates(inner: Any, classes: Any) -> list[int]:
+    """The places in ``classes`` of those that ``inner`` allows inside. A label called "auto" is taken as a label."""
+    labels = classes.tolist()
+    if np.ndim(inner) == 0 and inner in labels:
+        return [labels.index(inner)]
+    if isinstance(inner, str | None) and inner in (None, "auto"):
+        return [0] if inner is None else [0, 1]
+    raise ValueError(f"inner must be None, 'auto' or one of the labels {labels}; got {inner!r}.")
+
+
 def _weights(sample_weight: Any, rows: int) -> Floats:
     if sample_weight is None or np.isscalar(sample_weight):
         sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)

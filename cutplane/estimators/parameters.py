@@ -33,6 +33,16 @@ def number(words: str, allows: Callable[[Any], bool], kind: type = Real) -> Rule
     return Rule(lambda value: isinstance(value, kind) and not isinstance(value, bool) and allows(value), words)
 
 
+def list_of(rule: Rule) -> Rule:
+    """A list, tuple, range or vector of at least one such value."""
+
+    def allows(values: Any) -> bool:
+        listed = isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) == 1
+        return listed and len(values) > 0 and all(map(rule.allows, values))
+
+    return Rule(allows, f"a list, each entry {rule.words}")
+
+
 NONE = one_of(None)
 FLAG = Rule(lambda value: isinstance(value, bool | np.bool_), "True or False")
 POSITIVE = number("a positive number", lambda value: 0 < value < np.inf)
@@ -41,6 +51,7 @@ COST = number(f"a positive number from {SMALLEST_C:g} to {LARGEST_C:g}", lambda 
 
 RULES = {
     "C": COST,
+    "n_facets": NONE | COUNT,
     "init": one_of("nearest", "kmeans", "greedy"),
     "qp_solver": one_of(*QP_SOLVERS),
     "working_set": FLAG,

@@ -1,7 +1,8 @@
 """Fits along a schedule of C."""
 
 import copy
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable
 from typing import Any
 
 from sklearn.base import clone
@@ -29,14 +30,19 @@ def fit_path(
     Cs = list(Cs)
     for C in Cs:
         check_parameters({"C": C}, RULES)
-    return list(path_steps(solver, X, y, Cs, sample_weight))
-
-
-def path_steps(
-    solver: PolytopeSolver, X: Any, y: Any, Cs: Iterable[float], sample_weight: Any
-) -> Iterator[PolytopeSolver]:
-    """The steps of ``fit_path``, one at a time."""
-    step = clone(solver)
+    steps = [clone(solver)]
     for C in Cs:
-        step = copy.copy(step).set_params(C=C, warm_start=True).fit(X, y, sample_weight)
-        yield step.set_params(warm_start=solver.warm_start)
+        step, notices = next_step(steps[-1], C, X, y, sample_weight)
+        steps.append(step)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+    return steps[1:]
+
+
+def next_step(
+    last: PolytopeSolver, C: float, X: Any, y: Any, sample_weight: Any
+) -> tuple[PolytopeSolver, list[Warning]]:
+    """A copy of ``last``, fitted at C from where that one stands, and its warnings."""
+    step = copy.copy(last).set_params(C=C, warm_start=True)
+    notices = step._fit_quietly(X, y, sample_weight)
+    return step.set_params(warm_start=last.warm_start), notices

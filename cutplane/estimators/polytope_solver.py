@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from cutplane.arrays import Floats
+from cutplane.arrays import Floats, Ints, highest_scores
 from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
-from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
+from cutplane.estimators.inputs import inner_candidates, labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import lost_class_message
 from cutplane.region.polytope import Polytope, largest_excess
 from cutplane.region.pruning import prune
-from cutplane.solver.pairs.fit import fit_pairs
+from cutplane.solver.polytope import fit_polytope, side_scores
 from cutplane.solver.settings import Settings
 from cutplane.solver.stopping import StopRule
 
@@ -23,6 +23,7 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
         self,
         C: float = 10.0,
         *,
+        n_facets: int | None = None,
         inner: Any = None,
         init: str = "nearest",
         qp_solver: str = "auto",
@@ -37,6 +38,7 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
         verbose: bool = False,
     ) -> None:
         self.C = C
+        self.n_facets = n_facets
         self.inner = inner
         self.init = init
         self.qp_solver = qp_solver
@@ -55,27 +57,29 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
         self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
         if len(self.classes_) > 2:
             raise ValueError(f"Only binary classification is supported; y has {len(self.classes_)} classes.")
-        side = self._side()
-        rows = rows.one_against_rest(side)
-        settings = Settings(self.C, self.init, self.qp_solver, self.working_set, self._seed())
-        fit = fit_pairs(rows, settings, stop, getattr(self, "_warm", None) if self.warm_start else None)
-        self._warm = fit.warm
-        self.inner_class_, self.solution_ = self.classes_[side], fit.solution
+        settings = Settings(float(self.C), self.init, self.qp_solver, self.working_set, self._seed())
+        sides = inner_candidates(self.inner, self.classes_)
+        if len(sides) == 2:
+            scores = side_scores(rows, self.n_facets, settings, stop)
+            self.inner_scores_, sides = (
+                dict(zip(self.classes_.tolist(), scores.tolist(), strict=True)),
+                [scores.argmax()],
+            )
+        side, rows = sides[0], rows.one_against_rest(sides[0])
+        warm = getattr(self, "_warm", None) if self.warm_start else None
+        fit, violations, deciding = fit_polytope(rows, self.n_facets, settings, stop, warm)
+        self.inner_class_, self.solution_, self._warm = self.classes_[side], fit.solution, fit.warm
         W, biases = fit.solution.weights, fit.solution.biases
         whole = Polytope(W[1:] - W[0], biases[0] - biases[1:], getattr(self, "feature_names_in_", None))
-        self.polytope_ = prune(whole, self.prune, X[rows.source], np.unique(fit.deciding))
+        self.polytope_ = prune(whole, self.prune, X[rows.source], np.unique(deciding))
         notices = self._record([fit.outcome], stop, rows.X)
-        right = (fit.violations > 0) == rows.labels
-        lost = lost_class_message(rows, right, self.classes_[[side, 1 - side]], self.C)
+        lost = lost_class_message(rows, (violations > 0) == rows.labels, self.classes_[[side, 1 - side]], self.C)
         return notices or ([UserWarning(lost)] if lost else [])
 
-    def _side(self) -> int:
-        labels = self.classes_.tolist()
-        if self.inner is None:
-            return 0
-        if np.ndim(self.inner) or self.inner not in labels:
-            raise ValueError(f"inner must be None or one of the labels {labels}; got {self.inner!r}.")
-        return labels.index(self.inner)
+    def apply(self, X: Any) -> Ints:
+        """The facet of ``polytope_`` that scores highest at each row. It sorts the outer class into subtypes."""
+        X = prediction_data(self, X)
+        return highest_scores(X, self.polytope_.A, -self.polytope_.b)[1]
 
     def decision_function(self, X: Any) -> Floats:
         """A score that is positive for ``classes_[1]``, whichever class is inside. The margins lie at ±1."""

@@ -1,7 +1,7 @@
 """What a fit tells its user: a progress bar while it runs, and warnings when it ends."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,6 +32,16 @@ def progress_bar(shown: bool, tol: float) -> Iterator[Callable[[Round], None]]:
             bar.update(task, description=text, completed=math.log(max(state.gap, tol)) / math.log(tol))
 
         yield report
+
+
+def counted(results: Iterable[Any], total: int, shown: bool) -> Iterable[Any]:
+    """The same results, with a bar that counts them."""
+    if not shown:
+        return results
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(results, "cross-validating", total, console=Console(stderr=True))
 
 
 def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
+from cutplane.solver.clusters import sample, sums
 
 
 class Rows(NamedTuple):
@@ -35,6 +36,17 @@ class Rows(NamedTuple):
         return Rows(
             self.X[rows], self.labels[rows], self.copies[rows], self.costs[rows], self.source[rows], self.centre
         )
+
+    def sample(self, most: int, rng: np.random.Generator) -> "Rows":
+        """About ``most`` rows at the most, weighted to stand for all. Rare labels keep all of theirs."""
+        if len(self.X) <= most:
+            return self
+        sizes = np.bincount(self.labels)
+        quotas = np.maximum(sizes * most // len(self.X), most // (4 * len(sizes)) + 1)
+        starts = sizes.cumsum() - sizes
+        part = self.take(np.concatenate([s + sample(n, q, rng) for s, n, q in zip(starts, sizes, quotas, strict=True)]))
+        factors = (sums(self.copies, self.labels) / sums(part.copies, part.labels))[part.labels]
+        return part._replace(copies=part.copies * factors, costs=part.costs * factors)
 
     def one_against_rest(self, inner: int) -> "Rows":
         """The rows labelled 0 for the class ``inner`` and 1 for all others, the inner ones first."""

@@ -42,10 +42,16 @@ class Solution:
 
 
 class Fit(NamedTuple):
-    """A solved polytope, and what it does to each of its rows."""
+    """A solved QP."""
 
     outcome: Outcome
     solution: Solution
     warm: WarmStart
+
+
+class PolytopeFit(NamedTuple):
+    """A solved polytope, and what it does to each of its rows."""
+
+    fit: Fit
     violations: Floats  # the highest facet's score
     deciding: Ints  # that facet

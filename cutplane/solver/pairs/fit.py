@@ -15,7 +15,7 @@ from cutplane.solver.reduced.sweeps import FacetSweeps
 from cutplane.solver.reduced.whole import WholeQP, refuse_large_full_qp
 from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
-from cutplane.solver.solution import Fit, Solution
+from cutplane.solver.solution import Fit, PolytopeFit, Solution
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.warm import WarmStart
 
@@ -23,7 +23,7 @@ UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code wo
 SEED_TOL, SEED_ROUNDS = 0.05, 12  # the clusters' solution is only a start
 
 
-def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
+def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> PolytopeFit:
     """Solve for rows labelled 0 (inner, first) and 1 (outer)."""
     if settings.qp_solver == "auto":
         small = len(rows.X) <= UNCOMPILED_ROWS or not settings.working_set
@@ -35,7 +35,7 @@ def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | 
     outer = highest_facets(outcome.certificate.primal, data.outer, compiled=settings.qp_solver == "compiled")
     violations, deciding = (np.concatenate(parts) for parts in zip(problem.highest, outer, strict=True))
     warm = WarmStart(fingerprint, settings.C, outcome.iterate._replace(pairs=outcome.iterate.pairs.bare()))
-    return Fit(outcome, _solution(rows, outcome), warm, violations, deciding)
+    return PolytopeFit(Fit(outcome, _solution(rows, outcome), warm), violations, deciding)
 
 
 def _solve(

@@ -1,0 +1,103 @@
+"""A search for good groups: soften the QP's maxima, minimise, and harden them again by steps.
+
+At temperature T a label scores ``T log Σ exp(s_g / T)`` over its groups, and a row's slack is
+``T log(1 + Σ exp((1 + s_g - own label's score) / T))`` over its rivals.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.optimize
+
+from cutplane.arrays import Floats, Ints, chunks
+from cutplane.solver.rows import Rows
+from cutplane.solver.stopping import StopRule
+from cutplane.solver.threads import in_parallel
+
+STEPS = 80  # of L-BFGS at each temperature
+SETTLED = 1e-5  # or until a step gains less than this share
+PIECE_SCORES = 2**17
+CURVED_SHARE = 0.01  # roughly the share of rows that bend a group's objective, for the preconditioner
+FAINTEST = -30.0  # lower exponents would only make slow, subnormal numbers
+
+
+class Model(NamedTuple):
+    """Groups that have weights and no rows yet, sorted by label."""
+
+    weights: Floats
+    biases: Floats
+    labels: Ints
+
+    def span(self, label: int) -> slice:
+        """The groups of a label."""
+        return slice(*np.searchsorted(self.labels, [label, label + 1]).tolist())
+
+
+class SoftObjective:
+    """Works in whitened coordinates and in float32: it only proposes groups, and the QP then judges them."""
+
+    def __init__(self, rows: Rows, C: float) -> None:
+        self._total, shares = C * rows.costs.sum(), rows.costs / rows.costs.sum()
+        self._mean = shares @ rows.X
+        variances, axes = np.linalg.eigh((rows.X - self._mean).T * shares @ (rows.X - self._mean))
+        floor = max(1 / (CURVED_SHARE * self._total), 1e-14 * variances[-1])
+        self._axes, self._units = axes, (np.maximum(variances, 0.0) + floor) ** -0.5
+        whitened = (rows.X - self._mean) @ (axes * self._units)
+        self._lifted = np.c_[whitened, np.ones(len(shares))].astype(np.float32)
+        self._shares, self._labels = shares.astype(np.float32), rows.labels
+
+    def minimise(self, model: Model, temperature: float, stop: StopRule) -> tuple[Model, float]:
+        """A better model, and its soft objective."""
+        pieces = [
+            (model.span(label), rows, np.ascontiguousarray(self._lifted[rows].T))
+            for label in range(model.labels[-1] + 1)
+            for rows in _pieces(self._labels, label, len(model.labels))
+        ]
+        ridge = np.r_[self._units**2 / self._total, 0.0]
+
+        def evaluate(flat: Floats) -> tuple[float, Floats]:
+            table = flat.reshape(len(model.labels), -1)
+            cooled = (table / temperature).astype(np.float32)
+            jobs = [(cooled, own, columns, self._shares[rows], 1 / temperature) for own, rows, columns in pieces]
+            many = len(self._labels) * len(table) > 2 * PIECE_SCORES
+            parts = in_parallel(lambda job: _soft_loss(*job), jobs) if many else [_soft_loss(*job) for job in jobs]
+            value = (ridge * table**2).sum() / 2 + temperature * sum(loss for loss, _ in parts)
+            return float(np.log(value)), (ridge * table + sum(slope for _, slope in parts)).ravel() / value
+
+        def check_clock(_: Floats) -> None:
+            if stop.expired:
+                raise StopIteration
+
+        start = np.c_[model.weights @ self._axes / self._units, model.biases + model.weights @ self._mean].ravel()
+        options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": SETTLED, "gtol": 0.0}
+        result = scipy.optimize.minimize(
+            evaluate, start, jac=True, method="L-BFGS-B", options=options, callback=check_clock
+        )
+        table = result.x.reshape(len(model.labels), -1)
+        weights = (table[:, :-1] * self._units) @ self._axes.T
+        return Model(weights, table[:, -1] - weights @ self._mean, model.labels), float(
+            np.exp(result.fun) * self._total
+        )
+
+
+def _pieces(labels: Ints, label: int, groups: int) -> list[slice]:
+    first, end = np.searchsorted(labels, [label, label + 1]).tolist()
+    return [slice(first + part.start, first + part.stop) for part in chunks(end - first, groups, PIECE_SCORES)]
+
+
+def _soft_loss(table: Floats, own: slice, columns: Floats, shares: Floats, margin: float) -> tuple[float, Floats]:
+    """The slacks of some rows of one label, and their gradient, in units of the temperature."""
+    scores = table @ columns
+    mine = scores[own].copy()
+    top = mine.max(axis=0)
+    mine = np.exp(np.maximum(mine - top, FAINTEST))
+    mine_total = mine.sum(axis=0)
+    level = top + np.log(mine_total) - margin  # a rival that scores this much is just on the margin
+    scores[own] = -np.inf
+    peak = np.maximum(scores.max(axis=0), level)
+    scores -= peak
+    np.exp(np.maximum(scores, FAINTEST, out=scores), out=scores)
+    rivals, none = scores.sum(axis=0), np.exp(np.maximum(level - peak, FAINTEST))
+    scores[own] = mine * (-rivals / mine_total)
+    slacks = peak - level + np.log1p(rivals + (none - 1))
+    return float(shares.astype(np.float64) @ slacks), scores @ (columns * (shares / (rivals + none))).T

@@ -1,0 +1,84 @@
+"""Fitting models with a budget of groups, from rows to a solution."""
+
+import numpy as np
+
+from cutplane.arrays import Ints
+from cutplane.solver import loop
+from cutplane.solver.groups import proposal
+from cutplane.solver.groups.anneal import Model
+from cutplane.solver.groups.data import GroupData
+from cutplane.solver.groups.problem import GroupProblem
+from cutplane.solver.groups.program import GroupProgram
+from cutplane.solver.loop import Outcome
+from cutplane.solver.reduced import interior, qp_package
+from cutplane.solver.reduced.whole import WholeQP, refuse_large_full_qp
+from cutplane.solver.rows import Rows
+from cutplane.solver.settings import Settings
+from cutplane.solver.solution import Fit, Solution
+from cutplane.solver.stopping import StopRule
+from cutplane.solver.warm import WarmStart
+
+MOST_SOLVES = 8
+WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
+
+
+def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
+    """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
+    budgets, fingerprint = np.minimum(budgets, np.bincount(rows.labels)), rows.fingerprint()
+    if not settings.working_set:
+        constraints = int(np.bincount(rows.labels) @ (budgets.sum() - budgets))
+        variables = int(budgets.sum()) * (rows.X.shape[1] + 1) + len(rows.X)
+        refuse_large_full_qp(constraints, variables, settings.qp_solver.replace("auto", "quadprog"))
+    model = _proposed(rows, budgets, settings, stop, warm if warm and warm.fingerprint == fingerprint else None)
+    groups, model = proposal.assigned(rows, model)
+    best: tuple[Outcome, Ints] | None = None
+    for _ in range(MOST_SOLVES):
+        outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, stop)
+        primal, last = outcome.certificate.primal, best[0].certificate.primal.value if best else np.inf
+        if best is None or (primal.value < last and outcome.status == "optimal"):
+            best = outcome, groups
+        regrouped, model = proposal.assigned(rows, Model(primal.weights, primal.biases, model.labels))
+        if outcome.status != "optimal" or primal.value > (1 - WORTHWHILE) * last or (regrouped == groups).all():
+            break
+        groups = regrouped
+    assert best is not None
+    return as_fit(rows, *best, WarmStart(fingerprint, settings.C, best[0].iterate, best[1]))
+
+
+def as_fit(rows: Rows, outcome: Outcome, groups: Ints, warm: WarmStart) -> Fit:
+    """Put a solve into the caller's coordinates."""
+    primal, dual = outcome.certificate
+    warm = warm._replace(iterate=warm.iterate._replace(pairs=warm.iterate.pairs.bare()))
+    return Fit(outcome, Solution.of(rows, groups, primal, dual.pairs.drop_idle().matrix), warm)
+
+
+def solve_groups(data: GroupData, start: Model, settings: Settings, stop: StopRule) -> Outcome:
+    """The QP for fixed groups, from the constraints that nearly bind at ``start``."""
+    program = GroupProgram(data)
+    few = program.variables - len(data.X) <= interior.MOST_VARIABLES
+    problem = GroupProblem(data, cautious=few)
+    iterate = problem.seed(start.weights, start.biases)
+    if not settings.working_set:
+        everything = np.flatnonzero(data.labels[data.groups, None] != data.labels)
+        iterate = iterate._replace(pairs=iterate.pairs.add(everything))
+    reduced: loop.ReducedSolver
+    if few:
+        reduced = interior.InteriorPoint(data)
+    else:
+        from cutplane.solver.reduced.ascent import RowAscent
+
+        reduced = RowAscent(data, np.random.default_rng(settings.seed))
+    if settings.qp_solver != "compiled":
+        package = qp_package(settings.qp_solver.replace("auto", "quadprog"))
+        reduced = WholeQP(program, package, reduced if settings.working_set else None)
+    return loop.solve(problem, reduced, iterate, stop, keep_idle=few or not settings.working_set)
+
+
+def _proposed(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Model:
+    rng, earlier = np.random.default_rng(settings.seed), None
+    if warm is not None and warm.groups is not None:
+        earlier = Model(warm.iterate.weights, warm.iterate.prices, GroupData.of(rows, warm.C, warm.groups).labels)
+        earlier = earlier if (np.bincount(earlier.labels) <= budgets).all() else None
+    if settings.init == "nearest":
+        return proposal.annealed(rows, settings.C, budgets, earlier, rng, stop)
+    return earlier or proposal.clustered(rows, budgets, settings.init, rng)

@@ -1,0 +1,101 @@
+"""The group QP as the working-set loop sees it."""
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.solver.certificate import Certificate, Dual, Primal, best_scale, best_shift
+from cutplane.solver.groups.balance import dual_point
+from cutplane.solver.groups.data import GroupData
+from cutplane.solver.loop import Iterate, Violations
+from cutplane.solver.search import Search
+from cutplane.solver.stopping import StopRule
+from cutplane.solver.working_set import WorkingSet
+
+NEW_RIVALS = 4  # for each row in a round
+NEAR = 0.4  # of the margin; constraints this close to binding join too, since the next solve may well need them
+FEWEST_NEW = 1000  # a cautious round may add this many constraints, and half as many again as it has
+ANCHORS = 10  # for each weight of a group
+MANY_GROUPS = 200  # from here on the compiled search pays for its loading
+
+
+class GroupProblem:
+    """Prices each row against the groups of the other labels."""
+
+    def __init__(self, data: GroupData, *, cautious: bool) -> None:
+        """``cautious`` suits a working set that only grows: one stray solve must not bring in every constraint."""
+        self.data, self._cautious, self._seen = data, cautious, np.zeros(0, dtype=np.int64)
+        self._row_labels = data.labels[data.groups]
+
+    def trivial_certificate(self) -> Certificate:
+        """No weights, and a slack of 1 for every row."""
+        (rows, count), features = self.data.shape, self.data.X.shape[1]
+        primal = self._primal(np.zeros((count, features)), np.zeros(count), np.zeros(rows))
+        return Certificate(primal, Dual(0.0, WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64))))
+
+    def seed(self, weights: Floats, biases: Floats) -> Iterate:
+        """The constraints that nearly bind for this model, and for each group some more that hold it in place."""
+        empty = Iterate(WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64)), weights, biases)
+        keys = [self.price(empty).keys]
+        if self._cautious:
+            margins, rivals = (part[:, 0] for part in self._margins(weights, biases, 1, np.inf))
+            spare = np.flatnonzero(margins > 1 + NEAR)
+            reach = np.linalg.norm(self.data.X[spare], axis=1)
+            spare = spare[np.argsort(margins[spare] / (reach + reach.mean() if reach.any() else 1.0), kind="stable")]
+            for groups in (self.data.groups, rivals):  # the rows that a turn of the group would upset first
+                ranked = spare[np.argsort(groups[spare], kind="stable")]
+                places = np.arange(len(ranked)) - np.searchsorted(groups[ranked], groups[ranked])
+                anchors = ranked[places < ANCHORS * (weights.shape[1] + 1)]
+                keys.append(anchors * len(biases) + rivals[anchors])
+        return empty._replace(pairs=empty.pairs.add(np.concatenate(keys)))
+
+    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
+        """Find each row's strongest rivals."""
+        weights, biases = iterate.weights, iterate.prices
+        margins, rivals = self._margins(weights, biases, NEW_RIVALS, 1 + NEAR)
+        wanted = (rivals >= 0) & (margins <= margins[:, :1] + NEAR)
+        keys = (np.arange(len(margins))[:, None] * len(biases) + rivals)[wanted]
+        if self._cautious and len(iterate.pairs):
+            new = np.flatnonzero(~np.isin(keys, self._seen, assume_unique=True))
+            keys = keys[new[np.argsort(margins[wanted][new], kind="stable")[: FEWEST_NEW + len(self._seen) // 2]]]
+        self._seen = np.union1d(self._seen, keys) if self._cautious else self._seen
+        scale = best_scale(self.data.norms(weights), 0.0, margins[:, 0], self.data.capacity)
+        return Violations(keys, self._primal(scale * weights, scale * biases, scale * margins[:, 0]))
+
+    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
+        """Take this round's bounds."""
+        assert violations.primal is not None
+        return best.with_primal(violations.primal).with_dual(dual_point(self.data, iterate.pairs))
+
+    def finish(self, primal: Primal) -> Primal:
+        """Make ``b_0`` zero. With two labels, shift the second one's biases to the middle of their best positions."""
+        biases = primal.biases - primal.biases[0]
+        margins = self._margins(primal.weights, biases, 1, np.inf)[0][:, 0]
+        if self.data.labels[-1] == 1:
+            first, capacity = self._row_labels == 0, self.data.capacity
+            shift = best_shift(1 - margins[first], capacity[first], 1 - margins[~first], capacity[~first])
+            biases, margins = biases + shift * self.data.labels, margins + np.where(first, -shift, shift)
+        return self._primal(primal.weights, biases, margins)
+
+    def busy_facets(self, pairs: WorkingSet) -> int:
+        """How many groups hold a multiplier."""
+        return int(np.count_nonzero(pairs.column_sums))
+
+    def _primal(self, weights: Floats, biases: Floats, margins: Floats) -> Primal:
+        slacks = np.maximum(0.0, 1 - margins)
+        return Primal(self.data.norms(weights) + float(self.data.capacity @ slacks), weights, biases, slacks)
+
+    def _margins(self, weights: Floats, biases: Floats, count: int, widest: float) -> tuple[Floats, Ints]:
+        """Each row's ``count`` least margins below ``widest``, and their groups."""
+        data = self.data
+        own = row_dots(data.X, weights.take(data.groups, axis=0)) + biases[data.groups]
+        margins, rivals = np.full((len(own), count), widest), np.full((len(own), count), -1)
+        for label in range(data.labels[-1] + 1):
+            rows, others = (
+                slice(*np.searchsorted(self._row_labels, [label, label + 1])),
+                np.flatnonzero(data.labels != label),
+            )
+            search, ranks = Search(weights[others], compiled=len(others) >= MANY_GROUPS), min(count, len(others))
+            search.set_offsets(-biases[others])
+            scores, found = search.top(data.X[rows], ranks, own[rows] - widest)
+            margins[rows, :ranks], rivals[rows, :ranks] = own[rows, None] - scores, np.append(others, -1)[found]
+        return margins, rivals

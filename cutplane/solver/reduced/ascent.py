@@ -1,0 +1,150 @@
+"""The reduced group QP by ascent on one row's multipliers at a time, for more variables than a factorisation takes.
+
+The groups' balance goes into an augmented Lagrangian whose multipliers are the biases. Each group is measured from
+its own rows' mean ``μ_g``, where its score is its *level*, so that a change of slope hardly disturbs the level.
+A unit of flow from a row then moves the group's score there by ``‖x - μ_g‖² / t_g + σ_g``.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.solver import clusters
+from cutplane.solver.certificate import Certificate
+from cutplane.solver.groups.data import GroupData
+from cutplane.solver.jit import kernel, step
+from cutplane.solver.loop import Iterate
+from cutplane.solver.stopping import StopRule
+
+PASSES = 30  # over all rows in a round, each followed by passes over the rows that moved
+INNER_PASSES = 8
+SPRING = 1.0  # σ_g, against the mean squared distance of the rows that lean on the group
+RELAXATION = 0.1  # the share of the imbalance that goes into the biases after each pass
+CALL_WORK = 2**24  # pairs times features in one compiled call, between which Ctrl-C is heard
+
+
+class State(NamedTuple):
+    """What a pass reads, and from ``multipliers`` on, what it changes."""
+
+    data: GroupData
+    starts: Ints
+    columns: Ints
+    homes: Floats  # μ_g
+    springs: Floats  # σ_g
+    gives: Floats  # for each pair, how far a unit of flow moves the rival's score
+    own_gives: Floats  # the same for each row's own group
+    multipliers: Floats
+    weights: Floats
+    levels: Floats
+    imbalance: Floats
+    moves: Floats  # how much each row's last visit changed its scores
+    needs: Floats  # scratch, one for each pair
+
+
+class RowAscent:
+    """Many cheap passes a round."""
+
+    def __init__(self, data: GroupData, rng: np.random.Generator) -> None:
+        self._data, self._rng, self._round = data, rng, 0
+        self._homes = clusters.means(data.X, np.ones(len(data.X)), data.groups)
+        self._own = self._distances(np.arange(len(data.X)), data.groups)
+
+    def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
+        """Move towards the optimum over the working set."""
+        self._round += 1
+        state = self._start(iterate)
+        rows = np.flatnonzero(np.diff(state.starts))
+        for _ in range(min(PASSES, 2 * self._round)):
+            self._passes(state, rows, 1, stop)
+            self._passes(state, rows[state.moves[rows] > 0], INNER_PASSES, stop)
+        biases = state.levels - row_dots(state.weights, self._homes)
+        return Iterate(iterate.pairs.with_multipliers(state.multipliers), state.weights, biases)
+
+    def _distances(self, rows: Ints, groups: Ints) -> Floats:
+        spans = self._data.X[rows] - self._homes[groups]
+        return row_dots(spans, spans) / self._data.copies[groups]
+
+    def _start(self, iterate: Iterate) -> State:
+        data, pairs, count = self._data, iterate.pairs, len(self._homes)
+        far = self._distances(pairs.rows, pairs.columns)
+        typical = float(far.mean()) if far.any() else 1.0
+        springs = (
+            SPRING
+            * (clusters.sums(far, pairs.columns, count) + typical)
+            / (np.bincount(pairs.columns, minlength=count) + 1)
+        )
+        imbalance = clusters.sums(pairs.row_sums, data.groups, count) - pairs.column_sums
+        weights = data.weights(pairs) - (imbalance / data.copies)[:, None] * self._homes
+        levels = iterate.prices + row_dots(iterate.weights, self._homes)
+        gives = far + springs[pairs.columns], self._own + springs[data.groups]
+        changing = pairs.multipliers.copy(), weights, levels, imbalance, np.zeros(len(data.X)), np.empty(len(pairs))
+        return State(data, pairs.starts, pairs.columns, self._homes, springs, *gives, *changing)
+
+    def _passes(self, state: State, rows: Ints, count: int, stop: StopRule) -> None:
+        per_call = 1 + CALL_WORK // (self._data.X.shape[1] * (2 + len(state.columns) // len(state.moves)))
+        for _ in range(0 if stop.expired else count):
+            order = rows[self._rng.permutation(len(rows))]
+            for first in range(0, len(order), per_call):
+                _visit(state, order[first : first + per_call])
+            state.levels[:] += RELAXATION * state.springs * state.imbalance
+
+
+@step
+def _score(state: State, row: int, group: int) -> float:
+    score = state.levels[group]
+    for axis in range(state.weights.shape[1]):
+        score += state.weights[group, axis] * (state.data.X[row, axis] - state.homes[group, axis])
+    return score
+
+
+@step
+def _send(state: State, row: int, group: int, flow: float) -> None:
+    state.levels[group] += state.springs[group] * flow
+    state.imbalance[group] += flow
+    flow /= state.data.copies[group]
+    for axis in range(state.weights.shape[1]):
+        state.weights[group, axis] += flow * (state.data.X[row, axis] - state.homes[group, axis])
+
+
+@step
+def _threshold(state: State, row: int) -> float:
+    """The ``θ`` at which ``λ = [need - θ]₊ / give`` is optimal: Newton's method on a convex, piecewise linear sum."""
+    first, end, threshold = state.starts[row], state.starts[row + 1], 0.0
+    for _ in range(end - first + 1):
+        total = slope = 0.0
+        for pair in range(first, end):
+            if state.needs[pair] > threshold:
+                total += state.needs[pair] / state.gives[pair]
+                slope += 1 / state.gives[pair]
+        if slope == 0:
+            break
+        better = max(total / (slope + 1 / state.own_gives[row]), (total - state.data.capacity[row]) / slope)
+        if better <= threshold:
+            break
+        threshold = better
+    return threshold
+
+
+@kernel
+def _visit(state: State, rows: Ints) -> None:
+    for row in rows:
+        first, end, own = state.starts[row], state.starts[row + 1], state.data.groups[row]
+        base = 1 - _score(state, row, own)
+        for pair in range(first, end):
+            base += state.own_gives[row] * state.multipliers[pair]
+        for pair in range(first, end):
+            state.needs[pair] = (
+                base + _score(state, row, state.columns[pair]) + state.gives[pair] * state.multipliers[pair]
+            )
+        threshold, sent, moved = _threshold(state, row), 0.0, 0.0
+        for pair in range(first, end):
+            new = max(0.0, state.needs[pair] - threshold) / state.gives[pair]
+            change = new - state.multipliers[pair]
+            if abs(change) > 1e-12 * new:
+                state.multipliers[pair] = new
+                _send(state, row, state.columns[pair], -change)
+                sent, moved = sent + change, moved + abs(change)
+        if moved > 0:
+            _send(state, row, own, sent)
+        state.moves[row] = moved
