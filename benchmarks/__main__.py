@@ -6,10 +6,10 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
-from benchmarks import full_qp, regimes, scaling, speed
+from benchmarks import budget, full_qp, grouping, regimes, scaling, speed
 from benchmarks.harness import Options
 
-SUITES = {"full_qp": full_qp, "speed": speed, "scaling": scaling, "regimes": regimes}
+SUITES = {suite.__name__.split(".")[1]: suite for suite in (full_qp, speed, scaling, regimes, budget, grouping)}
 
 
 def main() -> None:

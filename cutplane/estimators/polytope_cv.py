@@ -1,0 +1,194 @@
+"""The polytope classifier, with its settings chosen by cross-validation."""
+
+import itertools
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils.validation import check_is_fitted
+
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
+from cutplane.estimators.grid import default_grid, extension, walk
+from cutplane.estimators.inputs import inner_candidates, labelled_rows, training_data
+from cutplane.estimators.parameters import COST, COUNT, RULES, Rule, list_of
+from cutplane.estimators.polytope_solver import PolytopeSolver
+from cutplane.estimators.reports import counted
+from cutplane.solver.rows import Rows
+
+EXTENSIONS = 3  # of a default grid, by a decade each
+DIGITS = 12  # scores that agree this far are a tie, which goes to fewer facets and then to the smaller C
+
+Family = tuple[int | None, int]  # a facet budget and the place of the inner class: what one path holds fixed
+
+
+class PolytopeSolverCV(ClassifierMixin, CertifiedEstimator):
+    """Choose C, the inner class and the facet budget by cross-validation along warm-started paths, and refit.
+
+    Parameters
+    ----------
+    Cs : int or list of float, default=7
+        The values of C, or how many to spread over three decades. That default grid starts at 0.1 with a facet
+        budget, and at the number of outer rows per inner row, or 1, without. It grows by up to three more decades
+        while its best value is at an end.
+    n_facets : int, None or a list of them, default=None
+        The facet budgets to compare.
+    inner : label, None or "auto", default="auto"
+        ``"auto"`` compares both classes.
+    cv : int, splitter or iterable of splits, default=3
+        A number gives that many shuffled, stratified folds.
+    scoring : str or callable, optional
+        As in scikit-learn. The default is accuracy.
+    n_jobs : int, optional
+        Paths to run at once, through joblib.
+    prune, tol, max_iter, time_limit, class_weight, random_state, verbose
+        As for :class:`PolytopeSolver`. The limits apply to each fit.
+
+    Attributes
+    ----------
+    C_, n_facets_, best_score_
+        The chosen settings and their mean score.
+    best_estimator_ : PolytopeSolver
+        Refitted on all rows. Its attributes, such as ``polytope_`` and ``dual_gap_``, are also this estimator's.
+    cv_results_ : dict of arrays
+        For each setting: ``n_facets``, ``inner``, ``C``, ``mean_score``, ``std_score``, ``mean_error`` and
+        ``mean_facets``, the number kept.
+    facet_errors_ : dict
+        For each facet budget, the cross-validated error of its best setting.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = RULES | {
+        "Cs": COUNT | list_of(COST),
+        "n_facets": RULES["n_facets"] | list_of(RULES["n_facets"]),
+    }
+
+    def __init__(
+        self,
+        Cs: Any = 7,
+        *,
+        n_facets: Any = None,
+        inner: Any = "auto",
+        cv: Any = 3,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        prune: str | None = "inactive",
+        tol: float = 1e-3,
+        max_iter: int = MAX_ITER,
+        time_limit: float | None = None,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.Cs = Cs
+        self.n_facets = n_facets
+        self.inner = inner
+        self.cv = cv
+        self.scoring = scoring
+        self.n_jobs = n_jobs
+        self.prune = prune
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit_in_place(self, X: Any, y: Any, sample_weight: Any) -> list[Warning]:
+        data = training_data(self, X, y, sample_weight)
+        self.classes_, rows = labelled_rows(*data, self.class_weight)
+        budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
+        families = list(
+            itertools.product(sorted(budgets, key=lambda K: K or np.inf), inner_candidates(self.inner, self.classes_))
+        )
+        table = self._search(families, rows, data)
+        settings = [(*family, C) for family in families for C in sorted(table[family])]
+        trials = np.array([table[K, side][C] for K, side, C in settings])  # settings, folds, fields of a Trial
+        scores, errors, facets, optimal = trials.mean(axis=1).T
+        ranked = np.argsort(-scores.round(DIGITS), kind="stable")
+        if np.isnan(scores[ranked[0]]):
+            raise ValueError("scoring gave NaN for every setting. Does each fold hold every class?")
+        Ks, sides, Cs = zip(*settings, strict=True)
+        self.cv_results_ = {
+            "n_facets": np.array(Ks),
+            "inner": self.classes_[list(sides)],
+            "C": np.array(Cs),
+            "mean_score": scores,
+            "std_score": trials[:, :, 0].std(axis=1),
+            "mean_error": errors,
+            "mean_facets": facets,
+        }
+        self.facet_errors_ = {K: next(float(errors[k]) for k in ranked if Ks[k] == K) for K, _ in families}
+        (self.n_facets_, side, self.C_), self.best_score_ = settings[ranked[0]], float(scores[ranked[0]])
+        self.best_estimator_ = self._solver((self.n_facets_, side)).set_params(
+            C=self.C_, prune=self.prune, verbose=self.verbose
+        )
+        notices = self.best_estimator_._fit_quietly(X, y, sample_weight)
+        vars(self).update({name: value for name, value in vars(self.best_estimator_).items() if name.endswith("_")})
+        if not notices and optimal.min() < 1:
+            message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
+            return [ConvergenceWarning(message)]
+        return notices
+
+    def _search(self, families: list[Family], rows: Rows, data: Any) -> dict[Family, dict[float, Any]]:
+        """For each family and C, every fold's trial."""
+        folds = self._folds(*data)
+        scorer = None if self.scoring is None else check_scoring(self, self.scoring)
+        table: dict[Family, dict[float, Any]] = {family: {} for family in families}
+        grids = {family: self._grid(family, rows) for family in families}
+        for _ in range(1 + EXTENSIONS * isinstance(self.Cs, Integral)):
+            paths = [
+                delayed(walk)(self._solver(f), Cs, data, fold, scorer) for f, Cs in grids.items() for fold in folds
+            ]
+            results = iter(list(counted(Parallel(self.n_jobs, return_as="generator")(paths), len(paths), self.verbose)))
+            for family, Cs in grids.items():
+                table[family].update(zip(Cs, zip(*itertools.islice(results, len(folds)), strict=True), strict=True))
+            grids = {}
+            for _, rivals in itertools.groupby(families, key=lambda family: family[0]):
+                means = {f: np.array([table[f][C] for C in sorted(table[f])])[:, :, 0].mean(axis=1) for f in rivals}
+                best = max(scores.max() for scores in means.values())
+                for family, scores in means.items():
+                    if scores.max() == best and (more := extension(sorted(table[family]), scores.round(DIGITS))):
+                        grids[family] = more
+        return table
+
+    def _grid(self, family: Family, rows: Rows) -> list[float]:
+        if not isinstance(self.Cs, Integral):
+            return sorted(set(map(float, self.Cs)))
+        inner = rows.labels == family[1]
+        return default_grid(int(self.Cs), family[0], float(rows.copies[~inner].sum() / rows.costs[inner].sum()))
+
+    def _folds(self, X: Floats, y: Any, weights: Floats) -> list[tuple[Ints, Ints]]:
+        if not isinstance(self.cv, Integral):
+            return list(check_cv(self.cv, y, classifier=True).split(X, y))
+        used = np.flatnonzero(weights > 0)
+        labels, counts = np.unique(y[used], return_counts=True)
+        if counts.min() < 2:
+            raise ValueError(f"Class {labels.tolist()[counts.argmin()]!r} has one row, too few to cross-validate.")
+        splitter = StratifiedKFold(min(int(self.cv), counts.min()), shuffle=True, random_state=self._seed())
+        return [(used[train], used[test]) for train, test in splitter.split(used, y[used])]
+
+    def _solver(self, family: Family) -> PolytopeSolver:
+        shared = {
+            name: getattr(self, name) for name in ("tol", "max_iter", "time_limit", "class_weight", "random_state")
+        }
+        return PolytopeSolver(n_facets=family[0], inner=self.classes_[family[1]], **shared)
+
+    def decision_function(self, X: Any) -> Floats:
+        """See :meth:`PolytopeSolver.decision_function`."""
+        check_is_fitted(self)
+        return self.best_estimator_.decision_function(X)
+
+    def predict(self, X: Any) -> Any:
+        """The label of each row."""
+        check_is_fitted(self)
+        return self.best_estimator_.predict(X)
+
+    def apply(self, X: Any) -> Ints:
+        """See :meth:`PolytopeSolver.apply`."""
+        check_is_fitted(self)
+        return self.best_estimator_.apply(X)
