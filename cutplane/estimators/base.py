@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 
@@ -65,6 +66,10 @@ class CertifiedEstimator(BaseEstimator):
         self.n_iter_ = max(len(outcome.history) for outcome in outcomes)
         return [] if worst.status == "optimal" else [ConvergenceWarning(unfinished_message(worst, stop, X))]
 
+    def _adopt(self, fitted: "CertifiedEstimator", *except_for: str) -> None:
+        """Take over the fitted attributes of an estimator that this one wraps."""
+        vars(self).update({k: v for k, v in vars(fitted).items() if k.endswith("_") and k not in except_for})
+
     def _seed(self) -> int:
         return int(check_random_state(getattr(self, "random_state", 0)).randint(2**31))
 
@@ -72,3 +77,18 @@ class CertifiedEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
+    """Subclasses also write ``decision_function``."""
+
+    classes_: Any
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> Any:
+        """The label of each row."""
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)]

@@ -48,5 +48,7 @@ def walk(
         solver, _ = next_step(solver, C, *train)
         error = float(np.average(solver.predict(X) != y, weights=weights))
         score = 1 - error if scorer is None else float(scorer(solver, X, y, **weighting))
-        trials.append(Trial(score, error, solver.polytope_.n_facets, solver.status_ == "optimal"))
+        trials.append(
+            Trial(score, error, sum(region.n_facets for region in solver._regions()), solver.status_ == "optimal")
+        )
     return trials

@@ -19,11 +19,8 @@ MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds se
 def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
     """Dense float64 rows, their targets and their weights. Notes the feature names on the estimator."""
     shape: Any = getattr(X, "shape", ())
-    if len(shape) == 2 and shape[0] * shape[1] > MOST_ENTRIES:
-        raise ValueError(
-            f"X has {shape[0]:,} rows and {shape[1]:,} features, and a fit holds it as a dense array. "
-            f"The limit is {MOST_ENTRIES:,} entries. Use fewer rows or features."
-        )
+    if len(shape) == 2:
+        check_size(*shape, "X")
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
     X = X.toarray() if sp.issparse(X) else X
     check_magnitude(X, "X")
@@ -34,6 +31,15 @@ def prediction_data(estimator: Any, X: Any) -> Floats:
     """Rows of float64 with the columns that the estimator was fitted on. Sparse rows stay sparse."""
     check_is_fitted(estimator)
     return validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+
+def check_size(rows: int, features: int, name: str) -> None:
+    """Refuse an array that is too large, before it is made."""
+    if int(rows) * int(features) > MOST_ENTRIES:
+        raise ValueError(
+            f"{name} needs a dense array of {rows:,} by {features:,}, and the limit is {MOST_ENTRIES:,} entries. "
+            "Use fewer rows or features."
+        )
 
 
 def check_magnitude(values: Floats, name: str) -> None:
@@ -60,6 +66,13 @@ def labelled_rows(X: Floats, y: Any, weights: Floats, class_weight: Any) -> tupl
 def inner_candidates(inner: Any, classes: Any) -> list[int]:
     """The places in ``classes`` of those that ``inner`` allows inside. A label called "auto" is taken as a label."""
     labels = classes.tolist()
+    if len(labels) > 2:
+        if isinstance(inner, str | None) and inner in (None, "auto"):
+            return [0]
+        raise ValueError(
+            f"inner must be None or 'auto' for {len(labels)} classes, since each gets a polytope; got {inner!r}. "
+            "For one region, fit y == inner."
+        )
     if np.ndim(inner) == 0 and inner in labels:
         return [labels.index(inner)]
     if isinstance(inner, str | None) and inner in (None, "auto"):

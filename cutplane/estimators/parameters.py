@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.region.pruning import MODES
+from cutplane.solver.kernel.functions import KERNELS
 from cutplane.solver.reduced import QP_SOLVERS
 
 SMALLEST_C, LARGEST_C = 1e-30, 1e30  # products of C and the data must stay far from overflow
@@ -45,12 +46,20 @@ def list_of(rule: Rule) -> Rule:
 
 NONE = one_of(None)
 FLAG = Rule(lambda value: isinstance(value, bool | np.bool_), "True or False")
-POSITIVE = number("a positive number", lambda value: 0 < value < np.inf)
+SIZE = number("a finite number from 0 up", lambda value: 0 <= value < np.inf)
 COUNT = number("a whole number from 1 up", lambda value: value >= 1, Integral)
 COST = number(f"a positive number from {SMALLEST_C:g} to {LARGEST_C:g}", lambda C: SMALLEST_C <= C <= LARGEST_C)
 
 RULES = {
-    "C": COST,
+    "C": COST | number("inf", lambda C: np.inf == C),
+    "kernel": one_of(*KERNELS),
+    "gamma": one_of("scale", "auto") | COST,
+    "degree": COUNT,
+    "coef0": SIZE,  # a negative one would make the QP non-convex
+    "epsilon": SIZE,
+    "budget": NONE | SIZE,
+    "multi_class": one_of("ovo", "ova"),
+    "n_components": COUNT,
     "n_facets": NONE | COUNT,
     "init": one_of("nearest", "kmeans", "greedy"),
     "qp_solver": one_of(*QP_SOLVERS),

@@ -6,14 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
+from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
 from cutplane.estimators.grid import default_grid, extension, walk
 from cutplane.estimators.inputs import inner_candidates, labelled_rows, training_data
 from cutplane.estimators.parameters import COST, COUNT, RULES, Rule, list_of
@@ -27,7 +26,7 @@ DIGITS = 12  # scores that agree this far are a tie, which goes to fewer facets 
 Family = tuple[int | None, int]  # a facet budget and the place of the inner class: what one path holds fixed
 
 
-class PolytopeSolverCV(ClassifierMixin, CertifiedEstimator):
+class PolytopeSolverCV(CertifiedClassifier):
     """Choose C, the inner class and the facet budget by cross-validation along warm-started paths, and refit.
 
     Parameters
@@ -115,7 +114,7 @@ class PolytopeSolverCV(ClassifierMixin, CertifiedEstimator):
         Ks, sides, Cs = zip(*settings, strict=True)
         self.cv_results_ = {
             "n_facets": np.array(Ks),
-            "inner": self.classes_[list(sides)],
+            "inner": np.array([self._label(side) for side in sides]),
             "C": np.array(Cs),
             "mean_score": scores,
             "std_score": trials[:, :, 0].std(axis=1),
@@ -128,7 +127,7 @@ class PolytopeSolverCV(ClassifierMixin, CertifiedEstimator):
             C=self.C_, prune=self.prune, verbose=self.verbose
         )
         notices = self.best_estimator_._fit_quietly(X, y, sample_weight)
-        vars(self).update({name: value for name, value in vars(self.best_estimator_).items() if name.endswith("_")})
+        self._adopt(self.best_estimator_)
         if not notices and optimal.min() < 1:
             message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
             return [ConvergenceWarning(message)]
@@ -172,21 +171,20 @@ class PolytopeSolverCV(ClassifierMixin, CertifiedEstimator):
         splitter = StratifiedKFold(min(int(self.cv), counts.min()), shuffle=True, random_state=self._seed())
         return [(used[train], used[test]) for train, test in splitter.split(used, y[used])]
 
+    def _label(self, side: int) -> Any:
+        """With more than two classes each is inside its own polytope, so there is no side."""
+        return self.classes_[side] if len(self.classes_) == 2 else None
+
     def _solver(self, family: Family) -> PolytopeSolver:
         shared = {
             name: getattr(self, name) for name in ("tol", "max_iter", "time_limit", "class_weight", "random_state")
         }
-        return PolytopeSolver(n_facets=family[0], inner=self.classes_[family[1]], **shared)
+        return PolytopeSolver(n_facets=family[0], inner=self._label(family[1]), **shared)
 
     def decision_function(self, X: Any) -> Floats:
         """See :meth:`PolytopeSolver.decision_function`."""
         check_is_fitted(self)
         return self.best_estimator_.decision_function(X)
-
-    def predict(self, X: Any) -> Any:
-        """The label of each row."""
-        check_is_fitted(self)
-        return self.best_estimator_.predict(X)
 
     def apply(self, X: Any) -> Ints:
         """See :meth:`PolytopeSolver.apply`."""

@@ -2,22 +2,71 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.base import ClassifierMixin
-
-from cutplane.arrays import Floats, Ints, highest_scores
-from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
-from cutplane.estimators.inputs import inner_candidates, labelled_rows, prediction_data, training_data
-from cutplane.estimators.reports import lost_class_message
-from cutplane.region.polytope import Polytope, largest_excess
-from cutplane.region.pruning import prune
-from cutplane.solver.polytope import fit_polytope, side_scores
+from cutplane.arrays import Floats
+from cutplane.estimators.base import MAX_ITER
+from cutplane.estimators.polytopes import PolytopeClassifier
+from cutplane.solver.models import fit_polytope
+from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
+from cutplane.solver.sides import side_scores
+from cutplane.solver.solution import Fit
 from cutplane.solver.stopping import StopRule
 
 
-class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
-    """Learn a convex region that holds one class and keeps the other out, with a large margin."""
+class PolytopeSolver(PolytopeClassifier):
+    """Learn a convex region that holds one class and keeps the other out, with a large margin.
+
+    With more than two classes each gets a polytope, and the least violated one wins.
+
+    Parameters
+    ----------
+    C : float, default=10.0
+        The cost of a unit of slack. ``np.inf`` is the hard margin.
+    n_facets : int, optional
+        The most facets to use. By default every outer row has its own, which is the paper's model. With a budget
+        the rows' facets are searched for, and the gap certifies the QP for the grouping that was found.
+    inner : label or "auto", optional
+        The class inside. The default is ``classes_[0]``; ``"auto"`` tries both on a sample.
+    init : {"nearest", "kmeans", "greedy"}, default="nearest"
+        How the first working set is found, which does not change the optimum. With ``n_facets`` it is how the
+        groups are found: by annealing, by k-means, or by greedy cuts.
+    qp_solver : {"auto", "quadprog", "compiled", "highs"}, default="auto"
+        The method for the reduced QP. With ``n_facets``, the two packages serve only while that QP is small.
+    working_set : bool, default=True
+        False builds every constraint at once, as a baseline for small problems.
+    prune : {"inactive", "redundant", "cover"} or None, default="inactive"
+        Keep the facets that decide a training row, those that bound the region, few that make the same training
+        predictions, or all.
+    tol : float, default=1e-3
+        The relative duality gap at which to stop.
+    max_iter : int, default=1000
+        The most rounds of the working-set loop.
+    time_limit : float, optional
+        Seconds after which to certify and return the best model so far.
+    class_weight : dict or "balanced", optional
+        Factors on each class's slack costs.
+    warm_start : bool, default=False
+        Start from the last fit, if that had the same rows and weights.
+    random_state : int, RandomState or None, default=0
+    verbose : bool, default=False
+        Show a progress bar with the gap.
+
+    Attributes
+    ----------
+    polytope_ : Polytope
+        The region. For more than two classes, ``polytopes_`` lists one for each of ``classes_``.
+    inner_class_ : label
+    inner_scores_ : dict
+        With ``inner="auto"``, the held-out accuracy with each label inside.
+    objective_, dual_gap_ : float
+        The QP's value at the model before pruning, and how far above the optimum that can be, as a share of it.
+    status_ : {"optimal", "max_iter", "time_limit", "stalled", "solver_failed"}
+    n_iter_ : int
+    history_ : list of named tuples
+        For each round: ``number``, ``primal``, ``dual``, ``gap``, ``pairs``, ``facets`` and ``seconds``.
+    solution_ : Solution
+        The certificate. For more than two classes, ``solutions_`` lists one for each.
+    """
 
     def __init__(
         self,
@@ -52,44 +101,17 @@ class PolytopeSolver(ClassifierMixin, CertifiedEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        X, y, weights = training_data(self, X, y, sample_weight)
-        self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
-        if len(self.classes_) > 2:
-            raise ValueError(f"Only binary classification is supported; y has {len(self.classes_)} classes.")
-        settings = Settings(float(self.C), self.init, self.qp_solver, self.working_set, self._seed())
-        sides = inner_candidates(self.inner, self.classes_)
-        if len(sides) == 2:
-            scores = side_scores(rows, self.n_facets, settings, stop)
-            self.inner_scores_, sides = (
-                dict(zip(self.classes_.tolist(), scores.tolist(), strict=True)),
-                [scores.argmax()],
-            )
-        side, rows = sides[0], rows.one_against_rest(sides[0])
-        warm = getattr(self, "_warm", None) if self.warm_start else None
-        fit, violations, deciding = fit_polytope(rows, self.n_facets, settings, stop, warm)
-        self.inner_class_, self.solution_, self._warm = self.classes_[side], fit.solution, fit.warm
-        W, biases = fit.solution.weights, fit.solution.biases
-        whole = Polytope(W[1:] - W[0], biases[0] - biases[1:], getattr(self, "feature_names_in_", None))
-        self.polytope_ = prune(whole, self.prune, X[rows.source], np.unique(deciding))
-        notices = self._record([fit.outcome], stop, rows.X)
-        lost = lost_class_message(rows, (violations > 0) == rows.labels, self.classes_[[side, 1 - side]], self.C)
-        return notices or ([UserWarning(lost)] if lost else [])
+    def _settings(self) -> Settings:
+        return Settings(float(self.C), self.init, self.qp_solver, self.working_set, self._seed())
 
-    def apply(self, X: Any) -> Ints:
-        """The facet of ``polytope_`` that scores highest at each row. It sorts the outer class into subtypes."""
-        X = prediction_data(self, X)
-        return highest_scores(X, self.polytope_.A, -self.polytope_.b)[1]
+    def _solve(self, rows: Rows, side: int, stop: StopRule) -> Fit:
+        warm = getattr(self, "_warm", {}).get(side) if self.warm_start else None
+        return fit_polytope(rows, self.n_facets, self._settings(), stop, warm)
 
-    def decision_function(self, X: Any) -> Floats:
-        """A score that is positive for ``classes_[1]``, whichever class is inside. The margins lie at ±1."""
-        X = prediction_data(self, X)
-        excess = largest_excess(self.polytope_, X)
-        if self.inner_class_ == self.classes_[0]:
-            return excess
-        return np.where(excess == 0, np.finfo(float).tiny, -excess)  # the boundary is inside
+    def _side_scores(self, rows: Rows, stop: StopRule) -> Floats:
+        return side_scores(rows, lambda *task: fit_polytope(task[0], self.n_facets, *task[1:]), self._settings(), stop)
 
-    def predict(self, X: Any) -> Any:
-        """The label of each row."""
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(np.intp)]
+    def _keep(self, fits: dict[int, Fit]) -> None:
+        self._warm = {side: fit.warm for side, fit in fits.items()}
+        solutions = [fit.solution for fit in fits.values()]
+        vars(self).update({"solution_": solutions[0]} if len(fits) == 1 else {"solutions_": solutions})

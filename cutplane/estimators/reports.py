@@ -66,13 +66,14 @@ def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> str:
     return message
 
 
-def lost_class_message(rows: Rows, right: Bools, classes: Any, C: float) -> str | None:
-    """Words for a model that gets most of some class's own training rows wrong."""
+def lost_class(rows: Rows, right: Bools, classes: Any, C: float) -> list[Warning]:
+    """A warning, if the model gets most of some class's own training rows wrong."""
     kept = np.bincount(rows.labels, rows.copies * right) / np.bincount(rows.labels, rows.copies)
     if kept.min() >= 0.5:
-        return None
-    return (
+        return []
+    message = (
         f"At C={C:g} the model keeps only {kept.min():.0%} of the training rows of class "
         f"{classes.tolist()[kept.argmin()]!r}. Use a larger C or class_weight='balanced', or let PolytopeSolverCV "
         "choose C and the inner class."
     )
+    return [UserWarning(message)]

@@ -12,6 +12,7 @@ class Primal(NamedTuple):
     """A model, and a value that its objective over all constraints does not exceed."""
 
     value: float
+    norms: float  # the part of the value that is not slack
     weights: Floats
     biases: Floats
     slacks: Floats

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import scipy.sparse as sp
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.solver.certificate import Primal
 from cutplane.solver.loop import Outcome
 from cutplane.solver.rows import Rows
@@ -45,13 +46,7 @@ class Fit(NamedTuple):
     """A solved QP."""
 
     outcome: Outcome
-    solution: Solution
     warm: WarmStart
-
-
-class PolytopeFit(NamedTuple):
-    """A solved polytope, and what it does to each of its rows."""
-
-    fit: Fit
-    violations: Floats  # the highest facet's score
-    deciding: Ints  # that facet
+    solution: Solution | None = None  # where it is the group QP
+    outside: Bools = np.zeros(0, dtype=bool)  # for a polytope, whether it cuts off each row
+    deciding: Ints = np.zeros(0, dtype=np.int64)  # and the facet that scores highest there

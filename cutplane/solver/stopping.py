@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 Status = Literal["optimal", "max_iter", "time_limit", "stalled", "solver_failed"]
@@ -54,6 +54,14 @@ class StopRule:
     def rough(self, tol: float, max_iter: int) -> "StopRule":
         """A rule for a preliminary solve: on the same clock, and unreported."""
         return StopRule(max(tol, self.tol), min(max_iter, self.max_iter), self.time_limit, started=self.started)
+
+    def part(self, tol: float) -> "StopRule":
+        """A rule for one solve of several that together meet this one."""
+        return replace(self, tol=tol)
+
+    def share(self, solves: int) -> "StopRule":
+        """A rule for the next of this many independent solves, with its share of the time that is left."""
+        return self if self.time_limit is None else replace(self, time_limit=self.seconds + self.seconds_left / solves)
 
     def check(self, history: Sequence[Round]) -> Status | None:
         """The reason to stop after the last of these rounds, if there is one."""

@@ -14,8 +14,8 @@ from cutplane.solver.rows import Rows
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.threads import in_parallel
 
-STEPS = 80  # of L-BFGS at each temperature
-SETTLED = 1e-5  # or until a step gains less than this share
+STEPS = 200  # of L-BFGS at each temperature
+WINDOW, SETTLED = 10, 1.5e-3  # or until this many steps together gain less than this share
 PIECE_SCORES = 2**17
 CURVED_SHARE = 0.01  # roughly the share of rows that bend a group's objective, for the preconditioner
 FAINTEST = -30.0  # lower exponents would only make slow, subnormal numbers
@@ -46,14 +46,14 @@ class SoftObjective:
         self._lifted = np.c_[whitened, np.ones(len(shares))].astype(np.float32)
         self._shares, self._labels = shares.astype(np.float32), rows.labels
 
-    def minimise(self, model: Model, temperature: float, stop: StopRule) -> tuple[Model, float]:
-        """A better model, and its soft objective."""
+    def minimise(self, model: Model, temperature: float, caution: float, stop: StopRule) -> tuple[Model, float]:
+        """A better model, and its soft objective, with the norms multiplied by ``caution``."""
         pieces = [
             (model.span(label), rows, np.ascontiguousarray(self._lifted[rows].T))
             for label in range(model.labels[-1] + 1)
             for rows in _pieces(self._labels, label, len(model.labels))
         ]
-        ridge = np.r_[self._units**2 / self._total, 0.0]
+        ridge, values = np.r_[self._units**2 * caution / self._total, 0.0], []
 
         def evaluate(flat: Floats) -> tuple[float, Floats]:
             table = flat.reshape(len(model.labels), -1)
@@ -64,15 +64,14 @@ class SoftObjective:
             value = (ridge * table**2).sum() / 2 + temperature * sum(loss for loss, _ in parts)
             return float(np.log(value)), (ridge * table + sum(slope for _, slope in parts)).ravel() / value
 
-        def check_clock(_: Floats) -> None:
-            if stop.expired:
+        def check(intermediate_result: scipy.optimize.OptimizeResult) -> None:
+            values.append(intermediate_result.fun)
+            if stop.expired or (len(values) > WINDOW and values[-1 - WINDOW] - values[-1] < SETTLED):
                 raise StopIteration
 
         start = np.c_[model.weights @ self._axes / self._units, model.biases + model.weights @ self._mean].ravel()
-        options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": SETTLED, "gtol": 0.0}
-        result = scipy.optimize.minimize(
-            evaluate, start, jac=True, method="L-BFGS-B", options=options, callback=check_clock
-        )
+        options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-7, "gtol": 0.0}
+        result = scipy.optimize.minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options, callback=check)
         table = result.x.reshape(len(model.labels), -1)
         weights = (table[:, :-1] * self._units) @ self._axes.T
         return Model(weights, table[:, -1] - weights @ self._mean, model.labels), float(

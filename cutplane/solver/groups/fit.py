@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cutplane.arrays import Ints
+from cutplane.arrays import Ints, row_dots
 from cutplane.solver import loop
 from cutplane.solver.groups import proposal
 from cutplane.solver.groups.anneal import Model
@@ -18,6 +18,7 @@ from cutplane.solver.solution import Fit, Solution
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.warm import WarmStart
 
+FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
 MOST_SOLVES = 8
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
 
@@ -42,20 +43,27 @@ def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, wa
             break
         groups = regrouped
     assert best is not None
-    return as_fit(rows, *best, WarmStart(fingerprint, settings.C, best[0].iterate, best[1]))
+    return _as_fit(rows, *best, WarmStart(fingerprint, settings.C, best[0].iterate, best[1]))
 
 
-def as_fit(rows: Rows, outcome: Outcome, groups: Ints, warm: WarmStart) -> Fit:
-    """Put a solve into the caller's coordinates."""
+def fit_each_row(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
+    """One group for each row, starting from the constraints that bind in the nearest-neighbour rule."""
+    data = GroupData.of(rows, settings.C, None)
+    weights = rows.X * (FAINT / (float(rows.X.var()) or 1.0))
+    outcome = solve_groups(data, Model(weights, -row_dots(weights, rows.X) / 2, rows.labels), settings, stop)
+    return _as_fit(rows, outcome, data.groups, WarmStart(b"", settings.C, outcome.iterate))
+
+
+def _as_fit(rows: Rows, outcome: Outcome, groups: Ints, warm: WarmStart) -> Fit:
     primal, dual = outcome.certificate
     warm = warm._replace(iterate=warm.iterate._replace(pairs=warm.iterate.pairs.bare()))
-    return Fit(outcome, Solution.of(rows, groups, primal, dual.pairs.drop_idle().matrix), warm)
+    return Fit(outcome, warm, Solution.of(rows, groups, primal, dual.pairs.drop_idle().matrix))
 
 
 def solve_groups(data: GroupData, start: Model, settings: Settings, stop: StopRule) -> Outcome:
     """The QP for fixed groups, from the constraints that nearly bind at ``start``."""
     program = GroupProgram(data)
-    few = program.variables - len(data.X) <= interior.MOST_VARIABLES
+    few = program.variables - len(data.X) <= interior.MOST_VARIABLES and len(data.labels) <= interior.MOST_GROUPS
     problem = GroupProblem(data, cautious=few)
     iterate = problem.seed(start.weights, start.biases)
     if not settings.working_set:

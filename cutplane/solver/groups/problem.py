@@ -14,6 +14,7 @@ from cutplane.solver.working_set import WorkingSet
 NEW_RIVALS = 4  # for each row in a round
 NEAR = 0.4  # of the margin; constraints this close to binding join too, since the next solve may well need them
 FEWEST_NEW = 1000  # a cautious round may add this many constraints, and half as many again as it has
+BALANCE_EVERY = 10  # rounds
 ANCHORS = 10  # for each weight of a group
 MANY_GROUPS = 200  # from here on the compiled search pays for its loading
 
@@ -24,7 +25,8 @@ class GroupProblem:
     def __init__(self, data: GroupData, *, cautious: bool) -> None:
         """``cautious`` suits a working set that only grows: one stray solve must not bring in every constraint."""
         self.data, self._cautious, self._seen = data, cautious, np.zeros(0, dtype=np.int64)
-        self._row_labels = data.labels[data.groups]
+        self._near = NEAR if cautious else NEAR / 8  # a method of small steps needs less warning
+        self._row_labels, self._rounds = data.labels[data.groups], 0
 
     def trivial_certificate(self) -> Certificate:
         """No weights, and a slack of 1 for every row."""
@@ -51,20 +53,26 @@ class GroupProblem:
     def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
         """Find each row's strongest rivals."""
         weights, biases = iterate.weights, iterate.prices
-        margins, rivals = self._margins(weights, biases, NEW_RIVALS, 1 + NEAR)
-        wanted = (rivals >= 0) & (margins <= margins[:, :1] + NEAR)
+        margins, rivals = self._margins(weights, biases, NEW_RIVALS, 1 + self._near)
+        wanted = (rivals >= 0) & (margins <= margins[:, :1] + self._near)
         keys = (np.arange(len(margins))[:, None] * len(biases) + rivals)[wanted]
         if self._cautious and len(iterate.pairs):
             new = np.flatnonzero(~np.isin(keys, self._seen, assume_unique=True))
             keys = keys[new[np.argsort(margins[wanted][new], kind="stable")[: FEWEST_NEW + len(self._seen) // 2]]]
+        if len(biases) == len(margins):
+            keys = self._from_the_groups(keys, iterate)
         self._seen = np.union1d(self._seen, keys) if self._cautious else self._seen
         scale = best_scale(self.data.norms(weights), 0.0, margins[:, 0], self.data.capacity)
         return Violations(keys, self._primal(scale * weights, scale * biases, scale * margins[:, 0]))
 
     def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
-        """Take this round's bounds."""
+        """Take this round's bounds. Among many groups balancing is slow, so it is done only when it may matter."""
         assert violations.primal is not None
-        return best.with_primal(violations.primal).with_dual(dual_point(self.data, iterate.pairs))
+        best, pairs = best.with_primal(violations.primal), iterate.pairs
+        self._rounds += 1
+        hope = pairs.multipliers.sum() - self.data.norms(iterate.weights) > (1 - stop.tol) * best.primal.value
+        due = self._rounds % BALANCE_EVERY == 0 or self._rounds >= stop.max_iter or stop.expired
+        return best.with_dual(dual_point(self.data, pairs)) if self._cautious or hope or due else best
 
     def finish(self, primal: Primal) -> Primal:
         """Make ``b_0`` zero. With two labels, shift the second one's biases to the middle of their best positions."""
@@ -80,9 +88,26 @@ class GroupProblem:
         """How many groups hold a multiplier."""
         return int(np.count_nonzero(pairs.column_sums))
 
+    def _from_the_groups(self, keys: Ints, iterate: Iterate) -> Ints:
+        """With a group for each row, add the rows that each group upsets most, and each constraint's mirror image.
+
+        Rows alone would all name the same few rivals, and biases meet constraints that form no cycle at no cost.
+        """
+        (pairs, weights, biases), X, count = iterate, self.data.X, len(self.data.X)
+        own = row_dots(X, weights) + biases
+        rivals = row_dots(X[pairs.rows], weights[pairs.columns]) + biases[pairs.columns]
+        bars = np.maximum(own - 1, pairs.reduce_rows(np.maximum, rivals, -np.inf))  # what each row puts up with now
+        for label in range(self.data.labels[-1] + 1):
+            mine, others = np.flatnonzero(self.data.labels == label), np.flatnonzero(self.data.labels != label)
+            search = Search(X[others], compiled=len(others) >= MANY_GROUPS)
+            search.set_offsets(bars[others])
+            found = search.top(weights[mine], min(NEW_RIVALS, len(others)), -biases[mine] - self._near)[1]
+            keys = np.r_[keys, (others[found] * count + mine[:, None])[found >= 0]]
+        return np.r_[keys, keys % count * count + keys // count]
+
     def _primal(self, weights: Floats, biases: Floats, margins: Floats) -> Primal:
-        slacks = np.maximum(0.0, 1 - margins)
-        return Primal(self.data.norms(weights) + float(self.data.capacity @ slacks), weights, biases, slacks)
+        norms, slacks = self.data.norms(weights), np.maximum(0.0, 1 - margins)
+        return Primal(norms + float(self.data.capacity @ slacks), norms, weights, biases, slacks)
 
     def _margins(self, weights: Floats, biases: Floats, count: int, widest: float) -> tuple[Floats, Ints]:
         """Each row's ``count`` least margins below ``widest``, and their groups."""

@@ -27,5 +27,5 @@ def settle_biases(data: PairData, primal: Primal, inner_scores: Floats) -> tuple
     outer_loss = 1 - row_dots(primal.weights[1:] - primal.weights[0], data.outer) - primal.biases[1:]
     shift = best_shift(inner_loss, data.inner_capacity, outer_loss, data.outer_capacity)
     slacks = np.maximum(0.0, np.r_[inner_loss + shift, outer_loss - shift])
-    value = data.norms(primal.weights) + float(np.r_[data.inner_capacity, data.outer_capacity] @ slacks)
-    return Primal(value, primal.weights, np.r_[0.0, primal.biases[1:] + shift], slacks), shift
+    value = primal.norms + float(np.r_[data.inner_capacity, data.outer_capacity] @ slacks)
+    return Primal(value, primal.norms, primal.weights, np.r_[0.0, primal.biases[1:] + shift], slacks), shift

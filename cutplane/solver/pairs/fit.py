@@ -15,7 +15,7 @@ from cutplane.solver.reduced.sweeps import FacetSweeps
 from cutplane.solver.reduced.whole import WholeQP, refuse_large_full_qp
 from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
-from cutplane.solver.solution import Fit, PolytopeFit, Solution
+from cutplane.solver.solution import Fit, Solution
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.warm import WarmStart
 
@@ -23,11 +23,9 @@ UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code wo
 SEED_TOL, SEED_ROUNDS = 0.05, 12  # the clusters' solution is only a start
 
 
-def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> PolytopeFit:
+def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Solve for rows labelled 0 (inner, first) and 1 (outer)."""
-    if settings.qp_solver == "auto":
-        small = len(rows.X) <= UNCOMPILED_ROWS or not settings.working_set
-        settings = settings._replace(qp_solver="quadprog" if small else "compiled")
+    settings = settings._replace(qp_solver=chosen_method(settings, len(rows.X)))
     data, fingerprint, start = PairData.of(rows, settings.C), rows.fingerprint(), None
     if warm is not None and warm.fingerprint == fingerprint and warm.groups is None:
         start = seeding.rescaled(data, warm.iterate, settings.C / warm.C)
@@ -35,7 +33,14 @@ def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | 
     outer = highest_facets(outcome.certificate.primal, data.outer, compiled=settings.qp_solver == "compiled")
     violations, deciding = (np.concatenate(parts) for parts in zip(problem.highest, outer, strict=True))
     warm = WarmStart(fingerprint, settings.C, outcome.iterate._replace(pairs=outcome.iterate.pairs.bare()))
-    return PolytopeFit(Fit(outcome, _solution(rows, outcome), warm), violations, deciding)
+    return Fit(outcome, warm, _solution(rows, outcome), violations > 0, deciding)
+
+
+def chosen_method(settings: Settings, rows: int) -> str:
+    """What ``qp_solver`` comes to for this many rows."""
+    if settings.qp_solver != "auto":
+        return settings.qp_solver
+    return "quadprog" if rows <= UNCOMPILED_ROWS or not settings.working_set else "compiled"
 
 
 def _solve(

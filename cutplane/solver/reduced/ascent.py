@@ -17,10 +17,10 @@ from cutplane.solver.jit import kernel, step
 from cutplane.solver.loop import Iterate
 from cutplane.solver.stopping import StopRule
 
-PASSES = 30  # over all rows in a round, each followed by passes over the rows that moved
+PASSES = 30  # over all rows in a late round, each followed by passes over the rows that moved
 INNER_PASSES = 8
-SPRING = 1.0  # σ_g, against the mean squared distance of the rows that lean on the group
-RELAXATION = 0.1  # the share of the imbalance that goes into the biases after each pass
+SPRING = 0.1  # σ_g, against the mean squared distance of the rows that lean on the group
+RELAXATION = 0.4  # the share of the imbalance that goes into the biases after each pass
 CALL_WORK = 2**24  # pairs times features in one compiled call, between which Ctrl-C is heard
 
 
@@ -55,7 +55,7 @@ class RowAscent:
         self._round += 1
         state = self._start(iterate)
         rows = np.flatnonzero(np.diff(state.starts))
-        for _ in range(min(PASSES, 2 * self._round)):
+        for _ in range(min(PASSES, 1 + self._round // 3)):
             self._passes(state, rows, 1, stop)
             self._passes(state, rows[state.moves[rows] > 0], INNER_PASSES, stop)
         biases = state.levels - row_dots(state.weights, self._homes)

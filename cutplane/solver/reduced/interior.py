@@ -19,6 +19,7 @@ from cutplane.solver.stopping import StopRule
 from cutplane.solver.working_set import WorkingSet
 
 MOST_VARIABLES = 2500  # weights and biases; a factorisation of this size takes a fifth of a second
+MOST_GROUPS = 160  # the system is assembled by a Python loop over each two that meet
 MOST_STEPS = 200
 ACCURACY = 0.2  # of the fit's tolerance
 BIAS_PULL = 1e-7  # per unit of capacity, towards the last biases: a working set need not bound them

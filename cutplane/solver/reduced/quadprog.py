@@ -26,13 +26,18 @@ def solve_with_quadprog(program: Program, seconds: float) -> tuple[Floats, Float
     identity = np.eye(len(cost))
     rows = np.concatenate([(A.toarray() if sp.issparse(A) else A) * unit, identity[nonnegative]])
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    bounds = NUDGE * (1 + np.arange(len(rows)) * GOLDEN % 1)
+    bounds = nudges(len(rows))
     bounds[len(lower) :] /= -unit[nonnegative]
     bounds[: len(lower)] += lower
     point, multipliers = guarded_quadprog(
         identity, (pull * start - cost) * unit, rows / lengths[:, None], bounds / lengths, seconds
     )
     return point * unit, (multipliers / lengths)[: len(lower)]
+
+
+def nudges(count: int) -> Floats:
+    """Tiny amounts, all different."""
+    return NUDGE * (1 + np.arange(count) * GOLDEN % 1)
 
 
 def guarded_quadprog(

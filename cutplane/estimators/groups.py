@@ -1,0 +1,36 @@
+"""What the classifiers that score groups share: a point takes the label of its highest group."""
+
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Floats, chunks
+from cutplane.estimators.base import CertifiedClassifier
+from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
+from cutplane.solver.models import fit_union
+from cutplane.solver.settings import Settings
+from cutplane.solver.stopping import StopRule
+
+
+class GroupClassifier(CertifiedClassifier):
+    """Subclasses say how many groups each class gets."""
+
+    C: float
+    class_weight: Any
+
+    def _fit_groups(self, X: Any, y: Any, weights: Any, per_class: int | None, stop: StopRule) -> list[Warning]:
+        self.classes_, rows = labelled_rows(*training_data(self, X, y, weights), self.class_weight)
+        fit = fit_union(rows, per_class, Settings(float(self.C), seed=self._seed()), stop)
+        assert fit.solution is not None
+        self.solution_ = fit.solution
+        self._group_labels = rows.labels[np.unique(fit.solution.groups, return_index=True)[1]]
+        return self._record([fit.outcome], stop, rows.X)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each class's highest score; for two classes, the second's less the first's."""
+        X = prediction_data(self, X)
+        starts = np.searchsorted(self._group_labels, np.arange(len(self.classes_)))
+        best = np.empty((X.shape[0], len(starts)))
+        for rows in chunks(X.shape[0], len(self._group_labels)):
+            best[rows] = np.maximum.reduceat(X[rows] @ self.solution_.weights.T + self.solution_.biases, starts, axis=1)
+        return best[:, 1] - best[:, 0] if len(starts) == 2 else best

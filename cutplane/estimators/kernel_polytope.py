@@ -1,0 +1,98 @@
+"""The polytope in a kernel's feature space."""
+
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Floats, chunks
+from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
+from cutplane.estimators.inputs import check_size, labelled_rows, prediction_data, training_data
+from cutplane.estimators.polytope_solver import PolytopeSolver
+from cutplane.solver.kernel.features import EXACT_ROWS, feature_map
+from cutplane.solver.kernel.functions import Kernel
+from cutplane.solver.stopping import StopRule
+
+
+class KernelPolytope(CertifiedClassifier):
+    """A polytope in the feature space of a kernel, which is a curved region of the inputs.
+
+    Up to 1,000 distinct rows the features are an exact factor of the kernel matrix. Beyond that they are
+    scikit-learn's Nystroem approximation, and the gap certifies the QP on those features. The linear kernel is
+    always exact.
+
+    Parameters
+    ----------
+    C : float, default=10.0
+    kernel, gamma, degree, coef0
+        As for :class:`SupportVectorClassifier`.
+    n_components : int, default=300
+        The size of the approximation.
+    n_facets, inner, prune, tol, max_iter, time_limit, class_weight, random_state, verbose
+        As for :class:`PolytopeSolver`.
+
+    Attributes
+    ----------
+    feature_map_ : {"exact", "nystroem"}
+    solver_ : PolytopeSolver
+        The model of the features. Its attributes, such as ``dual_gap_``, are also this estimator's; but its
+        polytopes are not, since they are no regions of the inputs.
+    """
+
+    def __init__(
+        self,
+        C: float = 10.0,
+        *,
+        kernel: str = "rbf",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        n_components: int = 300,
+        n_facets: int | None = None,
+        inner: Any = None,
+        prune: str | None = "inactive",
+        tol: float = 1e-3,
+        max_iter: int = MAX_ITER,
+        time_limit: float | None = None,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_components = n_components
+        self.n_facets = n_facets
+        self.inner = inner
+        self.prune = prune
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight)
+        kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
+        if self.kernel != "linear" and len(rows.X) > EXACT_ROWS:
+            size = min(self.n_components, len(rows.X))
+            check_size(len(rows.X) + 4 * size, size, "The Nystroem approximation")
+        self._features = feature_map(kernel, kernel.points(rows), self.n_components, self._seed())
+        self.feature_map_ = "exact" if self._features.exact else "nystroem"
+        shared = {name: value for name, value in self.get_params().items() if name in PolytopeSolver().get_params()}
+        self.solver_ = PolytopeSolver(**shared)
+        features = self._features.of(kernel.points(rows), 0.0)
+        notices = self.solver_._fit(features, classes[rows.labels], rows.copies, stop)
+        for solution in getattr(self.solver_, "solutions_", None) or [vars(self.solver_)["solution_"]]:
+            solution.rows[:] = rows.source[solution.rows]
+        self._adopt(self.solver_, "polytope_", "polytopes_", "n_features_in_")
+        return notices
+
+    def decision_function(self, X: Any) -> Floats:
+        """See :meth:`PolytopeSolver.decision_function`."""
+        X = prediction_data(self, X)
+        parts = chunks(X.shape[0], self.solver_.n_features_in_, 2**22)
+        origin = self._features.kernel.origin
+        return np.concatenate([self.solver_.decision_function(self._features.of(X[rows], origin)) for rows in parts])

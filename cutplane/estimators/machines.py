@@ -1,0 +1,27 @@
+"""What the support vector estimators share: a kernel expansion over the support vectors."""
+
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.inputs import prediction_data
+from cutplane.solver.kernel.functions import Kernel
+
+
+class KernelExpansion:
+    """A mixin for one or more machines that share their training rows."""
+
+    def _keep_support(self, kernel: Kernel, X: Floats, source: Ints, coefficients: Floats, biases: Floats) -> None:
+        """``coefficients`` has a row for each machine, and a column for each of the rows ``source`` of X."""
+        used = np.flatnonzero(coefficients.any(axis=0))
+        self.support_, self.dual_coef_ = source[used], coefficients[:, used]
+        self.support_vectors_, self.intercept_ = X[self.support_], biases
+        self._kernel, self._biases = kernel, biases
+        if kernel.name == "linear":
+            self.coef_ = self.dual_coef_ @ (self.support_vectors_ - kernel.origin)
+            self.intercept_ = biases - self.coef_ @ kernel.origin
+
+    def _machine_scores(self, X: Any) -> Floats:
+        X, origin = prediction_data(self, X), self._kernel.origin
+        return self._kernel.expand(X, self.support_vectors_ - origin, self.dual_coef_.T, origin) + self._biases

@@ -1,0 +1,46 @@
+"""The Crammer–Singer machine."""
+
+from typing import Any
+
+from cutplane.estimators.base import MAX_ITER
+from cutplane.estimators.groups import GroupClassifier
+from cutplane.solver.stopping import StopRule
+
+
+class MulticlassSVM(GroupClassifier):
+    """Crammer and Singer's linear multiclass SVM, with biases that are not regularised.
+
+    For two classes it is the linear SVM with the constant ``2 * C``. The parameters are those of
+    :class:`PolytopeSolver`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_classes, n_features)
+    intercept_ : ndarray of shape (n_classes,)
+        Each class's score. For two classes there is one row, the second's less the first's.
+    solution_, objective_, dual_gap_, status_, n_iter_, history_
+        As for :class:`PolytopeSolver`.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        tol: float = 1e-3,
+        max_iter: int = MAX_ITER,
+        time_limit: float | None = None,
+        class_weight: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.class_weight = class_weight
+        self.verbose = verbose
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        notices = self._fit_groups(X, y, sample_weight, 1, stop)
+        parts = self.solution_.weights, self.solution_.biases
+        self.coef_, self.intercept_ = (part[1:] - part[0] if len(part) == 2 else part for part in parts)
+        return notices

@@ -1,0 +1,74 @@
+"""Classes that need not be convex."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from cutplane.arrays import Ints, highest_scores
+from cutplane.estimators.base import MAX_ITER
+from cutplane.estimators.groups import GroupClassifier
+from cutplane.estimators.inputs import prediction_data
+from cutplane.region.polytope import Polytope
+from cutplane.solver.stopping import StopRule
+
+
+class PolytopeUnion(GroupClassifier):
+    """Any number of classes, each a union of convex cells. A cell is where one linear score is the highest.
+
+    Parameters
+    ----------
+    C : float, default=10.0
+    n_facets : int, optional
+        The most cells for each class. By default every row has its own, which is the paper's generalisation. With a
+        budget the gap certifies the QP for the grouping that was found.
+    tol, max_iter, time_limit, class_weight, random_state, verbose
+        As for :class:`PolytopeSolver`.
+
+    Attributes
+    ----------
+    cell_labels_ : ndarray of shape (n_cells,)
+    solution_, objective_, dual_gap_, status_, n_iter_, history_
+        As for :class:`PolytopeSolver`. The cells are the solution's groups.
+    """
+
+    def __init__(
+        self,
+        C: float = 10.0,
+        *,
+        n_facets: int | None = None,
+        tol: float = 1e-3,
+        max_iter: int = MAX_ITER,
+        time_limit: float | None = None,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.n_facets = n_facets
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        notices = self._fit_groups(X, y, sample_weight, self.n_facets, stop)
+        self.cell_labels_ = self.classes_[self._group_labels]
+        return notices
+
+    def apply(self, X: Any) -> Ints:
+        """The cell of each row."""
+        return highest_scores(prediction_data(self, X), self.solution_.weights, self.solution_.biases)[1]
+
+    def cell(self, index: int) -> Polytope:
+        """A cell, with one inequality for each other cell, in their order. It may be empty."""
+        check_is_fitted(self)
+        weights, biases = self.solution_.weights, self.solution_.biases
+        if not (isinstance(index, int | np.integer) and 0 <= index < len(biases)):
+            raise ValueError(f"index must be a whole number from 0 to {len(biases) - 1}; got {index!r}.")
+        others = np.arange(len(biases)) != index
+        return Polytope(
+            weights[others] - weights[index], biases[index] - biases[others], getattr(self, "feature_names_in_", None)
+        )

@@ -1,0 +1,94 @@
+"""What the classifiers that learn polytopes share: one polytope for two classes, and one a class for more."""
+
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, highest_scores
+from cutplane.estimators.base import CertifiedClassifier
+from cutplane.estimators.inputs import inner_candidates, labelled_rows, prediction_data, training_data
+from cutplane.estimators.reports import lost_class
+from cutplane.region.polytope import Polytope, largest_excess
+from cutplane.region.pruning import prune
+from cutplane.solver.rows import Rows
+from cutplane.solver.solution import Fit
+from cutplane.solver.stopping import StopRule
+
+
+class PolytopeClassifier(CertifiedClassifier):
+    """Subclasses write ``_solve``, and ``_side_scores`` for ``inner="auto"``."""
+
+    C: float
+    inner: Any
+    prune: str | None
+    class_weight: Any
+
+    def _solve(self, rows: Rows, side: int, stop: StopRule) -> Fit:
+        raise NotImplementedError
+
+    def _side_scores(self, rows: Rows, stop: StopRule) -> Floats:
+        raise NotImplementedError
+
+    def _keep(self, fits: dict[int, Fit]) -> None:
+        """Note whatever else the subclass wants from the fits, which are listed by their inner class."""
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        X, y, weights = training_data(self, X, y, sample_weight)
+        self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
+        sides, fits, regions = self._sides(rows, stop), {}, []
+        for done, side in enumerate(sides):
+            arranged = rows.one_against_rest(side)
+            fits[side] = self._solve(arranged, side, stop.share(len(sides) - done))
+            regions.append(self._region(fits[side], X[arranged.source], rows.centre))
+        self._keep(fits)
+        if len(sides) == 1:
+            self.inner_class_, self.polytope_ = self.classes_[side], regions[0]
+            lost = lost_class(arranged, fits[side].outside == arranged.labels, self.classes_[[side, 1 - side]], self.C)
+        else:
+            self.polytopes_ = regions
+            lost = lost_class(rows, self._excess(X[rows.source]).argmin(axis=1) == rows.labels, self.classes_, self.C)
+        return self._record([fit.outcome for fit in fits.values()], stop, rows.X) or lost
+
+    def _sides(self, rows: Rows, stop: StopRule) -> list[int]:
+        sides = inner_candidates(self.inner, self.classes_)
+        if len(self.classes_) > 2:
+            return list(range(len(self.classes_)))
+        if len(sides) == 1:
+            return sides
+        scores = self._side_scores(rows, stop.share(3))
+        self.inner_scores_ = dict(zip(self.classes_.tolist(), scores.tolist(), strict=True))
+        return [int(scores.argmax())]
+
+    def _region(self, fit: Fit, X: Floats, centre: Floats) -> Polytope:
+        primal = fit.outcome.certificate.primal
+        A, offsets = primal.weights[1:] - primal.weights[0], primal.biases[1:] - primal.biases[0]
+        whole = Polytope(A, A @ centre - offsets, getattr(self, "feature_names_in_", None))
+        return prune(whole, self.prune, X, np.unique(fit.deciding))
+
+    def _regions(self) -> list[Polytope]:
+        return [self.polytope_] if len(self.classes_) == 2 else self.polytopes_
+
+    def _excess(self, X: Floats) -> Floats:
+        return np.column_stack([largest_excess(region, X) for region in self._regions()])
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a score that is positive for ``classes_[1]``, whichever is inside; its margins are at ±1.
+
+        For more, a column for each class: its polytope's violation, negated.
+        """
+        X = prediction_data(self, X)
+        if len(self.classes_) > 2:
+            return -self._excess(X)
+        excess = largest_excess(self.polytope_, X)
+        if self.inner_class_ == self.classes_[0]:
+            return excess
+        return np.where(excess == 0, np.finfo(float).tiny, -excess)  # the boundary is inside
+
+    def apply(self, X: Any) -> Ints:
+        """The facet of ``polytope_`` that scores highest at each row. It sorts the outer class into subtypes.
+
+        For more than two classes there is a column for each of ``polytopes_``.
+        """
+        X = prediction_data(self, X)
+        facets = [highest_scores(X, region.A, -region.b)[1] for region in self._regions()]
+        return facets[0] if len(facets) == 1 else np.column_stack(facets)

@@ -1,0 +1,132 @@
+"""The support vector classifier."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
+from cutplane.estimators.inputs import labelled_rows, training_data
+from cutplane.estimators.machines import KernelExpansion
+from cutplane.solver.kernel.functions import Kernel, KernelMatrix
+from cutplane.solver.models import fit_classifier
+from cutplane.solver.stopping import StopRule
+
+
+class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
+    """The classical SVM, with a certificate. The kernel matrix is stored only up to 5,000 rows.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        ``np.inf`` is the hard margin.
+    kernel : {"rbf", "poly", "linear"}, default="rbf"
+        ``exp(-gamma * |x - z|**2)``, ``(coef0 + gamma * x @ z)**degree`` or ``x @ z``.
+    gamma : float, "scale" or "auto", default="scale"
+        ``"scale"`` is ``1 / (n_features * X.var())``, and ``"auto"`` is ``1 / n_features``.
+    degree : int, default=3
+    coef0 : float, default=1.0
+    multi_class : {"ovo", "ova"}, default="ovo"
+        A machine for each two classes, or for each class against all others. One against one, the most votes win.
+        A tie, such as a Condorcet cycle, goes to the largest sum of the machines' scores, and then to the first class.
+    budget : float, optional
+        For two classes, in place of C: maximise the margin, with slacks that sum to at most this. A row's slack
+        counts by its weight and its class weight. ``objective_`` is then half the squared norm.
+    tol, max_iter, time_limit, class_weight, verbose
+        As for :class:`PolytopeSolver`.
+
+    Attributes
+    ----------
+    support_, support_vectors_ : ndarray
+        The support vectors' indices in X, and their rows. Copies of a row appear once.
+    dual_coef_ : ndarray of shape (n_machines, n_support_vectors)
+    intercept_ : ndarray of shape (n_machines,)
+        A machine's score is ``K(x, support_vectors_) @ dual_coef_[m] + intercept_[m]``. One against one, the machines
+        are for classes (0, 1), (0, 2), ..., (1, 2), ..., and a positive score favours the later class.
+    coef_ : ndarray of shape (n_machines, n_features)
+        For the linear kernel.
+    margin_ : float
+        For two classes, the distance in feature space from the boundary to either margin.
+    objective_, dual_gap_, status_, n_iter_, history_
+        As for :class:`PolytopeSolver`. Over several machines, the objective is their sum and the gap their worst.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        kernel: str = "rbf",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        multi_class: str = "ovo",
+        budget: float | None = None,
+        tol: float = 1e-3,
+        max_iter: int = MAX_ITER,
+        time_limit: float | None = None,
+        class_weight: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.multi_class = multi_class
+        self.budget = budget
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.class_weight = class_weight
+        self.verbose = verbose
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        X, y, weights = training_data(self, X, y, sample_weight)
+        self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
+        count = len(self.classes_)
+        if self.budget is not None and count > 2:
+            raise ValueError(f"budget is for two classes, and y has {count}. Use C instead.")
+        kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
+        points, outcomes = kernel.points(rows), []
+        self._duels = list(itertools.combinations(range(count), 2)) if self.multi_class == "ovo" or count == 2 else []
+        contests = [list(duel) for duel in self._duels] or [[*range(count), label] for label in range(count)]
+        coefficients, shared = (
+            np.zeros((len(contests), len(points))),
+            None if self._duels else KernelMatrix(kernel, points),
+        )
+        for done, labels in enumerate(contests):
+            part = np.isin(rows.labels, labels)
+            matrix, positive = shared or KernelMatrix(kernel, points[part]), rows.labels[part] == labels[-1]
+            fit = fit_classifier(
+                matrix, positive, rows.costs[part], float(self.C), self.budget, stop.share(len(contests) - done)
+            )
+            coefficients[done, part] = fit.outcome.certificate.primal.weights
+            outcomes.append(fit.outcome)
+        primals = [outcome.certificate.primal for outcome in outcomes]
+        self._keep_support(kernel, X, rows.source, coefficients, np.concatenate([primal.biases for primal in primals]))
+        if count == 2:
+            self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
+        return self._record(outcomes, stop, rows.X)
+
+    def votes(self, X: Any) -> Ints:
+        """How many one-against-one contests each class wins, for each row."""
+        scores = self._machine_scores(X)
+        if not self._duels:
+            raise ValueError("Only a model fitted with multi_class='ovo' votes.")
+        return self._tally(scores)[0]
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class.
+
+        One against one, that is its votes plus its summed scores, squeezed into less than a third of a vote.
+        """
+        scores = self._machine_scores(X)
+        if len(self._duels) <= 1:
+            return scores[:, 0] if self._duels else scores
+        votes, strength = self._tally(scores)
+        return votes + strength / (3 * (1 + np.abs(strength)))
+
+    def _tally(self, scores: Floats) -> tuple[Ints, Floats]:
+        earlier, later = np.eye(len(self.classes_))[np.transpose(self._duels)]
+        return ((scores > 0) @ later + (scores <= 0) @ earlier).astype(np.int64), scores @ (later - earlier)

@@ -1,0 +1,73 @@
+"""The support vector regressor."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from cutplane.arrays import Floats
+from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
+from cutplane.estimators.inputs import check_magnitude, training_data
+from cutplane.estimators.machines import KernelExpansion
+from cutplane.estimators.parameters import COST, RULES, Rule
+from cutplane.solver.kernel.functions import Kernel, KernelMatrix
+from cutplane.solver.models import fit_regressor
+from cutplane.solver.rows import Rows
+from cutplane.solver.stopping import StopRule
+
+
+class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator):
+    """Regression that ignores errors up to ``epsilon``, with a certificate.
+
+    C must be finite. The other parameters and the attributes are those of
+    :class:`SupportVectorClassifier`, for one machine.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = RULES | {"C": COST}
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        epsilon: float = 0.1,
+        kernel: str = "rbf",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        tol: float = 1e-3,
+        max_iter: int = MAX_ITER,
+        time_limit: float | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.epsilon = epsilon
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.verbose = verbose
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+        X, y, weights = training_data(self, X, y, sample_weight, y_numeric=True)
+        y = y.astype(np.float64)
+        check_magnitude(y, "y")
+        values, ranks = np.unique(y, return_inverse=True)
+        rows = Rows.merge(X, ranks, weights)
+        kernel, middle = (
+            Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows),
+            np.median(values[rows.labels]),
+        )
+        matrix = KernelMatrix(kernel, kernel.points(rows))
+        outcome = fit_regressor(
+            matrix, values[rows.labels] - middle, self.epsilon, rows.costs, float(self.C), stop
+        ).outcome
+        primal = outcome.certificate.primal
+        self._keep_support(kernel, X, rows.source, primal.weights[None], primal.biases + middle)
+        return self._record([outcome], stop, rows.X)
+
+    def predict(self, X: Any) -> Floats:
+        """The predicted value for each row."""
+        return self._machine_scores(X)[:, 0]

@@ -1,0 +1,62 @@
+"""Fitting one support vector machine."""
+
+import numpy as np
+
+from cutplane.arrays import Floats
+from cutplane.region.lp import LinearProgram
+from cutplane.solver import loop
+from cutplane.solver.clusters import sums
+from cutplane.solver.kernel.functions import KernelMatrix
+from cutplane.solver.kernel.problem import Constraints, KernelProblem
+from cutplane.solver.reduced.decomposition import Decomposition
+from cutplane.solver.solution import Fit
+from cutplane.solver.stopping import StopRule
+from cutplane.solver.warm import WarmStart
+from cutplane.solver.working_set import WorkingSet
+
+LP_ENTRIES = 5 * 10**6  # rows times the kernel's rank, up to which the least slack is found by an LP
+
+
+def classification(signs: Floats, costs: Floats) -> Constraints:
+    """The constraints at C = 1 for rows with these signs."""
+    return Constraints(np.arange(len(signs)), signs, np.ones(len(signs)), costs)
+
+
+def regression(y: Floats, epsilon: float, costs: Floats) -> Constraints:
+    """The constraints at C = 1 for a tube of half-width ``epsilon``."""
+    signs = np.repeat([1.0, -1.0], len(y))
+    return Constraints(np.tile(np.arange(len(y)), 2), signs, signs * np.tile(y, 2) - epsilon, np.tile(costs, 2))
+
+
+def fit_machine(
+    matrix: KernelMatrix, unit: Constraints, C: float, stop: StopRule, warm: WarmStart | None = None
+) -> Fit:
+    """Solve with the costs of ``unit`` multiplied by C."""
+    problem = KernelProblem(matrix, unit._replace(capacity=C * unit.capacity))
+    pairs = WorkingSet.of((len(unit.rows), 1), np.arange(len(unit.rows)))
+    if warm is not None:
+        earlier = warm.iterate.pairs
+        full = earlier.multipliers >= warm.C * unit.capacity[earlier.keys]
+        ratio = C / warm.C if full.any() or C < warm.C else 1.0
+        scaled = np.minimum(ratio * earlier.multipliers, C * unit.capacity[earlier.keys])
+        pairs = earlier.with_multipliers(scaled).add(pairs.keys)
+    outcome = loop.solve(problem, Decomposition(problem), problem.iterate(pairs), stop)
+    return Fit(outcome, WarmStart(b"", C, outcome.iterate))
+
+
+def least_slack(matrix: KernelMatrix, unit: Constraints) -> float:
+    """The least total slack of any classifier; or, where the kernel's rank is too high to tell, a lower bound."""
+    places = np.unique(matrix.X, axis=0, return_inverse=True)[1].ravel()
+    sides = [sums(unit.capacity * (unit.signs == sign), places) for sign in (1, -1)]
+    clashes, most = 2 * float(np.minimum(*sides).sum()), LP_ENTRIES // len(places)
+    if matrix.kernel.name == "rbf":  # it separates any distinct points
+        return clashes
+    features = matrix.kernel.factor(matrix.X, most)[0]
+    if features.shape[1] >= min(most, places.max() + 1):
+        return clashes
+    basis, sizes, _ = np.linalg.svd(
+        np.c_[features / (np.abs(features).max(axis=0) + 1e-300), np.ones(len(places))], False
+    )
+    dual = LinearProgram(len(places), 0.0, unit.capacity / unit.capacity.mean())
+    dual.add_rows(basis.T[sizes > 1e-10 * sizes[0]] * unit.signs * len(places) ** 0.5, 0.0, 0.0)
+    return max(clashes, -dual.minimise(-1.0) * float(unit.capacity.mean()))

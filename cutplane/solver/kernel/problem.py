@@ -1,0 +1,87 @@
+"""A support vector machine as the working-set loop sees it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.solver.certificate import Certificate, Dual, Primal, best_shift
+from cutplane.solver.clusters import sums
+from cutplane.solver.kernel.functions import KernelMatrix
+from cutplane.solver.loop import Iterate, Violations
+from cutplane.solver.stopping import StopRule
+from cutplane.solver.working_set import WorkingSet
+
+NEAR = 0.1  # of the targets' spread; constraints this close to binding join too
+
+
+class Constraints(NamedTuple):
+    """One entry for each constraint."""
+
+    rows: Ints
+    signs: Floats
+    targets: Floats
+    capacity: Floats
+
+
+class KernelProblem:
+    """The weights of an iterate or a primal point are ``β``, one for each row."""
+
+    def __init__(self, matrix: KernelMatrix, constraints: Constraints) -> None:
+        self.matrix, self.constraints = matrix, constraints
+        self._scored, self._scores = np.zeros(0), np.zeros(0)
+
+    def iterate(self, pairs: WorkingSet) -> Iterate:
+        """The iterate with these multipliers."""
+        rows, signs = self.constraints.rows[pairs.keys], self.constraints.signs[pairs.keys]
+        return Iterate(pairs, sums(signs * pairs.multipliers, rows, len(self.matrix.X)), np.zeros(0))
+
+    def scores(self, weights: Floats) -> Floats:
+        """``Kβ``, from the data. The last one is remembered."""
+        if weights is not self._scored:
+            support = np.flatnonzero(weights)
+            self._scored, self._scores = weights, self.matrix.times(support, weights[support], np.arange(len(weights)))
+        return self._scores
+
+    def primal(self, weights: Floats) -> Primal:
+        """These weights, with the bias in the middle of its best values."""
+        losses, bias = self._losses(weights)
+        slacks = np.maximum(0.0, losses)
+        value = self.norm(weights) + float(self.constraints.capacity @ slacks)
+        return Primal(value, self.norm(weights), weights, np.array([bias]), slacks)
+
+    def norm(self, weights: Floats) -> float:
+        """``½ β'Kβ``."""
+        return max(0.0, float(weights @ self.scores(weights)) / 2)
+
+    def trivial_certificate(self) -> Certificate:
+        """A constant model."""
+        none = WorkingSet.of((len(self.constraints.rows), 1), np.zeros(0, dtype=np.int64))
+        return Certificate(self.primal(np.zeros(len(self.matrix.X))), Dual(0.0, none))
+
+    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
+        """Find the constraints that bind or nearly do."""
+        near = NEAR * float((self.constraints.signs * self.constraints.targets).std())
+        return Violations(np.flatnonzero(self._losses(iterate.weights)[0] >= -near), self.primal(iterate.weights))
+
+    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
+        """The multipliers are feasible as they stand."""
+        assert violations.primal is not None
+        value = float(self.constraints.targets[iterate.pairs.keys] @ iterate.pairs.multipliers) - self.norm(
+            iterate.weights
+        )
+        return best.with_primal(violations.primal).with_dual(Dual(value, iterate.pairs))
+
+    def finish(self, primal: Primal) -> Primal:
+        """Every primal point is already at its best."""
+        return primal
+
+    def busy_facets(self, pairs: WorkingSet) -> int:
+        """How many support vectors these are."""
+        return len(pairs)
+
+    def _losses(self, weights: Floats) -> tuple[Floats, float]:
+        rows, signs, targets, capacity = self.constraints
+        losses, up = targets - signs * self.scores(weights)[rows], signs > 0
+        bias = best_shift(losses[~up], capacity[~up], losses[up], capacity[up])
+        return losses - signs * bias, bias
