@@ -8,8 +8,7 @@ from cutplane.solver.groups.anneal import Model, SoftObjective
 from cutplane.solver.rows import Rows
 from cutplane.solver.stopping import StopRule
 
-TEMPERATURES = (1.0, 0.3, 0.1)
-GRAD = 1
+TEMPERATURES = (1.0, 0.3)  # in margins; the QP itself is the last, cold step
 ANNEALED_ROWS = 60_000  # more would not place the groups better, and the QP sees every row anyway
 MOST_STARTS = 4
 STARTS_WORK = 600_000  # rows times groups, over all starts: small problems can afford several
@@ -26,9 +25,7 @@ def annealed(
     for _ in range(starts if warm is None and budgets.max() > 1 else 1):
         model = _first_model(rows, budgets, rng) if warm is None else warm
         for temperature in TEMPERATURES:
-            caution = (
-                (temperature / TEMPERATURES[-1]) ** GRAD if warm is None else 1.0
-            )  # a wide margin first finds better groups
+            caution = temperature / TEMPERATURES[-1] if warm is None else 1.0  # a wide margin first finds better groups
             model, value = objective.minimise(_revived(rows, model, budgets, rng), temperature, caution, stop)
         results.append((value, model))
         if stop.expired:
