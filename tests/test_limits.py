@@ -7,7 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from cutplane import PolytopeSolver
 from cutplane.datasets import make_ball
-from cutplane.solver.loop import ReducedSolverError
+from cutplane.region.qp import QPError
 from cutplane.solver.reduced import PACKAGES
 from cutplane.solver.stopping import StopRule
 
@@ -29,7 +29,7 @@ def test_a_tolerance_beyond_rounding_ends(blobs):
 
 def test_a_failing_package_is_named(blobs, monkeypatch):
     def fail(program, seconds):
-        raise ReducedSolverError("no answer")
+        raise QPError("no answer")
 
     monkeypatch.setitem(PACKAGES, "highs", fail)
     with pytest.warns(ConvergenceWarning, match="no answer.*another qp_solver"):

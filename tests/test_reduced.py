@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from oracle import minimise
 
-from cutplane.solver.loop import Iterate, ReducedSolverError
+from cutplane.region.qp import QPError
+from cutplane.solver.loop import Iterate
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.reduced import PACKAGES, QP_SOLVERS, facet_method
 from cutplane.solver.reduced.program import Program
@@ -51,5 +52,5 @@ def test_a_package_ends_on_the_dependent_rows_that_hang_quadprog(name):
 @pytest.mark.parametrize("name", PACKAGES)
 def test_a_package_reports_failure(name):
     A, last = np.array([[1.0, 0], [-1, 0]]), np.array([False, True])
-    with pytest.raises(ReducedSolverError, match=f"(?i){name}"):
+    with pytest.raises(QPError, match=f"(?i){name}"):
         PACKAGES[name](Program(1.0 * ~last, 1.0 * last, A, np.ones(2), last, np.zeros(2)), 5.0)

@@ -15,7 +15,7 @@ from cutplane.estimators.parameters import RULES, Rule, check_parameters
 from cutplane.estimators.reports import progress_bar, unfinished_message
 from cutplane.solver.loop import Outcome
 from cutplane.solver.stopping import StopRule
-from cutplane.solver.threads import cores
+from cutplane.threads import cores
 
 MAX_ITER = 1000  # rounds; most fits take a few dozen
 
@@ -68,7 +68,7 @@ class CertifiedEstimator(BaseEstimator):
 
     def _adopt(self, fitted: "CertifiedEstimator", *except_for: str) -> None:
         """Take over the fitted attributes of an estimator that this one wraps."""
-        vars(self).update({k: v for k, v in vars(fitted).items() if k.endswith("_") and k not in except_for})
+        self.__dict__.update({k: v for k, v in vars(fitted).items() if k.endswith("_") and k not in except_for})
 
     def _seed(self) -> int:
         return int(check_random_state(getattr(self, "random_state", 0)).randint(2**31))

@@ -20,7 +20,7 @@ def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: 
     """Dense float64 rows, their targets and their weights. Notes the feature names on the estimator."""
     shape: Any = getattr(X, "shape", ())
     if len(shape) == 2:
-        check_size(*shape, "X")
+        check_size(shape[0], shape[1], "X")
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
     X = X.toarray() if sp.issparse(X) else X
     check_magnitude(X, "X")

@@ -105,7 +105,7 @@ class PolytopeSolverCV(CertifiedClassifier):
             itertools.product(sorted(budgets, key=lambda K: K or np.inf), inner_candidates(self.inner, self.classes_))
         )
         table = self._search(families, rows, data)
-        settings = [(*family, C) for family in families for C in sorted(table[family])]
+        settings = [(K, side, C) for K, side in families for C in sorted(table[K, side])]
         trials = np.array([table[K, side][C] for K, side, C in settings])  # settings, folds, fields of a Trial
         scores, errors, facets, optimal = trials.mean(axis=1).T
         ranked = np.argsort(-scores.round(DIGITS), kind="stable")

@@ -114,4 +114,4 @@ class PolytopeSolver(PolytopeClassifier):
     def _keep(self, fits: dict[int, Fit]) -> None:
         self._warm = {side: fit.warm for side, fit in fits.items()}
         solutions = [fit.solution for fit in fits.values()]
-        vars(self).update({"solution_": solutions[0]} if len(fits) == 1 else {"solutions_": solutions})
+        self.__dict__.update({"solution_": solutions[0]} if len(fits) == 1 else {"solutions_": solutions})

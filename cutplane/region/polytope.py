@@ -1,14 +1,20 @@
 """The set ``A @ x <= b``, as an immutable value."""
 
 from collections.abc import Iterable
+from os import PathLike
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, Ints, chunks
+from cutplane.region import geometry, storage
+from cutplane.region.calibration import safe_shift
+from cutplane.region.projection import nearest_points, rounding_error
 from cutplane.region.redundancy import bounding_facets
+from cutplane.region.text import Explanation, describe, shown_names
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the facets again
 
@@ -71,6 +77,98 @@ class Polytope:
         """The same region, without the inequalities that the others imply."""
         return self._subset(bounding_facets(self._A, self._b))
 
+    def is_empty(self) -> bool:
+        """Whether no point meets every inequality, to within 1e-7 of the region's size."""
+        return geometry.is_empty(geometry.Frame.of(self._A, self._b))
+
+    def is_bounded(self) -> bool:
+        """Whether some box holds the region. Most learned regions are unbounded: see :meth:`clip`."""
+        return geometry.is_bounded(geometry.Frame.of(self._A, self._b))
+
+    def center(self) -> Floats:
+        """The Chebyshev centre: the middle of a largest ball inside. A ``ValueError`` says why if there is none."""
+        return geometry.chebyshev_centre(geometry.Frame.of(self._A, self._b))
+
+    def vertices(self) -> Floats:
+        """The corners of a bounded region of up to 8 features, one a row. In the plane they run anticlockwise."""
+        if self._A.shape[1] > geometry.VERTEX_FEATURES:
+            raise ValueError(
+                f"vertices is limited to {geometry.VERTEX_FEATURES} features; there are {self._A.shape[1]}."
+            )
+        bounding = self.without_redundant()
+        return geometry.corners(geometry.Frame.of(bounding.A, bounding.b))
+
+    def clip(self, lower: Any, upper: Any) -> "Polytope":
+        """The part within a box. A bound is one number or one a feature; infinite ones add no facet."""
+        features = self._A.shape[1]
+        lower, upper = (np.asarray(self._by_name(bound), dtype=np.float64) for bound in (lower, upper))
+        if {lower.shape, upper.shape} - {(), (features,)}:
+            raise ValueError(
+                f"lower and upper must each be one number or {features}; got {lower.shape} and {upper.shape}."
+            )
+        if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
+            raise ValueError(f"Each lower bound must be a number at most its upper bound; got {lower} and {upper}.")
+        bounds, axes = np.r_[np.full(features, upper), np.full(features, 0.0 - lower)], np.eye(features)
+        finite = bounds < np.inf
+        return Polytope(np.r_[self._A, np.r_[axes, 0.0 - axes][finite]], np.r_[self._b, bounds[finite]], self._names)
+
+    def project(self, X: Any) -> Floats:
+        """The nearest point inside to each row, by Euclidean distance in these units. A vector gives a vector."""
+        points = self._dense_points(X).copy()
+        if len(outside := np.flatnonzero(largest_excess(self, points) > 0)):
+            if self.is_empty():
+                raise ValueError("The region is empty, so no point is nearest.")
+            points[outside] = nearest_points(self._A, self._b, points[outside])
+        return points[0] if np.ndim(self._by_name(X)) == 1 else points
+
+    def explain(self, x: Any) -> Explanation:
+        """Which facets one point violates, by how much, and the smallest change that gets it in. Print the result."""
+        points = self._dense_points(x)
+        if len(points) != 1:
+            raise ValueError(f"explain takes one point; got {len(points)}.")
+        excess, nearest = self._A @ points[0] - self._b, self.project(points)[0]
+        facets = np.argsort(-excess, kind="stable")[: (excess > 0).sum()]
+        return Explanation(facets, excess[facets], nearest - points[0], nearest, shown_names(self._names, len(nearest)))
+
+    def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95) -> "Polytope":
+        """Move all facets, in or out, until at most ``rate`` of outsiders get in, with the given confidence.
+
+        The bound is exact (binomial). It holds if the rows of ``X_outer`` took no part in the fit, and are drawn
+        independently from the same source as later outsiders. Each ``b`` changes by the same amount.
+        """
+        points = self._dense_points(X_outer)
+        rounding = rounding_error(self._A, self._b, np.abs(points).max(axis=0, initial=0.0)).max(initial=0.0)
+        return Polytope(
+            self._A, self._b + safe_shift(largest_excess(self, points), rate, confidence, rounding), self._names
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""
+        storage.write(path, storage.Record([(self._A, self._b)], self._names))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Polytope":
+        """Read a file written by :meth:`save` or by ``cutplane fit``."""
+        record = storage.read(path)
+        if len(record.regions) > 1:
+            raise ValueError(
+                f"{path} holds a polytope for each of {len(record.regions)} classes. Fit with --inner for one."
+            )
+        return cls(*record.regions[0], record.feature_names)
+
+    def _by_name(self, x: Any) -> Any:
+        """A dict or a Series that is keyed by feature name, as a list in this region's order."""
+        keyed = isinstance(x, dict) or (hasattr(x, "keys") and x.ndim == 1)
+        if not (keyed and self._names and all(isinstance(key, str) for key in dict(x))):
+            return x
+        if missing := [name for name in self._names if name not in x]:
+            raise ValueError(f"The features {missing} are missing.")
+        return [x[name] for name in self._names]
+
+    def _dense_points(self, X: Any) -> Floats:
+        points: Any = self._points(X)
+        return points.toarray() if sp.issparse(points) else points
+
     def _subset(self, facets: Ints) -> "Polytope":
         return Polytope(self._A[facets], self._b[facets], self._names)
 
@@ -80,6 +178,7 @@ class Polytope:
             if missing := [name for name in self._names if name not in X.columns]:
                 raise ValueError(f"X lacks the columns {missing}.")
             X = X[list(self._names)]
+        X = self._by_name(X)
         X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="X")
         X = X[None] if X.ndim == 1 else X
         if X.shape[1] != self._A.shape[1]:
@@ -99,7 +198,8 @@ class Polytope:
         return Polytope, (self._A, self._b, self._names)
 
     def __repr__(self) -> str:
-        return f"<Polytope: {self.n_facets} facets in {self._A.shape[1]} dimensions>"
+        """The inequalities, to six digits."""
+        return describe(self._A, self._b, shown_names(self._names, self._A.shape[1]))
 
 
 def largest_excess(polytope: Polytope, X: Floats) -> Floats:

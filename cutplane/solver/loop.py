@@ -4,6 +4,7 @@ import itertools
 from typing import NamedTuple, Protocol
 
 from cutplane.arrays import Floats, Ints
+from cutplane.region.qp import QPError
 from cutplane.solver.certificate import Certificate, Primal
 from cutplane.solver.stopping import Round, Status, StopRule
 from cutplane.solver.working_set import WorkingSet
@@ -47,11 +48,7 @@ class ReducedSolver(Protocol):
     """A method for the QP restricted to the working set."""
 
     def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
-        """Move to, or towards, the optimum over ``iterate.pairs``. May raise ``ReducedSolverError``."""
-
-
-class ReducedSolverError(RuntimeError):
-    """A QP package gave no answer."""
+        """Move to, or towards, the optimum over ``iterate.pairs``. May raise ``QPError``."""
 
 
 class Outcome(NamedTuple):
@@ -72,7 +69,7 @@ def solve(
     for number in itertools.count(1):
         try:
             iterate = reduced.solve(iterate, best, stop)
-        except ReducedSolverError as error:
+        except QPError as error:
             failure = str(error)
         held, iterate = iterate.pairs, iterate._replace(pairs=iterate.pairs.drop_idle())
         violations = problem.price(iterate, everything=bool(failure) or stop.expired or number == stop.max_iter)

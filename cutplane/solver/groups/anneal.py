@@ -4,7 +4,7 @@ At temperature T a label scores ``T log Σ exp(s_g / T)`` over its groups, and a
 ``T log(1 + Σ exp((1 + s_g - own label's score) / T))`` over its rivals.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.optimize
@@ -12,7 +12,7 @@ import scipy.optimize
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.rows import Rows
 from cutplane.solver.stopping import StopRule
-from cutplane.solver.threads import in_parallel
+from cutplane.threads import in_parallel
 
 STEPS = 200  # of L-BFGS at each temperature
 WINDOW, SETTLED = 10, 1.5e-3  # or until this many steps together gain less than this share
@@ -57,7 +57,7 @@ class SoftObjective:
 
         def evaluate(flat: Floats) -> tuple[float, Floats]:
             table = flat.reshape(len(model.labels), -1)
-            cooled = (table / temperature).astype(np.float32)
+            cooled: Any = (table / temperature).astype(np.float32)
             jobs = [(cooled, own, columns, self._shares[rows], 1 / temperature) for own, rows, columns in pieces]
             many = len(self._labels) * len(table) > 2 * PIECE_SCORES
             parts = in_parallel(lambda job: _soft_loss(*job), jobs) if many else [_soft_loss(*job) for job in jobs]

@@ -52,7 +52,7 @@ def assigned(rows: Rows, model: Model) -> tuple[Ints, Model]:
     """Give each row to the best group of its label, and drop the groups that get none."""
     groups = _own_scores(rows, model)[1]
     kept = np.unique(groups)
-    return clusters.renumber(groups), Model(*(part[kept] for part in model))
+    return clusters.renumber(groups), Model(model.weights[kept], model.biases[kept], model.labels[kept])
 
 
 def _spread(rows: Rows) -> float:

@@ -23,6 +23,10 @@ class Constraints(NamedTuple):
     targets: Floats
     capacity: Floats
 
+    def take(self, which: Ints) -> "Constraints":
+        """Some of them."""
+        return Constraints(self.rows[which], self.signs[which], self.targets[which], self.capacity[which])
+
 
 class KernelProblem:
     """The weights of an iterate or a primal point are ``β``, one for each row."""

@@ -7,7 +7,7 @@ for each of its pairs, subject to ``u·(p - n_i) + slack + η_i >= 2``.
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.loop import ReducedSolverError
+from cutplane.region.qp import QPError
 from cutplane.solver.reduced.program import Package, Program
 from cutplane.solver.reduced.sweeps import Sweep
 from cutplane.solver.stopping import StopRule
@@ -38,7 +38,7 @@ class PackageFacets:
                 try:
                     self._solve(sweep, facet, slice(first + part, end, parts))
                     solved += 1
-                except ReducedSolverError as error:
+                except QPError as error:
                     failures.append(error)
         if len(failures) > max(solved, 8):
             raise failures[0]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
+from cutplane.region.qp import QPError, guarded_quadprog, nudges
 from cutplane.solver.certificate import Certificate
 from cutplane.solver.kernel.problem import KernelProblem
-from cutplane.solver.loop import Iterate, ReducedSolverError
-from cutplane.solver.reduced.quadprog import guarded_quadprog, nudges
+from cutplane.solver.loop import Iterate
 from cutplane.solver.stopping import StopRule
 
 BLOCK = 64  # variables; half stay from the last block, which stops the two from undoing each other
@@ -24,7 +24,7 @@ class Decomposition:
     def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
         """Move towards the optimum over the working set."""
         matrix, pairs = self._problem.matrix, iterate.pairs
-        rows, signs, targets, capacity = (part[pairs.keys] for part in self._problem.constraints)
+        rows, signs, targets, capacity = self._problem.constraints.take(pairs.keys)
         low, high = np.minimum(0.0, signs * capacity), np.maximum(0.0, signs * capacity)
         values, wishes = signs * pairs.multipliers, signs * targets - self._problem.scores(iterate.weights)[rows]
         block, goal = np.zeros(0, dtype=np.int64), 0.0
@@ -38,7 +38,7 @@ class Decomposition:
             K = matrix.kernel.between(matrix.X[rows[block]], matrix.X[rows[block]])
             try:
                 new = _solve_block(K, wishes[block], values[block], low[block], high[block])
-            except ReducedSolverError:
+            except QPError:
                 if number == 0:
                     raise
                 break

@@ -6,9 +6,9 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Floats
 from cutplane.region.lp import HighsError, LinearProgram, Status, checked
-from cutplane.solver.loop import ReducedSolverError
+from cutplane.region.qp import QPError
 from cutplane.solver.reduced.program import Program
-from cutplane.solver.threads import watched
+from cutplane.threads import watched
 
 TRIANGULAR = int(highspy.HessianFormat.kTriangular)
 INFEASIBLE = 0.01  # of a margin; HiGHS has called points optimal that miss a constraint by far more
@@ -33,12 +33,12 @@ def solve_with_highs(program: Program, seconds: float) -> tuple[Floats, Floats]:
         gain = np.r_[lower, np.zeros(len(A) - len(lower))] + factor @ pull
         status = watched(lambda: dual.run(-gain), np.inf) if len(A) > WATCHED_VARIABLES else dual.run(-gain)
     except HighsError as error:
-        raise ReducedSolverError(str(error)) from error
+        raise QPError(str(error)) from error
     if status != Status.kOptimal:
-        raise ReducedSolverError(f"HiGHS ended with status '{dual.highs.modelStatusToString(status)}'")
+        raise QPError(f"HiGHS ended with status '{dual.highs.modelStatusToString(status)}'")
     multipliers, point = unit * np.maximum(dual.point, 0.0), np.empty(len(cost))
     point[curved] = (multipliers @ factor - pull) / np.sqrt(curvature[curved])
     point[flat] = -np.array(dual.highs.getSolution().row_dual)
     if not (A[: len(lower)] @ point >= lower - INFEASIBLE).all():
-        raise ReducedSolverError("HiGHS called a point optimal that is not feasible")
+        raise QPError("HiGHS called a point optimal that is not feasible")
     return point, multipliers[: len(lower)]

@@ -17,5 +17,5 @@ class Program(NamedTuple):
     start: Floats  # the last solution; a package that needs curvature pulls the flat variables gently towards it
 
 
-# Given a program and the seconds it may take: a solution and the multipliers of A's rows, or ReducedSolverError.
+# Given a program and the seconds it may take: a solution and the multipliers of A's rows, or QPError.
 Package = Callable[[Program, float], tuple[Floats, Floats]]

@@ -20,8 +20,8 @@ from cutplane.solver.certificate import Certificate
 from cutplane.solver.loop import Iterate
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.stopping import StopRule
-from cutplane.solver.threads import in_parallel
 from cutplane.solver.working_set import WorkingSet
+from cutplane.threads import in_parallel
 
 SWEEPS = 7  # between two pricings
 ROUGH_SWEEPS = 4  # while pricing only samples, the working set is not worth more

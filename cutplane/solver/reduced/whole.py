@@ -3,8 +3,9 @@
 from typing import Protocol
 
 from cutplane.arrays import Floats
+from cutplane.region.qp import QPError
 from cutplane.solver.certificate import Certificate
-from cutplane.solver.loop import Iterate, ReducedSolver, ReducedSolverError
+from cutplane.solver.loop import Iterate, ReducedSolver
 from cutplane.solver.reduced.program import Package, Program
 from cutplane.solver.stopping import StopRule
 
@@ -45,7 +46,7 @@ class WholeQP:
             self._rounds_left -= 1
             try:
                 return self._solve(iterate, min(WHOLE_SECONDS, stop.seconds_left))
-            except ReducedSolverError:
+            except QPError:
                 pass
         self._rounds_left = 0
         return self._beyond.solve(iterate, best, stop)

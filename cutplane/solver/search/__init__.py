@@ -6,7 +6,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.search.dense import DenseSearch
-from cutplane.solver.threads import in_parallel
+from cutplane.threads import in_parallel
 
 TREE_FEATURES = 4  # beyond this a tree reads so many points that reading them all wins
 LOOP_FEATURES = 15  # beyond this matrix products win

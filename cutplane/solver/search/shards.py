@@ -4,7 +4,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.search import LOOP_FEATURES, PIECE_QUERIES, Search
-from cutplane.solver.threads import in_parallel
+from cutplane.threads import in_parallel
 
 SMALL_SHARD = 4096  # points, up to which one compiled loop beats arranging each shard for a search
 

@@ -1,0 +1,41 @@
+"""Writing a file whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+Where = str | os.PathLike[str]
+
+
+def check_destination(path: Where) -> Path:
+    """The real place of a file that could be written."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
+    if target.exists() and not target.is_file():
+        raise OSError(f"Cannot write {path}: it is not a regular file.")
+    return target
+
+
+@contextmanager
+def replacing(path: Where) -> Iterator[Path]:
+    """A scratch file that takes the place of ``path`` if the block ends without an error."""
+    target = check_destination(path)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".cutplane-") as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+
+
+def write_text(path: Where, text: str) -> None:
+    """Replace a file by this text."""
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,0 +1,39 @@
+"""The nearest point of ``A @ x <= b``."""
+
+import numpy as np
+
+from cutplane.arrays import Floats
+from cutplane.region.geometry import unit_rows
+from cutplane.region.qp import QPError, guarded_quadprog, nudges
+
+NEW_FACETS = 32  # the most violated ones join the QP, this many at a time
+SECONDS = 60.0
+
+
+def rounding_error(A: Floats, b: Floats, sizes: Floats) -> Floats:
+    """A bound on the rounding in each ``A @ x - b``, in any order of summation, for ``|x| <= sizes``."""
+    return 2 * (A.shape[1] + 2) * np.finfo(float).eps * (np.abs(A) @ sizes + np.abs(b))
+
+
+def nearest_points(A: Floats, b: Floats, X: Floats) -> Floats:
+    """For rows outside a region that is not empty. They land just inside, unless the region is too flat for that."""
+    A, b = unit_rows(A[A.any(axis=1)], b[A.any(axis=1)])
+    points = np.empty_like(X)
+    for row, x in enumerate(X):
+        try:
+            points[row] = _nearest(A, b, x, inwards=1.0)
+        except QPError:
+            points[row] = _nearest(A, b, x, inwards=-1.0)
+    return points
+
+
+def _nearest(A: Floats, b: Floats, x: Floats, inwards: float) -> Floats:
+    """Solve for the step, in units of the distance to the furthest facet."""
+    room = b - A @ x
+    far = max(-room.min(), 0.0)
+    room -= inwards * (rounding_error(A, b, np.abs(x) + far) + far * nudges(len(b)) / 100)
+    unit, step, held = max(-room.min(), np.finfo(float).tiny), np.zeros(len(x)), np.zeros(len(b), dtype=bool)
+    while len(violated := np.flatnonzero(~held & (A @ step > room))):
+        held[violated[np.argsort((room - A @ step)[violated])[:NEW_FACETS]]] = True
+        step = unit * guarded_quadprog(np.eye(len(x)), np.zeros(len(x)), -A[held], -room[held] / unit, SECONDS)[0]
+    return x + step
