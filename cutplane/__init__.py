@@ -1,5 +1,9 @@
 """Learn a convex region, ``A @ x <= b``, from labelled points, with a large margin and a certificate."""
 
+import importlib
+from types import ModuleType
+
+from cutplane import export
 from cutplane.estimators.kernel_polytope import KernelPolytope
 from cutplane.estimators.multiclass_svm import MulticlassSVM
 from cutplane.estimators.naive_polytope import NaivePolytope
@@ -9,6 +13,7 @@ from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.support_vector_classifier import SupportVectorClassifier
 from cutplane.estimators.support_vector_regressor import SupportVectorRegressor
+from cutplane.estimators.units import polytope_of
 from cutplane.region.polytope import Polytope
 
 __version__ = "0.1.0"
@@ -23,5 +28,14 @@ __all__ = [
     "PolytopeUnion",
     "SupportVectorClassifier",
     "SupportVectorRegressor",
+    "export",
     "fit_path",
+    "polytope_of",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """``cutplane.plot`` is imported on first use, since matplotlib is an extra."""
+    if name == "plot":
+        return importlib.import_module("cutplane.plot")
+    raise AttributeError(f"module 'cutplane' has no attribute {name!r}")

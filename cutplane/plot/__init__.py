@@ -1,0 +1,9 @@
+"""Pictures. Each function draws on the Axes ``ax``, or on a new one, and returns it. They need matplotlib."""
+
+from cutplane.extras import needs
+
+with needs("matplotlib", "plot"):
+    from cutplane.plot.curves import convergence, facet_errors, path
+    from cutplane.plot.regions import cells, region
+
+__all__ = ["cells", "convergence", "facet_errors", "path", "region"]

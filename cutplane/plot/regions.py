@@ -1,0 +1,168 @@
+"""Regions in the plane, or in a plane through more dimensions."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.units import polytope_of
+from cutplane.plot.canvas import axes, literal
+from cutplane.region.geometry import Frame, deepest_point
+from cutplane.region.polygon import BOX_EDGE, polygon
+from cutplane.region.polytope import Polytope, largest_excess
+
+MOST_POINTS = 5000
+MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
+PADDING = 0.08
+
+
+class View(NamedTuple):
+    """A box in the plane of two features, with the others held fixed."""
+
+    names: Sequence[str]
+    shown: list[int]
+    fixed: Floats  # zero for the features that are shown
+    low: Floats
+    high: Floats
+
+    def section(self, polytope: Polytope) -> tuple[Floats, Floats]:
+        """The inequalities within the plane. With one feature, the second axis is blank."""
+        A = np.zeros((polytope.n_facets, 2))
+        A[:, : len(self.shown)] = polytope.A[:, self.shown]
+        return A, polytope.b - polytope.A @ self.fixed
+
+    def outline(self, polytope: Polytope, level: float = 0.0) -> tuple[Floats, Floats, Ints]:
+        """Where the violation is at most ``level``: the corners, the segments that lie on facets, and those facets."""
+        A, b = self.section(polytope)
+        corners, facets = polygon(A, b + level, self.low, self.high)
+        real = facets != BOX_EDGE
+        return corners, np.stack([corners, np.roll(corners, -1, axis=0)], axis=1)[real], facets[real]
+
+
+def region(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    features: Sequence[Any] = (0, 1),
+    at: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A polytope with its facets, its margins and, if given, the points.
+
+    Parameters
+    ----------
+    model : Polytope, or anything that ``polytope_of`` takes
+    X, y : array-like, optional
+        The points set the limits of the picture. With more than two features they are projected onto the plane.
+    features : two indices or names
+    at : point, optional
+        Where the other features are held. The default is the median of the rows inside, or without X the centre.
+    """
+    polytope = model if isinstance(model, Polytope) else polytope_of(model)
+    points = None if X is None else polytope._dense_points(X)
+    view, ax = _view(polytope, points, features, at), axes(ax)
+    corners, segments, facets = view.outline(polytope)
+    if len(corners):
+        ax.fill(*corners.T, color="C0", alpha=0.12, linewidth=0)
+    else:
+        ax.text(0.5, 0.5, "the region misses this view", transform=ax.transAxes, horizontalalignment="center")
+    lines = [view.outline(polytope._subset(facets[[k]]))[1] for k in range(len(facets) * (len(facets) <= MOST_LINES))]
+    _draw(ax, lines, color="0.75", linewidth=0.6, label="facets")
+    _draw(
+        ax,
+        [view.outline(polytope, level)[1] for level in (-1, 1)],
+        color="0.3",
+        linewidth=0.8,
+        linestyle="--",
+        label="margins",
+    )
+    _draw(ax, [segments], color="black", linewidth=1.6, label="boundary")
+    labels = None if y is None else np.unique(y)
+    if points is not None and labels is not None:  # the class inside takes the region's colour
+        inside = largest_excess(polytope, points) <= 0
+        labels = labels[np.argsort([-inside[np.asarray(y) == label].mean() for label in labels], kind="stable")]
+    return _finish(ax, view, points, y, labels)
+
+
+def cells(
+    union: Any, X: Any, y: Any = None, *, features: Sequence[Any] = (0, 1), at: Any = None, ax: Axes | None = None
+) -> Axes:
+    """A fitted ``PolytopeUnion``'s cells: solid borders between classes, and dashed ones within a class.
+
+    The other arguments are those of :func:`region`; ``at`` defaults to the median of X.
+    """
+    first = union.cell(0)
+    points, labels = first._dense_points(X), np.searchsorted(union.classes_, union.cell_labels_)
+    view, ax = _view(first, points, features, np.median(points, axis=0) if at is None else at), axes(ax)
+    between, within = [], []
+    for cell, label in enumerate(labels):
+        corners, segments, facets = view.outline(union.cell(cell))
+        if len(corners):
+            ax.fill(*corners.T, color=f"C{label}", alpha=0.15, linewidth=0)
+        once = facets >= cell  # each border belongs to two cells; a cell's facets skip its own number
+        same = labels[facets[once] + 1] == label
+        within.append(segments[once][same])
+        between.append(segments[once][~same])
+    _draw(ax, within, color="0.4", linewidth=0.7, linestyle="--", label="within a class")
+    _draw(ax, between, color="black", linewidth=1.6, label="between classes")
+    return _finish(ax, view, points, y, union.classes_)
+
+
+def _view(polytope: Polytope, points: Floats | None, features: Sequence[Any], at: Any) -> View:
+    names = polytope.feature_names or [f"x{k}" for k in range(polytope.A.shape[1])]
+    shown = [names.index(f) if f in names else f for f in features] if len(names) > 1 else [0]
+    if len(names) > 1 and not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
+        raise ValueError(f"features must be two of {list(names)}, or their indices; got {list(features)}.")
+    extent = _landmarks(polytope) if points is None else points
+    inside = extent[largest_excess(polytope, extent) <= 0] if points is not None else extent[:1]
+    fixed = np.median(inside if len(inside) else extent, axis=0) if at is None else polytope._dense_points(at)[0].copy()
+    fixed[shown] = 0.0
+    low, high = np.full(2, -1.0), np.ones(2)
+    low[: len(shown)], high[: len(shown)] = extent[:, shown].min(axis=0), extent[:, shown].max(axis=0)
+    pad = np.where(high > low, PADDING * (high - low), 1.0)
+    return View(names, shown, fixed, low - pad, high + pad)
+
+
+def _landmarks(polytope: Polytope) -> Floats:
+    """Without data: a point inside, and the corners of a box around it that reaches past the nearer facets."""
+    frame = Frame.of(polytope.A, polytope.b)
+    middle = frame.restore(deepest_point(frame.A, frame.b, 1.0)[0])
+    room = np.abs(polytope.b - polytope.A @ middle).max(initial=0.0) + 1
+    reach = room / np.maximum(np.abs(polytope.A).max(axis=0, initial=0.0), room / (10 * frame.unit))
+    return middle + np.outer([0, -1.5, 1.5], reach)
+
+
+def _draw(ax: Axes, segments: list[Floats], **style: Any) -> None:
+    if lines := [segment for part in segments for segment in part]:
+        ax.add_collection(LineCollection(lines, **style), autolim=False)
+
+
+def _finish(ax: Axes, view: View, points: Floats | None, y: Any, labels: Any) -> Axes:
+    if points is not None:
+        rows = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
+        flat = np.c_[points[rows][:, view.shown], np.zeros(len(rows))]
+        size = float(np.clip(4000 / len(rows), 3, 18))
+        for k, label in enumerate([None] if y is None else labels):
+            mine = slice(None) if y is None else np.asarray(y)[rows] == label
+            name = None if y is None else f"class {literal(label)}"
+            ax.scatter(
+                flat[mine, 0],
+                flat[mine, 1],
+                s=size,
+                color=f"C{k}",
+                marker="os^vD"[k % 5],
+                linewidths=0,
+                label=name,
+                zorder=1.5,
+            )
+    ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]))
+    ax.set(**dict(zip(("xlabel", "ylabel"), (literal(view.names[k]) for k in view.shown), strict=False)))
+    if held := [f"{literal(name)} = {view.fixed[k]:.4g}" for k, name in enumerate(view.names) if k not in view.shown]:
+        ax.set_title("slice at " + ", ".join(held[:4] + ["..."] * (len(held) > 4)), fontsize="medium")
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize="small", frameon=False)
+    return ax

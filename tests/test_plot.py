@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from cutplane import Polytope, PolytopeSolver, PolytopeSolverCV, PolytopeUnion, fit_path, plot
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def drawn(ax, label):
+    return np.array(next(lines for lines in ax.collections if lines.get_label() == label).get_segments())
+
+
+def test_a_slice_draws_its_boundary_and_margins_where_they_are(ax):
+    region = Polytope(np.r_[np.eye(3), [[-1, -1, -1]]], [2, 2, 2, 2], ["a", "$b_$", "c"])
+    assert plot.region(region, [[-9, -9, -9], [9, 9, 9]], features=["c", 1], at=[0.5, 0, 0], ax=ax) is ax
+    for label, levels in [("boundary", {0}), ("margins", {-1, 1})]:
+        c, b = drawn(ax, label).reshape(-1, 2).T
+        assert set(region.violation(np.c_[np.full(len(b), 0.5), b, c]).round(9)) == levels
+    ax.figure.draw_without_rendering()
+
+
+def test_solid_borders_part_the_classes_and_dashed_ones_do_not(disc, ax):
+    union = PolytopeUnion(100, n_facets=5).fit(*disc)
+    plot.cells(union, *disc, ax=ax)
+    for label, differ in [("between classes", True), ("within a class", False)]:
+        ends = drawn(ax, label)
+        across = 1e-6 * (ends[:, 1] - ends[:, 0]) @ [[0, 1], [-1, 0]]
+        sides = [union.predict(ends.mean(axis=1) + sign * across) for sign in (1, -1)]
+        assert ((sides[0] != sides[1]) == differ).all()
+
+
+def test_curves_show_the_models_own_figures(disc):
+    steps, search = (
+        fit_path(PolytopeSolver(), *disc, [10, 100]),
+        PolytopeSolverCV([10], n_facets=[2, None], inner=0).fit(*disc),
+    )
+    first, second, third = Figure().subplots(3)
+    assert list(plot.convergence(steps[0], ax=first).lines[0].get_ydata()) == [state.gap for state in steps[0].history_]
+    assert list(plot.path(steps, ax=second).lines[0].get_ydata()) == [step.objective_ for step in steps]
+    assert plot.facet_errors(search, ax=third).lines[0].get_ydata()[1] == 100 * search.facet_errors_[None]
