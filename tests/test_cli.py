@@ -1,4 +1,35 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import dump_svmlight_file, load_iris
+
+from cutplane import Polytope
 from cutplane.cli import main
+from cutplane.datasets import make_ball
+
+X, Y = make_ball(160)
+FRAME = pd.DataFrame((X * [40, 0.5] + [300, 2]).round(3), columns=["température", "flow rate"])
+CLEAN = FRAME.assign(state=np.array(["ok", "fault"])[Y]).to_csv(index=False)
+FIT = ["fit", "data.csv", "--target", "state", "--inner", "ok", "-C", "10", "--facets", "4", "-o", "model.json"]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def fit(content, *flags):
+    Path("data.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return main([*FIT, *flags])
+
+
+def predictions(capsys, file):
+    capsys.readouterr()
+    assert main(["predict", "model.json", file]) == 0
+    return pd.read_csv(io.StringIO(capsys.readouterr().out), dtype=str).iloc[:, 0]
 
 
 def test_demo_prints_its_figures(capsys):
@@ -7,3 +38,85 @@ def test_demo_prints_its_figures(capsys):
     assert lines["constraints in all"][-1] == "100,000,000"
     assert all(float(gap) <= 1e-3 for gap in lines["gap"][1:])
     assert all(float(error.strip("%")) < 8 for error in lines["test error"][2:])
+
+
+def test_fit_chooses_what_is_not_given_and_predict_matches_columns_by_name(capsys):
+    Path("data.csv").write_text(CLEAN)
+    assert main([*FIT[:4], *FIT[-2:]]) == 0
+    report = capsys.readouterr().out
+    assert all(words in report for words in ("inner class: ok", "error of class fault", "facets:", "gap:"))
+    FRAME.iloc[:, ::-1].assign(note="text").to_csv("new.csv")
+    inside = Polytope.load("model.json").contains(FRAME)
+    assert ((predictions(capsys, "new.csv") == "ok") == inside).all()
+    assert (inside == (Y == 0)).mean() > 0.93
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (CLEAN.replace(",", ";"), []),
+        (CLEAN.replace(",", "\t"), []),
+        ("\ufeff" + CLEAN.replace("\n", "\r\n"), []),
+        (CLEAN.replace("\n", "\n\n,,\n"), []),
+        (CLEAN.replace(",", " , ").replace("\n", ",\n"), []),
+        ('Plant 4, "week" 12\n\n' + CLEAN, []),
+        (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", ","]),
+        (CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
+        (CLEAN.replace("state", "State").replace("ok", "OK"), []),
+        ("".join(f"{k or ''},{line}\n" for k, line in enumerate(CLEAN.splitlines())), ["--ignore", "#1"]),
+    ],
+    ids=range(10),
+)
+def test_a_file_as_people_save_it_gives_the_clean_model(content, flags):
+    assert fit(CLEAN) == 0
+    clean = Polytope.load("model.json")
+    assert fit(content, *flags) == 0
+    assert Polytope.load("model.json") == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (CLEAN.replace(",", ";").replace(".", ","), "--decimal ,"),
+        (CLEAN.replace(".", ","), "line 2 has more cells"),
+        (CLEAN.encode("cp1252"), "--encoding"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (CLEAN + "\n300,high,ok\n", "line 163, column 'flow rate' holds 'high'"),
+        (CLEAN + ",2,ok\n", "line 162, column 'température' is empty"),
+        (CLEAN + "300,2\n", "line 162, column 'state' has no label"),
+        (CLEAN + "300,2,OK\n", "'OK' on line 162"),
+        (CLEAN.replace("state", "status"), "no column called 'state'"),
+        (CLEAN.replace("température", "flow rate"), "2 columns called"),
+        (CLEAN.splitlines()[0], "no rows"),
+        ("", "empty"),
+    ],
+    ids=range(12),
+)
+def test_an_ambiguous_file_gets_one_line_that_names_the_cause(content, words, capsys):
+    assert fit(content) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert words in line
+    assert not Path("model.json").exists()
+
+
+def test_libsvm_files_keep_their_indices(capsys):
+    dump_svmlight_file(np.c_[X, X[:, 0] > 0.9], 2 * Y - 1, "data.svm", zero_based=False)
+    assert main(["fit", "data.svm", "-C", "10", "--facets", "6", "-o", "model.json"]) == 0
+    Path("new.svm").write_text("0 2:0.01\n0 2:0.99\n")
+    assert predictions(capsys, "new.svm").tolist() == ["-1", "1"]
+
+
+def test_more_classes_and_labels_that_look_like_formulas(capsys):
+    iris = load_iris(as_frame=True).frame
+    iris.assign(target=iris["target"].map({0: "=1+1", 1: "b, c", 2: "-3"})).to_csv("data.csv", index=False)
+    assert main(["fit", "data.csv", "--target", "target", "-C", "10", "--facets", "2", "-o", "model.json"]) == 0
+    assert predictions(capsys, "data.csv")[::50].tolist() == ["'=1+1", "b, c", "-3"]
+    assert main(["export", "model.json", "--format", "c"]) == 1
+    assert main(["export", "model.json", "--format", "c", "--inner", "b, c"]) == 0
+    assert main(["plot", "model.json", "data.csv", "--inner", "b, c", "-o", "iris.svg"]) == 0
+    assert "<svg" in Path("iris.svg").read_text()
+
+
+def test_an_input_is_never_overwritten():
+    assert fit(CLEAN, "-o", "data.csv") == 1
+    assert Path("data.csv").read_text() == CLEAN

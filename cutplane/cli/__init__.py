@@ -1,21 +1,40 @@
 """The command line. Each command is a module with ``add_arguments`` and ``run``."""
 
 import argparse
+import os
+import sys
+import warnings
 from collections.abc import Sequence
 
 from cutplane import __version__
-from cutplane.cli import demo
+from cutplane.cli import demo, export, fit, plot, predict
 
-COMMANDS = {"demo": demo}
+COMMANDS = {"fit": fit, "predict": predict, "export": export, "plot": plot, "demo": demo}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return the exit code."""
+    """Run a command, and return the exit code. Errors and warnings are one line each."""
     parser = argparse.ArgumentParser("cutplane", description="Learn a convex region from labelled points.")
     parser.add_argument("--version", action="version", version=f"cutplane {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     arguments = parser.parse_args(argv)
-    COMMANDS[arguments.command].run(arguments)
+    try:
+        with warnings.catch_warnings(action="once"):
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            COMMANDS[arguments.command].run(arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        _say("error", f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error)
+        return 1
+    except KeyboardInterrupt:
+        _say("error", "interrupted")
+        return 130
     return 0
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"cutplane: {kind}: {' '.join(str(message).split())}", file=sys.stderr)

@@ -1,0 +1,44 @@
+"""Draw a saved region, with the rows of a table if one is given."""
+
+import argparse
+from pathlib import Path
+
+from cutplane.cli.delimited import find_column
+from cutplane.cli.saved import check_output, chosen_region, read_rows
+from cutplane.cli.tables import add_format_arguments
+from cutplane.files import replacing
+from cutplane.region import storage
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """More than two features give a slice."""
+    parser.add_argument("model", type=Path, metavar="MODEL.json")
+    parser.add_argument("file", type=Path, nargs="?", help="a table of points to show")
+    parser.add_argument("--features", nargs=2, metavar="COL", help="the two axes; the first two features by default")
+    parser.add_argument("--target", metavar="COL", help="the column to colour by; by default the one that was fitted")
+    parser.add_argument("--inner", metavar="LABEL", help="whose polytope, if the model has one for each class")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="a .png, .svg or .pdf file; by default, the model's name as .png"
+    )
+    add_format_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Write the picture, and say where."""
+    from cutplane import plot  # first, so that a missing matplotlib gets its message
+
+    record = storage.read(arguments.model)
+    polytope, output = chosen_region(record, arguments.inner), arguments.output or arguments.model.with_suffix(".png")
+    check_output(output, arguments.model, arguments.file)
+    X = y = None
+    if arguments.file:
+        X, _, y, _ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
+    names = polytope.feature_names or [f"x{k}" for k in range(polytope.A.shape[1])]
+    features = [find_column(names, name) for name in arguments.features] if arguments.features else (0, 1)
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.2, 5), layout="constrained")
+    plot.region(polytope, X, y, features=features, ax=figure.subplots())
+    with replacing(output) as draft:
+        figure.savefig(draft, format=output.suffix[1:] or "png", dpi=130)
+    print(f"Saved {output}.")

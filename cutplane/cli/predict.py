@@ -1,0 +1,38 @@
+"""Print each row's predicted label, and its violation, as CSV."""
+
+import argparse
+import csv
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from cutplane.cli.cells import meaning
+from cutplane.cli.saved import read_rows, regions
+from cutplane.cli.tables import add_format_arguments
+from cutplane.region import storage
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Columns are matched by name."""
+    parser.add_argument("model", type=Path, metavar="MODEL.json")
+    parser.add_argument("file", type=Path, help="a table with the model's columns, in any order; others are ignored")
+    add_format_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """With a polytope for each class, the violation is that of the least violated one."""
+    record = storage.read(arguments.model)
+    X = read_rows(record, arguments.file, arguments).X
+    violations = np.array([region.violation(X) for region in regions(record)])
+    chosen = violations.argmin(axis=0) if len(violations) > 1 else (violations[0] > 0).astype(int)
+    labels = [_as_text(label) for label in record.labels or ("inside", "outside")]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow([_as_text(record.target or "label"), "violation"])
+    writer.writerows((labels[k], f"{v:.6g}") for k, v in zip(chosen, violations.min(axis=0), strict=True))
+
+
+def _as_text(label: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a label as a formula."""
+    formula = label.startswith(("=", "+", "-", "@", "\t", "\r")) and len(label) > 1
+    return f"'{label}" if formula and not isinstance(meaning(label), float) else label

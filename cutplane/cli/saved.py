@@ -1,0 +1,58 @@
+"""A model file, as the commands use it."""
+
+import argparse
+from pathlib import Path
+
+from cutplane.cli.cells import meaning
+from cutplane.cli.tables import Table, read_table
+from cutplane.files import check_destination
+from cutplane.region.polytope import Polytope
+from cutplane.region.storage import Record
+
+
+def regions(record: Record) -> list[Polytope]:
+    """The file's polytopes."""
+    return [Polytope(A, b, record.feature_names) for A, b in record.regions]
+
+
+def find_label(labels: list[str], label: str) -> str:
+    """The label that ``--inner`` means."""
+    for each in labels:
+        if meaning(each) == meaning(label):
+            return each
+    raise ValueError(f"--inner must be one of {labels[:30]}; got {label!r}.")
+
+
+def chosen_region(record: Record, inner: str | None) -> Polytope:
+    """The only polytope, or the one that ``--inner`` names."""
+    labels = list(record.labels or ())[: len(record.regions)]
+    if inner is None and len(record.regions) > 1:
+        raise ValueError(f"The model has a polytope for each class. Choose one of {labels} with --inner.")
+    return regions(record)[0 if inner is None else labels.index(find_label(labels, inner))]
+
+
+def read_rows(
+    record: Record,
+    path: Path,
+    arguments: argparse.Namespace,
+    target: str | None = None,
+    usual_target: str | None = None,
+) -> Table:
+    """The model's columns of a file, by name. A model without names takes all the columns, in order."""
+    table, features = (
+        read_table(path, arguments, target=target, names=record.feature_names, usual_target=usual_target),
+        record.regions[0][0].shape[1],
+    )
+    if len(table.names) != features:
+        raise ValueError(
+            f"{path} has {len(table.names)} columns, but the model has {features} features, without names."
+        )
+    if record.feature_names is None and table.y is None and all(isinstance(meaning(n), float) for n in table.names):
+        raise ValueError(f"{path}: its first line holds numbers. Add a header above them.")
+    return table
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work, a place that cannot be written or that would overwrite an input."""
+    if any(path is not None and path.resolve() == check_destination(output) for path in inputs):
+        raise ValueError(f"-o {output} would overwrite an input file.")
