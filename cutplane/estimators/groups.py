@@ -7,6 +7,7 @@ import numpy as np
 from cutplane.arrays import Floats, chunks
 from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
+from cutplane.estimators.reports import lost_class
 from cutplane.solver.models import fit_union
 from cutplane.solver.settings import Settings
 from cutplane.solver.stopping import StopRule
@@ -24,7 +25,8 @@ class GroupClassifier(CertifiedClassifier):
         assert fit.solution is not None
         self.solution_ = fit.solution
         self._group_labels = rows.labels[np.unique(fit.solution.groups, return_index=True)[1]]
-        return self._record([fit.outcome], stop, rows.X)
+        lost = lost_class(rows, fit.outcome.certificate.primal.slacks < 1, self.classes_, self.C)
+        return self._record([fit.outcome], stop, rows.X) or (lost if per_class != 1 else [])
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's highest score; for two classes, the second's less the first's."""

@@ -13,6 +13,7 @@ from cutplane.solver.clusters import sums
 from cutplane.solver.rows import Rows
 
 LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
+MOST_ROWS, MOST_FEATURES = 10**7, 10**5  # a fit takes about a kilobyte for each row
 MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
 
 
@@ -22,6 +23,7 @@ def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: 
     if len(shape) == 2:
         check_size(shape[0], shape[1], "X")
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
+    check_size(X.shape[0], X.shape[1], "X")  # a list has no shape until now
     X = X.toarray() if sp.issparse(X) else X
     check_magnitude(X, "X")
     return X, y, _weights(sample_weight, len(X))
@@ -35,10 +37,10 @@ def prediction_data(estimator: Any, X: Any) -> Floats:
 
 def check_size(rows: int, features: int, name: str) -> None:
     """Refuse an array that is too large, before it is made."""
-    if int(rows) * int(features) > MOST_ENTRIES:
+    if rows > MOST_ROWS or features > MOST_FEATURES or int(rows) * int(features) > MOST_ENTRIES:
         raise ValueError(
-            f"{name} needs a dense array of {rows:,} by {features:,}, and the limit is {MOST_ENTRIES:,} entries. "
-            "Use fewer rows or features."
+            f"{name} needs a dense array of {rows:,} by {features:,}. The limits are {MOST_ROWS:,} rows, "
+            f"{MOST_FEATURES:,} features and {MOST_ENTRIES:,} entries."
         )
 
 

@@ -57,7 +57,7 @@ def _widths(A: Floats, b: Floats) -> Floats:
     steepness = np.abs(A[apart]) / room[apart, None]
     widths = np.abs(A).max(axis=0, initial=0.0)
     if (known := steepness.any(axis=0)).any():
-        nearer = np.array([np.quantile(column[column > 0], 0.9, method="higher") for column in steepness.T[known]])
+        nearer = np.array([np.quantile(column[column > 0], 0.7, method="lower") for column in steepness.T[known]])
         widths[known] = nearer / nearer.max()
     return np.where(widths > 0, widths, 1.0)
 

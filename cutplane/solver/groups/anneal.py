@@ -39,8 +39,8 @@ class SoftObjective:
     def __init__(self, rows: Rows, C: float) -> None:
         self._total, shares = C * rows.costs.sum(), rows.costs / rows.costs.sum()
         self._mean = shares @ rows.X
-        variances, axes = np.linalg.eigh((rows.X - self._mean).T * shares @ (rows.X - self._mean))
-        floor = max(1 / (CURVED_SHARE * self._total), 1e-14 * variances[-1])
+        variances, axes = _principal_axes((rows.X - self._mean) * np.sqrt(shares)[:, None])
+        floor = max(1 / (CURVED_SHARE * self._total), 1e-14 * variances.max())
         self._axes, self._units = axes, (np.maximum(variances, 0.0) + floor) ** -0.5
         whitened = (rows.X - self._mean) @ (axes * self._units)
         self._lifted = np.c_[whitened, np.ones(len(shares))].astype(np.float32)
@@ -77,6 +77,14 @@ class SoftObjective:
         return Model(weights, table[:, -1] - weights @ self._mean, model.labels), float(
             np.exp(result.fun) * self._total
         )
+
+
+def _principal_axes(X: Floats) -> tuple[Floats, Floats]:
+    """With more features than rows, only the axes that the rows span."""
+    if X.shape[1] <= len(X):
+        return np.linalg.eigh(X.T @ X)
+    _, sizes, axes = np.linalg.svd(X, full_matrices=False)
+    return sizes**2, axes.T
 
 
 def _pieces(labels: Ints, label: int, groups: int) -> list[slice]:

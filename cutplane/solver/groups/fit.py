@@ -19,6 +19,7 @@ from cutplane.solver.stopping import StopRule
 from cutplane.solver.warm import WarmStart
 
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
+MOST_GROUPS = 5000  # the search for groups scores every row against every one of them, many times
 MOST_SOLVES = 8
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
 
@@ -26,6 +27,10 @@ WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by th
 def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
     budgets, fingerprint = np.minimum(budgets, np.bincount(rows.labels)), rows.fingerprint()
+    if budgets.sum() > max(MOST_GROUPS, len(budgets)):
+        raise ValueError(
+            f"n_facets makes {budgets.sum():,} groups, and the limit is {MOST_GROUPS:,}. Lower it, or use None."
+        )
     if not settings.working_set:
         constraints = int(np.bincount(rows.labels) @ (budgets.sum() - budgets))
         variables = int(budgets.sum()) * (rows.X.shape[1] + 1) + len(rows.X)

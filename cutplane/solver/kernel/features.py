@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
+import scipy.sparse as sp
 from sklearn.kernel_approximation import Nystroem
 
 from cutplane.arrays import Floats
@@ -17,18 +18,20 @@ class FeatureMap(NamedTuple):
 
     kernel: Kernel
     centres: Floats
-    mixing: Floats
+    mixing: Floats | None  # None where the features are the inputs themselves
     exact: bool
 
     def of(self, X: Any, origin: Floats | float) -> Floats:
         """The features of each row, less ``origin``."""
+        if self.mixing is None:
+            return (X.toarray() if sp.issparse(X) else X) - origin
         return self.kernel.expand(X, self.centres, self.mixing, origin)
 
 
 def feature_map(kernel: Kernel, X: Floats, components: int, seed: int) -> FeatureMap:
     """Features that reproduce the kernel between any point and these rows, or approximately so for many rows."""
-    if kernel.name == "linear" and (len(X) > EXACT_ROWS or X.shape[1] <= len(X)):
-        return FeatureMap(kernel, np.eye(X.shape[1]), np.eye(X.shape[1]), exact=True)
+    if kernel.name == "linear":
+        return FeatureMap(kernel, X[:0], None, exact=True)
     if len(X) > EXACT_ROWS:
         shape = {"gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
         sample = Nystroem(kernel.name, **shape, n_components=min(components, len(X)), random_state=seed).fit(X)

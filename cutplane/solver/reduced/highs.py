@@ -22,7 +22,8 @@ def solve_with_highs(program: Program, seconds: float) -> tuple[Floats, Floats]:
     curved, flat = curvature > 0, curvature == 0
     A = np.concatenate([A.toarray() if sp.issparse(A) else A, np.eye(len(cost))[nonnegative & curved]])
     factor, pull = A[:, curved] / np.sqrt(curvature[curved]), cost[curved] / np.sqrt(curvature[curved])
-    unit = min(1.0, cost[flat].max())  # HiGHS's tolerances are absolute, so small multipliers are scaled up
+    # HiGHS's tolerances are absolute, so the multipliers are measured in a unit that suits them.
+    unit = min(cost[flat].max(), 100 / (np.square(factor[: len(lower)]).sum(axis=1).mean() or 1.0))
     capacity = cost[flat] / unit
     try:
         dual = LinearProgram(len(A), 0.0)
