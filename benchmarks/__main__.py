@@ -6,10 +6,12 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
-from benchmarks import budget, family, full_qp, grouping, regimes, scaling, speed
+from benchmarks import budget, family, full_qp, grouping, paper, regimes, scaling, speed
 from benchmarks.harness import Options
 
-SUITES = {suite.__name__.split(".")[1]: suite for suite in (full_qp, speed, scaling, regimes, budget, grouping, family)}
+SUITES = {
+    suite.__name__.split(".")[1]: suite for suite in (full_qp, speed, scaling, regimes, budget, grouping, family, paper)
+}
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from cutplane import export
+from cutplane import datasets, export
 from cutplane.estimators.kernel_polytope import KernelPolytope
 from cutplane.estimators.multiclass_svm import MulticlassSVM
 from cutplane.estimators.naive_polytope import NaivePolytope
@@ -28,6 +28,7 @@ __all__ = [
     "PolytopeUnion",
     "SupportVectorClassifier",
     "SupportVectorRegressor",
+    "datasets",
     "export",
     "fit_path",
     "polytope_of",

@@ -27,9 +27,11 @@ def test_version_1_still_opens_whole():
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"), ({"polytopes": [{"A": []}]}, "lacks 'b'"),
+    [({"version": 2}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"),
+     ({"polytopes": [{"A": []}]}, "lacks 'b'"),
      ({"n_features": 3}, "damaged"), ({"polytopes": [{"A": [[1, None]], "b": [1]}]}, "only numbers"),
-     ({"polytopes": [{"A": [[1, 10**400]], "b": [1]}]}, "damaged"), ({"polytopes": [{"A": [[1, 2]], "b": [np.nan]}]}, "finite")],
+     ({"polytopes": [{"A": [[1, 10**400]], "b": [1]}]}, "damaged"),
+     ({"polytopes": [{"A": [[1, 2]], "b": [np.nan]}]}, "finite")],
 )  # fmt: skip
 def test_a_newer_or_damaged_file_is_explained(tmp_path, change, message):
     (tmp_path / "m.json").write_text(json.dumps(json.loads(VERSION_1.read_text()) | change))

@@ -1,0 +1,34 @@
+"""The examples in the README and the manual run as they stand, each page in a folder of its own."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
+]
+LEFT_BEHIND = {
+    "README.md": {"region.png", "model.png", "predictions.csv", "safe.lp", "safe.o"},
+    "regions.md": {"process.lp"},
+}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    names = {}
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(code, names)
+        elif "pip install" not in code:  # the set-up commands are .ci/run's to try
+            subprocess.run(["bash", "-ec", code], check=True)
+    assert {file.name for file in tmp_path.iterdir()} >= LEFT_BEHIND.get(page.name, set())
