@@ -25,19 +25,22 @@ class GroupProblem:
     def __init__(self, data: GroupData, *, cautious: bool) -> None:
         """``cautious`` suits a working set that only grows: one stray solve must not bring in every constraint."""
         self.data, self._cautious, self._seen = data, cautious, np.zeros(0, dtype=np.int64)
+        self._start: Primal | None = None
         self._near = NEAR if cautious else NEAR / 8  # a method of small steps needs less warning
         self._row_labels, self._rounds = data.labels[data.groups], 0
 
     def trivial_certificate(self) -> Certificate:
-        """No weights, and a slack of 1 for every row."""
+        """No weights and a slack of 1 for every row; or the model that was seeded from, if that is better."""
         (rows, count), features = self.data.shape, self.data.X.shape[1]
         primal = self._primal(np.zeros((count, features)), np.zeros(count), np.zeros(rows))
-        return Certificate(primal, Dual(0.0, WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64))))
+        none = Dual(0.0, WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64)))
+        return Certificate(primal, none).with_primal(self._start or primal)
 
     def seed(self, weights: Floats, biases: Floats) -> Iterate:
         """The constraints that nearly bind for this model, and for each group some more that hold it in place."""
         empty = Iterate(WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64)), weights, biases)
-        keys = [self.price(empty).keys]
+        first = self.price(empty)
+        keys, self._start = [first.keys], first.primal
         if self._cautious:
             margins, rivals = (part[:, 0] for part in self._margins(weights, biases, 1, np.inf))
             spare = np.flatnonzero(margins > 1 + NEAR)
@@ -59,7 +62,7 @@ class GroupProblem:
         if self._cautious and len(iterate.pairs):
             new = np.flatnonzero(~np.isin(keys, self._seen, assume_unique=True))
             keys = keys[new[np.argsort(margins[wanted][new], kind="stable")[: FEWEST_NEW + len(self._seen) // 2]]]
-        if len(biases) == len(margins):
+        if not self._cautious or len(biases) == len(margins):
             keys = self._from_the_groups(keys, iterate)
         self._seen = np.union1d(self._seen, keys) if self._cautious else self._seen
         scale = best_scale(self.data.norms(weights), 0.0, margins[:, 0], self.data.capacity)
@@ -89,21 +92,21 @@ class GroupProblem:
         return int(np.count_nonzero(pairs.column_sums))
 
     def _from_the_groups(self, keys: Ints, iterate: Iterate) -> Ints:
-        """With a group for each row, add the rows that each group upsets most, and each constraint's mirror image.
+        """Add the rows that each group upsets most; and with a group for each row, each constraint's mirror image.
 
         Rows alone would all name the same few rivals, and biases meet constraints that form no cycle at no cost.
         """
-        (pairs, weights, biases), X, count = iterate, self.data.X, len(self.data.X)
-        own = row_dots(X, weights) + biases
+        (pairs, weights, biases), X, count = iterate, self.data.X, len(self.data.labels)
+        own = row_dots(X, weights[self.data.groups]) + biases[self.data.groups]
         rivals = row_dots(X[pairs.rows], weights[pairs.columns]) + biases[pairs.columns]
         bars = np.maximum(own - 1, pairs.reduce_rows(np.maximum, rivals, -np.inf))  # what each row puts up with now
         for label in range(self.data.labels[-1] + 1):
-            mine, others = np.flatnonzero(self.data.labels == label), np.flatnonzero(self.data.labels != label)
-            search = Search(X[others], compiled=len(others) >= MANY_GROUPS)
+            mine, others = np.flatnonzero(self.data.labels == label), np.flatnonzero(self._row_labels != label)
+            search = Search(X[others], compiled=len(mine) >= MANY_GROUPS)
             search.set_offsets(bars[others])
             found = search.top(weights[mine], min(NEW_RIVALS, len(others)), -biases[mine] - self._near)[1]
             keys = np.r_[keys, (others[found] * count + mine[:, None])[found >= 0]]
-        return np.r_[keys, keys % count * count + keys // count]
+        return np.r_[keys, keys % count * count + keys // count] if count == len(X) else keys
 
     def _primal(self, weights: Floats, biases: Floats, margins: Floats) -> Primal:
         norms, slacks = self.data.norms(weights), np.maximum(0.0, 1 - margins)

@@ -21,6 +21,7 @@ PASSES = 30  # over all rows in a late round, each followed by passes over the r
 INNER_PASSES = 8
 SPRING = 0.1  # σ_g, against the mean squared distance of the rows that lean on the group
 RELAXATION = 0.4  # the share of the imbalance that goes into the biases after each pass
+FADING = 0.7  # zero multipliers mean zero weights, so the start's are lent, and called in by this factor a round
 CALL_WORK = 2**24  # pairs times features in one compiled call, between which Ctrl-C is heard
 
 
@@ -48,10 +49,12 @@ class RowAscent:
     def __init__(self, data: GroupData, rng: np.random.Generator) -> None:
         self._data, self._rng, self._round = data, rng, 0
         self._homes = clusters.means(data.X, np.ones(len(data.X)), data.groups)
+        self._lent = np.zeros(0)
         self._own = self._distances(np.arange(len(data.X)), data.groups)
 
     def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
         """Move towards the optimum over the working set."""
+        self._lent = FADING * (self._lent if self._round else iterate.weights)
         self._round += 1
         state = self._start(iterate)
         rows = np.flatnonzero(np.diff(state.starts))
@@ -75,7 +78,7 @@ class RowAscent:
             / (np.bincount(pairs.columns, minlength=count) + 1)
         )
         imbalance = clusters.sums(pairs.row_sums, data.groups, count) - pairs.column_sums
-        weights = data.weights(pairs) - (imbalance / data.copies)[:, None] * self._homes
+        weights = data.weights(pairs) - (imbalance / data.copies)[:, None] * self._homes + self._lent
         levels = iterate.prices + row_dots(iterate.weights, self._homes)
         gives = far + springs[pairs.columns], self._own + springs[data.groups]
         changing = pairs.multipliers.copy(), weights, levels, imbalance, np.zeros(len(data.X)), np.empty(len(pairs))
