@@ -60,12 +60,13 @@ def test_fit_chooses_what_is_not_given_and_predict_matches_columns_by_name(capsy
         (CLEAN.replace("\n", "\n\n,,\n"), []),
         (CLEAN.replace(",", " , ").replace("\n", ",\n"), []),
         ('Plant 4, "week" 12\n\n' + CLEAN, []),
+        ("Export of runs, state\n" + CLEAN, []),
         (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", ","]),
         (CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
         (CLEAN.replace("state", "State").replace("ok", "OK"), []),
         ("".join(f"{k or ''},{line}\n" for k, line in enumerate(CLEAN.splitlines())), ["--ignore", "#1"]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_file_as_people_save_it_gives_the_clean_model(content, flags):
     assert fit(CLEAN) == 0
@@ -83,14 +84,16 @@ def test_a_file_as_people_save_it_gives_the_clean_model(content, flags):
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (CLEAN + "\n300,high,ok\n", "line 163, column 'flow rate' holds 'high'"),
         (CLEAN + ",2,ok\n", "line 162, column 'température' is empty"),
-        (CLEAN + "300,2\n", "line 162, column 'state' has no label"),
+        (CLEAN + "300,2,NA\n", "line 162, column 'state' has no label"),
+        (CLEAN + "300,2\n", "line 162 has fewer cells"),
+        (CLEAN.replace("flow rate", '"flow\nrate"') + "x,2,ok\n", "line 163"),
         (CLEAN + "300,2,OK\n", "'OK' on line 162"),
         (CLEAN.replace("state", "status"), "no column called 'state'"),
         (CLEAN.replace("température", "flow rate"), "2 columns called"),
         (CLEAN.splitlines()[0], "no rows"),
         ("", "empty"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_an_ambiguous_file_gets_one_line_that_names_the_cause(content, words, capsys):
     assert fit(content) == 1

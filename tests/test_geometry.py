@@ -39,6 +39,21 @@ def test_an_unbounded_region_offers_the_box(A):
     assert np.abs(boxed.violation(boxed.vertices())).max() < 1e-9
 
 
+@pytest.mark.parametrize("lower", [-1e9, -5])
+def test_a_very_wide_box_does_not_drown_the_other_facets(lower):
+    assert not Polytope([[1, 0], [0, 1], [1, 1]], [1, 1, 1]).clip(lower, 1e9).without_redundant().contains([0.9, 0.9])
+    assert Polytope([[1, 1], [-1, 0], [0, -1]], [-1, 0, 0]).clip(lower, 1e9).is_empty()
+    np.testing.assert_allclose(TRIANGLE.clip(lower, 1e15).center(), [1, 1])
+
+
+def test_projection_from_far_away_and_in_uneven_units():
+    angles = np.arange(7) * 2 * np.pi / 7 + 0.1
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    for units, far in [([1, 1e10], 3), (1, 1e12)]:
+        region = Polytope(np.c_[np.cos(angles), np.sin(angles)] / units, np.ones(7))
+        assert region.contains(region.project(far * X * units)).all()
+
+
 def test_an_empty_region():
     region = TRIANGLE.clip([5, -np.inf], np.inf)
     assert region.is_empty()

@@ -23,6 +23,15 @@ def test_each_class_gets_its_own_polytope_and_the_least_violated_wins():
         model.set_params(inner=1).fit(X_IRIS, Y_IRIS)
 
 
+@pytest.mark.filterwarnings("ignore:At C=")
+def test_a_cover_keeps_the_training_predictions_among_overlapping_classes():
+    y = np.arange(90) % 3
+    X = np.random.default_rng(0).normal(size=(90, 2)) + np.eye(3, 2)[y]
+    whole, cover = (PolytopeSolver(prune=mode).fit(X, y) for mode in ("inactive", "cover"))
+    assert (whole.predict(X) == cover.predict(X)).all()
+    assert cover.polytopes_[0].n_facets < whole.polytopes_[0].n_facets
+
+
 def test_cross_validation_takes_more_classes():
     assert PolytopeSolverCV([1, 10], n_facets=2).fit(X_IRIS, Y_IRIS).score(X_IRIS, Y_IRIS) > 0.9
 

@@ -10,7 +10,7 @@ from cutplane.arrays import Floats
 from cutplane.cli.delimited import folded
 
 NUMBER = r"[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?"
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
 
 
 def numbers(column: pd.Series, decimal: str, advice: str = "") -> Floats:
@@ -34,7 +34,7 @@ def labels(column: pd.Series) -> Any:
     spellings = column.drop_duplicates()
     seen: dict[object, tuple[Any, str]] = {}
     for line, label in spellings.items():
-        if not label or (folded(label) in MISSING and len(spellings) > 2):
+        if folded(label) in MISSING:
             raise ValueError(
                 f"line {line}, column {column.name!r} has no label ({label!r}). Fill it in or delete the row"
             )

@@ -3,7 +3,7 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -19,15 +19,16 @@ def folded(text: str) -> str:
 
 def read_cells(text: str, wanted: Sequence[str], fewest: int) -> pd.DataFrame:
     """The cells as text, indexed by line number. The header is the first line that has the ``wanted`` columns."""
-    lines = text.split("\n")
-    first, separator = _find_header(lines[:HEADER_LINES], wanted, fewest)
-    width = 1 + max(line.count(separator) for line in lines[first:])
+    lines = text.removeprefix("# ").split("\n")  # as NumPy writes a header
+    first, separator = _find_header("\n".join(lines[:HEADER_LINES]), wanted, fewest)
+    body = "\n".join(lines[first:])
+    starts, lengths = zip(*((start, len(fields)) for start, fields in _records(body, separator)), strict=True)
+    width = max(lengths)
     if width * len(lines) > MOST_CELLS:
         raise ValueError(f"it has {len(lines):,} lines of up to {width:,} cells, and the limit is {MOST_CELLS:,} cells")
-    source = io.StringIO("\n".join(lines[first:]))
     options = {"dtype": str, "keep_default_na": False, "skip_blank_lines": False, "skipinitialspace": True}
-    cells = pd.read_csv(source, sep=separator, names=range(width), **options)
-    cells = cells.fillna("").apply(lambda column: column.str.strip()).set_axis(cells.index + first + 1)
+    cells = pd.read_csv(io.StringIO(body), sep=separator, names=range(width), **options)
+    cells = cells.fillna("").apply(lambda column: column.str.strip()).set_axis([first + 1 + start for start in starts])
     header, cells = cells.iloc[0].tolist(), cells.iloc[1:]
     filled = cells != ""
     named = max(k for k, name in enumerate(header) if name) + 1
@@ -36,6 +37,8 @@ def read_cells(text: str, wanted: Sequence[str], fewest: int) -> pd.DataFrame:
             f"line {overfull.idxmax()} has more cells than the header's {named}. Name every column, and quote any cell "
             f"that holds {separator!r}"
         )
+    if (short := filled.any(axis=1) & (pd.Series(lengths[1:], cells.index) < named)).any():
+        raise ValueError(f"line {short.idxmax()} has fewer cells than the header's {named}")
     used = [k for k in range(named) if header[k] or filled[k].any()]
     return cells.loc[filled.any(axis=1), used].set_axis([header[k] for k in used], axis=1)
 
@@ -49,16 +52,20 @@ def find_column(names: Sequence[str], name: str) -> int:
     return places[0]
 
 
-def _find_header(lines: list[str], wanted: Sequence[str], fewest: int) -> tuple[int, str]:
-    keys, nearest = {folded(name) for name in wanted}, list[str]()
-    for separators in (SEPARATORS, (" ",)):  # any title has spaces, so they come last
-        for number, line in enumerate(lines):
-            readings = {separator: _fields(line, separator) for separator in separators}
-            for separator, names in sorted(readings.items(), key=lambda reading: -len(reading[1])):
-                if keys <= set(map(folded, names)) and len(names) >= fewest:
-                    return number, separator
-                if separator != " ":
-                    nearest = max(nearest, names, key=lambda row: (len(keys & set(map(folded, row))), len(row)))
+def _find_header(text: str, wanted: Sequence[str], fewest: int) -> tuple[int, str]:
+    """The header's line, counted from 0, and the separator. A title may name a column too, but no numbers follow it."""
+    keys, nearest, found = {folded(name) for name in wanted}, list[str](), []
+    for separator in (*SEPARATORS, " "):
+        rows = [(start, [f.strip() for f in fields if f.strip()]) for start, fields in _records(text, separator)]
+        rows = [row for row in rows if row[1]]
+        for (start, names), (_, below) in zip(rows, [*rows[1:], (0, [])], strict=False):
+            if keys <= set(map(folded, names)) and len(names) >= fewest:
+                numbers_follow = not keys or any(field.lstrip("+-.")[:1].isdigit() for field in below)
+                found.append((separator == " ", not numbers_follow, start, -len(names), separator))
+            elif separator != " ":
+                nearest = max(nearest, names, key=lambda row: (len(keys & set(map(folded, row))), len(row)))
+    if found:
+        return min(found)[2], min(found)[4]
     if not nearest:
         raise ValueError("it is empty")
     if missing := [name for name in wanted if folded(name) not in map(folded, nearest)]:
@@ -68,12 +75,12 @@ def _find_header(lines: list[str], wanted: Sequence[str], fewest: int) -> tuple[
     raise ValueError(f"it needs at least {fewest} columns; the header seems to be {nearest[:20]}")
 
 
-def _fields(line: str, separator: str) -> list[str]:
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line, counted from 0, and its cells. pandas tells neither a row's line nor its length."""
+    reader, start = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 0
     try:
-        return [
-            name.strip()
-            for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            if name.strip()
-        ]
-    except csv.Error:
-        return []
+        for fields in reader:
+            yield start, fields
+            start = reader.line_num
+    except csv.Error as error:
+        raise ValueError(f"line {start + 1} starts a cell that does not end. Look for a stray quote") from error

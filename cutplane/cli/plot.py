@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(output, arguments.model, arguments.file)
     X = y = None
     if arguments.file:
-        X, _, y, _ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
+        X, _, y, *_ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
     names = polytope.feature_names or [f"x{k}" for k in range(polytope.A.shape[1])]
     features = [find_column(names, name) for name in arguments.features] if arguments.features else (0, 1)
     from matplotlib.figure import Figure

@@ -1,4 +1,4 @@
-"""Print each row's predicted label, and its violation, as CSV."""
+"""Print each row's predicted label, violation and line number, as CSV."""
 
 import argparse
 import csv
@@ -23,13 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """With a polytope for each class, the violation is that of the least violated one."""
     record = storage.read(arguments.model)
-    X = read_rows(record, arguments.file, arguments).X
-    violations = np.array([region.violation(X) for region in regions(record)])
+    table = read_rows(record, arguments.file, arguments)
+    violations = np.array([region.violation(table.X) for region in regions(record)])
     chosen = violations.argmin(axis=0) if len(violations) > 1 else (violations[0] > 0).astype(int)
     labels = [_as_text(label) for label in record.labels or ("inside", "outside")]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([_as_text(record.target or "label"), "violation"])
-    writer.writerows((labels[k], f"{v:.6g}") for k, v in zip(chosen, violations.min(axis=0), strict=True))
+    writer.writerow([_as_text(record.target or "label"), "violation", "line"])
+    rows = zip(chosen, violations.min(axis=0), table.lines or [""] * len(chosen), strict=True)
+    writer.writerows((labels[k], f"{violation:.6g}", line) for k, violation, line in rows)
 
 
 def _as_text(label: str) -> str:

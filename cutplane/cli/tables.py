@@ -27,6 +27,7 @@ class Table(NamedTuple):
     names: tuple[str, ...]
     y: Any = None  # the labels as text, if they were asked for
     target: str | None = None
+    lines: Sequence[int] = ()  # where each row is in a delimited file
 
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +52,8 @@ def read_table(
     try:
         text = _text(path, arguments.encoding)
         if LIBSVM.match(text):
+            if getattr(arguments, "ignore", ()):
+                raise ValueError("--ignore is for tables with a header, and this is in LIBSVM format")
             return _libsvm(text, names)
         if needs_labels and target is None:
             raise ValueError("name its column of labels with --target")
@@ -95,11 +98,13 @@ def _delimited(
         if not names:
             raise ValueError("no column is left for the features")
     places = [find_column(header, name) for name in names]
+    if len(set(places)) < len(places):
+        raise ValueError(f"it needs a column of its own for each of {list(names)}")
     X = np.column_stack([cells.numbers(frame.iloc[:, k], decimal, advice) for k in places])
     if target:
         column = frame.iloc[:, find_column(header, target)]
         y, target = cells.labels(column), str(column.name)
-    return Table(X, tuple(names), y, target)
+    return Table(X, tuple(names), y, target, frame.index.tolist())
 
 
 def _libsvm(text: str, names: Sequence[str] | None) -> Table:

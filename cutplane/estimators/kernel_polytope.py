@@ -8,6 +8,7 @@ from cutplane.arrays import Floats, chunks
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
 from cutplane.estimators.inputs import check_size, labelled_rows, prediction_data, training_data
 from cutplane.estimators.polytope_solver import PolytopeSolver
+from cutplane.solver.clusters import sums
 from cutplane.solver.kernel.features import EXACT_ROWS, feature_map
 from cutplane.solver.kernel.functions import Kernel
 from cutplane.solver.stopping import StopRule
@@ -82,7 +83,10 @@ class KernelPolytope(CertifiedClassifier):
         self._features = feature_map(kernel, kernel.points(rows), self.n_components, self._seed())
         self.feature_map_ = "exact" if self._features.exact else "nystroem"
         shared = {name: value for name, value in self.get_params().items() if name in PolytopeSolver().get_params()}
-        self.solver_ = PolytopeSolver(**shared)
+        factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
+        self.solver_ = PolytopeSolver(**shared).set_params(
+            class_weight=dict(zip(classes.tolist(), factors, strict=True))
+        )
         features = self._features.of(kernel.points(rows), 0.0)
         notices = self.solver_._fit(features, classes[rows.labels], rows.copies, stop)
         for solution in getattr(self.solver_, "solutions_", None) or [vars(self.solver_)["solution_"]]:

@@ -40,9 +40,9 @@ class PolytopeSolverCV(CertifiedClassifier):
     inner : label, None or "auto", default="auto"
         ``"auto"`` compares both classes.
     cv : int, splitter or iterable of splits, default=3
-        A number gives that many shuffled, stratified folds.
+        A number gives that many shuffled, stratified folds. For grouped rows, pass a splitter's list of splits.
     scoring : str or callable, optional
-        As in scikit-learn. The default is accuracy.
+        As in scikit-learn. The default is accuracy. With uneven weights, a callable must take ``sample_weight``.
     n_jobs : int, optional
         Paths to run at once, through joblib.
     prune, tol, max_iter, time_limit, class_weight, random_state, verbose
@@ -62,6 +62,7 @@ class PolytopeSolverCV(CertifiedClassifier):
     """
 
     _rules: ClassVar[dict[str, Rule]] = RULES | {
+        "scoring": Rule(lambda value: isinstance(value, str | None) or callable(value), "None, one name or a callable"),
         "Cs": COUNT | list_of(COST),
         "n_facets": RULES["n_facets"] | list_of(RULES["n_facets"]),
     }
@@ -163,7 +164,11 @@ class PolytopeSolverCV(CertifiedClassifier):
 
     def _folds(self, X: Floats, y: Any, weights: Floats) -> list[tuple[Ints, Ints]]:
         if not isinstance(self.cv, Integral):
-            return list(check_cv(self.cv, y, classifier=True).split(X, y))
+            folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
+            for number, (train, _) in enumerate(folds):
+                if len(np.unique(y[train])) < 2:
+                    raise ValueError(f"Fold {number} of cv trains on only one class. Use a stratified splitter.")
+            return folds
         used = np.flatnonzero(weights > 0)
         labels, counts = np.unique(y[used], return_counts=True)
         if counts.min() < 2:

@@ -9,7 +9,7 @@ from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import inner_candidates, labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import lost_class
 from cutplane.region.polytope import Polytope, largest_excess
-from cutplane.region.pruning import prune
+from cutplane.region.pruning import keep_winners, prune
 from cutplane.solver.rows import Rows
 from cutplane.solver.solution import Fit
 from cutplane.solver.stopping import StopRule
@@ -39,12 +39,15 @@ class PolytopeClassifier(CertifiedClassifier):
         for done, side in enumerate(sides):
             arranged = rows.one_against_rest(side)
             fits[side] = self._solve(arranged, side, stop.share(len(sides) - done))
-            regions.append(self._region(fits[side], X[arranged.source], rows.centre))
+            regions.append(self._region(fits[side], X[arranged.source], rows.centre, self.prune))
         self._keep(fits)
         if len(sides) == 1:
             self.inner_class_, self.polytope_ = self.classes_[side], regions[0]
             lost = lost_class(arranged, fits[side].outside == arranged.labels, self.classes_[[side, 1 - side]], self.C)
         else:
+            if self.prune == "cover":
+                active = [self._region(fit, X, rows.centre, "inactive") for fit in fits.values()]
+                regions = keep_winners(regions, active, X[rows.source])
             self.polytopes_ = regions
             lost = lost_class(rows, self._excess(X[rows.source]).argmin(axis=1) == rows.labels, self.classes_, self.C)
         return self._record([fit.outcome for fit in fits.values()], stop, rows.X) or lost
@@ -59,11 +62,11 @@ class PolytopeClassifier(CertifiedClassifier):
         self.inner_scores_ = dict(zip(self.classes_.tolist(), scores.tolist(), strict=True))
         return [int(scores.argmax())]
 
-    def _region(self, fit: Fit, X: Floats, centre: Floats) -> Polytope:
+    def _region(self, fit: Fit, X: Floats, centre: Floats, mode: str | None) -> Polytope:
         primal = fit.outcome.certificate.primal
         A, offsets = primal.weights[1:] - primal.weights[0], primal.biases[1:] - primal.biases[0]
         whole = Polytope(A, A @ centre - offsets, getattr(self, "feature_names_in_", None))
-        return prune(whole, self.prune, X, np.unique(fit.deciding))
+        return prune(whole, mode, X, np.unique(fit.deciding))
 
     def _regions(self) -> list[Polytope]:
         return [self.polytope_] if len(self.classes_) == 2 else self.polytopes_

@@ -73,7 +73,7 @@ def lost_class(rows: Rows, right: Bools, classes: Any, C: float) -> list[Warning
         return []
     message = (
         f"At C={C:g} the model keeps only {kept.min():.0%} of the training rows of class "
-        f"{classes.tolist()[kept.argmin()]!r}. Use a larger C or class_weight='balanced', or let PolytopeSolverCV "
-        "choose C and the inner class."
+        f"{classes.tolist()[kept.argmin()]!r}. Use a larger C or class_weight='balanced', or try PolytopeSolverCV with "
+        "scoring='balanced_accuracy'."
     )
     return [UserWarning(message)]

@@ -27,6 +27,7 @@ def to_lp(polytope: Polytope, path: Where) -> None:
     """Write a CPLEX LP file. A name that the format forbids is respelled, and a comment gives the original."""
     text, names = _written(polytope, "lp", "\\")
     zero_cost = "".join(f"\n  +0 {name}" for name in names)  # readers order variables by their first mention
+    text = re.sub(r"(?m)^( facet\d+:) *<=", rf"\1 +0 {names[0]} <=", text)  # a row needs a term
     write_text(path, re.sub(r"(?m)^ obj:.*$", f" obj:{zero_cost}", text, count=1))
 
 

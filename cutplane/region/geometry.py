@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import HalfspaceIntersection, QhullError
 
-from cutplane.arrays import Floats
+from cutplane.arrays import Bools, Floats
 from cutplane.region.lp import LinearProgram
 
 TOLERANCE = 1e-7  # HiGHS's feasibility tolerance, as a share of the region's size
+WIDE = 1e4  # times the distance of the other facets
 VERTEX_FEATURES = 8  # the number of vertices can grow as the facets to the power of half the features
 MOST_VERTICES = 10**7  # by the upper bound theorem; the true number is usually far smaller
 GIVE_A_BOX = "Intersect it with a box first: polytope.clip(lower, upper)."
@@ -31,10 +32,11 @@ class Frame(NamedTuple):
         """Balance the columns, move the origin among the facets, and scale their typical distance to 1."""
         widths = _widths(*unit_rows(A, b))
         A, b = unit_rows(A / widths, b)
-        origin = np.linalg.lstsq(A, b, rcond=1e-3)[0]
+        near = _near_facets(A, b)
+        origin = np.linalg.lstsq(A[near], b[near], rcond=1e-3)[0]
         distance = b - A @ origin
         real = A.any(axis=1)
-        apart = np.abs(distance[real & (np.abs(distance) > 1e-12 * np.abs(b))])
+        apart = np.abs(distance[real & near & (np.abs(distance) > 1e-12 * np.abs(b))])
         size = float(np.median(apart)) if len(apart) else max(1.0, 1e-3 * np.abs(origin).max())
         return cls(A, np.where(real, distance / size, b), origin / widths, size / widths)
 
@@ -47,6 +49,20 @@ class Frame(NamedTuple):
         program = LinearProgram(self.A.shape[1])
         program.add_rows(self.A, upper=self.b)
         return program
+
+
+def _near_facets(A: Floats, b: Floats) -> Bools:
+    """All but the sides of a box so wide that it would set the scale, and drown the other facets in the tolerance."""
+    sides, trust = 2 * A.shape[1], np.ones(len(b))
+    if not sides < len(b) <= 4 * sides:  # among more facets, a box cannot move the median
+        return np.ones(len(b), dtype=bool)
+    for _ in range(40):  # reweighted least squares, towards the least sum of distances
+        distance = np.abs(b - A @ np.linalg.lstsq(A * trust[:, None], b * trust, rcond=None)[0])
+        typical = np.sort(distance)[-sides - 1]
+        if typical <= 1e-12 * np.abs(b).min() or typical < 1e-18 * distance.max() or not typical:
+            return np.ones(len(b), dtype=bool)
+        trust = np.maximum(distance / typical, 1.0) ** -0.5
+    return distance <= WIDE * typical
 
 
 def _widths(A: Floats, b: Floats) -> Floats:

@@ -46,7 +46,8 @@ def fit_hard_margin(
             break
         C, warm = C * (GROWTH if best is None or primal.slacks.max() > stop.tol else 1.5), fit.warm
     if best is None:
-        raise NotSeparableError("no separating model was found" + " within the time limit" * stop.expired)
+        limit = " within max_iter and time_limit, which you could raise" * (stop.expired or stop.max_iter < SOFT_ROUNDS)
+        raise NotSeparableError("no separating model was found" + limit)
     status = "time_limit" if stop.expired else fit.outcome.status if limited else "stalled"
     return best._replace(
         outcome=best.outcome._replace(status="optimal" if best.outcome.certificate.gap <= stop.tol else status)
