@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from oracle import optimum, recomputed_gap
@@ -34,6 +34,15 @@ def problems(draw):
 @seeded
 @given(
     problem=problems(), n_facets=st.sampled_from([None, None, 2]), init=st.sampled_from(["nearest", "kmeans", "greedy"])
+)
+@example(problem=(np.array([[0.0], [0], [2], [2]]), np.array([0, 1, 1, 1]), 100.0), n_facets=None, init="nearest")
+@example(
+    problem=(np.c_[[1.0, -1, -2, 2, -1, 0, -2]], np.array([0, 1, 0, 1, 1, 0, 1]), 1e3), n_facets=None, init="kmeans"
+)
+@example(
+    problem=(np.r_[np.zeros((8, 2)), [[10, 20]]], np.array([0, 1, 0, 0, 0, 1, 1, 1, 0]), 1e4),
+    n_facets=None,
+    init="nearest",
 )
 def test_a_fit_ends_certified_at_clarabels_objective(qp_solver, problem, n_facets, init):
     X, y, C = problem

@@ -8,7 +8,7 @@ from cutplane.solver.groups.anneal import Model, SoftObjective
 from cutplane.solver.rows import Rows
 from cutplane.solver.stopping import StopRule
 
-TEMPERATURES = (1.0, 0.3)  # in margins; the QP itself is the last, cold step
+TEMPERATURES = (1.0, 0.6)  # in margins; the QP itself is the last, cold step
 ANNEALED_ROWS = 60_000  # more would not place the groups better, and the QP sees every row anyway
 MOST_STARTS = 4
 STARTS_WORK = 600_000  # rows times groups, over all starts: small problems can afford several

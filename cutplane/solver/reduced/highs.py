@@ -1,5 +1,7 @@
 """HiGHS's active-set QP solver. It is given the dual, on which it cycles less, and always a limit."""
 
+import contextlib
+
 import highspy
 import numpy as np
 import scipy.sparse as sp
@@ -11,19 +13,29 @@ from cutplane.solver.reduced.program import Program
 from cutplane.threads import watched
 
 TRIANGULAR = int(highspy.HessianFormat.kTriangular)
-INFEASIBLE = 0.01  # of a margin; HiGHS has called points optimal that miss a constraint by far more
+MISS = 0.01  # of a margin; HiGHS has called points optimal that miss by far more
 STEPS_PER_VARIABLE = 50  # a run that needs more is cycling
 WATCHED_VARIABLES = 200  # a larger QP may take long enough for Ctrl-C to matter
 
 
 def solve_with_highs(program: Program, seconds: float) -> tuple[Floats, Floats]:
+    """HiGHS's tolerances are absolute. So measure the multipliers by the curvature, or failing that by their bounds."""
+    curved = program.curvature > 0
+    bound = program.cost[~curved].max()
+    stiffness = float(np.mean((program.A * program.A) @ (curved / np.where(curved, program.curvature, 1.0))))
+    units = sorted({min(bound, scale / (stiffness or 1.0)) for scale in (100.0, 1e5)} | {bound})
+    for unit in units[:-1]:
+        with contextlib.suppress(QPError):
+            return _solve_dual(program, unit, seconds / len(units))
+    return _solve_dual(program, bound, seconds / len(units))
+
+
+def _solve_dual(program: Program, unit: float, seconds: float) -> tuple[Floats, Floats]:
     """Eliminate the curved variables. The flat ones come back as the multipliers of the dual's constraints."""
     curvature, cost, A, lower, nonnegative, _ = program
     curved, flat = curvature > 0, curvature == 0
     A = np.concatenate([A.toarray() if sp.issparse(A) else A, np.eye(len(cost))[nonnegative & curved]])
     factor, pull = A[:, curved] / np.sqrt(curvature[curved]), cost[curved] / np.sqrt(curvature[curved])
-    # HiGHS's tolerances are absolute, so the multipliers are measured in a unit that suits them.
-    unit = min(cost[flat].max(), 100 / (np.square(factor[: len(lower)]).sum(axis=1).mean() or 1.0))
     capacity = cost[flat] / unit
     try:
         dual = LinearProgram(len(A), 0.0)
@@ -40,6 +52,8 @@ def solve_with_highs(program: Program, seconds: float) -> tuple[Floats, Floats]:
     multipliers, point = unit * np.maximum(dual.point, 0.0), np.empty(len(cost))
     point[curved] = (multipliers @ factor - pull) / np.sqrt(curvature[curved])
     point[flat] = -np.array(dual.highs.getSolution().row_dual)
-    if not (A[: len(lower)] @ point >= lower - INFEASIBLE).all():
-        raise QPError("HiGHS called a point optimal that is not feasible")
+    surplus, used = A[: len(lower)] @ point - lower, multipliers[: len(lower)]
+    idle = point[flat] @ (cost[flat] - multipliers @ A[:, flat])  # slack that the multipliers do not call for
+    if not (surplus.min() >= -MISS and used @ surplus + idle <= MISS * (used.sum() + 1e-3 * unit)):
+        raise QPError("HiGHS called a point optimal that is not")
     return point, multipliers[: len(lower)]

@@ -28,6 +28,8 @@ ROUGH_SWEEPS = 4  # while pricing only samples, the working set is not worth mor
 RELAXATION = 0.6  # the share of its step that a proximal centre takes; one sweep does not earn the whole
 STIFFNESS = 0.8  # ρ·C at first: stiff springs carry the slacks to their places fastest
 NEAR, SOFTENING, SOFTEST = 0.1, 0.6, 0.08  # within this gap they soften, since they make the slacks jitter
+STUCK, STUCK_ROUNDS = 0.8, 8  # a gap that keeps this share for so long is stuck
+JUMP, STIFFEST = 10.0, 1e5  # the whole cycle of stiffnesses fits within the loop's patience
 STIFFENING, STIFFENINGS = 2.5, 14  # soft springs leave overloads, which ever stiffer ones press out of a copy
 COUPLING = 0.03  # κ·t; at 1, each facet would have to drag w_0 along by itself
 SETTLED = 0.05  # a facet whose visit gained less than this share of the mean rests until the next round
@@ -74,14 +76,14 @@ class FacetSweeps:
     def __init__(self, data: PairData, method: FacetMethod, rng: np.random.Generator) -> None:
         self._data, self._method, self._rng = data, method, rng
         self._stiffness, self._turn = STIFFNESS, 0
+        self._gaps, self._softening = list[float](), True
         self.rough = False  # whether the working set came from a sample
         self.compiled = method.compiled
         self._coupling = float(min(1.0, COUPLING / data.copies.mean() + 10 / data.copies.sum()))
 
     def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
         """Move towards the optimum over the working set."""
-        if best.gap < NEAR:
-            self._stiffness = max(SOFTEST, self._stiffness * SOFTENING)
+        self._adapt(best.gap)
         sweep, slacks = self._start(iterate), iterate.prices
         facets = busy = np.flatnonzero(np.diff(sweep.starts))
         for _ in range(ROUGH_SWEEPS if self.rough else SWEEPS):
@@ -107,6 +109,15 @@ class FacetSweeps:
         sweep = Sweep.of(data, iterate.pairs, np.zeros(len(data.inner)), 0.0, iterate.weights, iterate.prices.copy())
         self._method.visit(sweep, np.arange(len(data.outer)), stop)
         return iterate.pairs.with_multipliers(sweep.multipliers)
+
+    def _adapt(self, gap: float) -> None:
+        """Soften near the end. If the gap is stuck, try stiffer springs in turn: the slacks may be crawling."""
+        self._gaps = [] if self.rough else [*self._gaps, gap]
+        if len(self._gaps) > STUCK_ROUNDS and gap > STUCK * self._gaps[-1 - STUCK_ROUNDS]:
+            self._gaps, self._softening = [], False
+            self._stiffness = self._stiffness * JUMP if self._stiffness < STIFFEST else SOFTEST
+        elif self._softening and gap < NEAR:
+            self._stiffness = max(SOFTEST, self._stiffness * SOFTENING)
 
     def _start(self, iterate: Iterate) -> Sweep:
         data, (pairs, weights, slacks) = self._data, iterate
