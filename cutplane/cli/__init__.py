@@ -1,6 +1,7 @@
 """The command line. Each command is a module with ``add_arguments`` and ``run``."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -20,6 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, module in COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be beyond the terminal's encoding
     try:
         with warnings.catch_warnings(action="once"):
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     labels = [_as_text(label) for label in record.labels or ("inside", "outside")]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow([_as_text(record.target or "label"), "violation", "line"])
-    rows = zip(chosen, violations.min(axis=0), table.lines or [""] * len(chosen), strict=True)
+    rows = zip(chosen, violations.min(axis=0), [*map(str, table.lines)] or [""] * len(chosen), strict=True)
     writer.writerows((labels[k], f"{violation:.6g}", line) for k, violation, line in rows)
 
 

@@ -3,6 +3,7 @@
 import argparse
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,7 +81,7 @@ def _text(path: Path, encoding: str) -> str:
         raise ValueError(f"it is not text in {encoding.removesuffix('-sig')}. {advice}") from error
     if "\0" in text:
         raise ValueError(f"it holds null characters. {advice}")
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _delimited(
