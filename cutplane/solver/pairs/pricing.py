@@ -50,7 +50,13 @@ class Pricer:
     ) -> Ints:
         """The keys of violated pairs, where each facet sees only one random shard of the inner rows."""
         normals = weights[1:] - weights[0]
-        return self.best_in_shards(normals, slacks, _levels(data, pairs, normals, slacks)[1], shards, rng)
+        floors = _levels(data, pairs, normals, slacks)[1]
+        safe = ~weights[1:].any(axis=1) & (floors >= (self._inner @ -weights[0] - slacks).max())
+        facets = np.flatnonzero(~safe)  # with heavy tails, most facets are idle and have nothing to fear
+        rows, columns = np.divmod(
+            self.best_in_shards(normals[facets], slacks, floors[facets], shards, rng), len(self._inner)
+        )
+        return facets[rows] * len(self._inner) + columns
 
     def best_in_shards(
         self, queries: Floats, offsets: Floats, floors: Floats, shards: int, rng: np.random.Generator

@@ -112,8 +112,8 @@ class FacetSweeps:
 
     def _adapt(self, gap: float) -> None:
         """Soften near the end. If the gap is stuck, try stiffer springs in turn: the slacks may be crawling."""
-        self._gaps = [] if self.rough else [*self._gaps, gap]
-        if len(self._gaps) > STUCK_ROUNDS and gap > STUCK * self._gaps[-1 - STUCK_ROUNDS]:
+        self._gaps = [] if self.rough else [*self._gaps, gap / (1.001 - gap)]  # near 1, a small fall is much progress
+        if len(self._gaps) > STUCK_ROUNDS and self._gaps[-1] > STUCK * self._gaps[-1 - STUCK_ROUNDS]:
             self._gaps, self._softening = [], False
             self._stiffness = self._stiffness * JUMP if self._stiffness < STIFFEST else SOFTEST
         elif self._softening and gap < NEAR:
