@@ -32,7 +32,9 @@ def extension(Cs: Sequence[float], scores: Floats) -> list[float]:
     """Further values of C, if the best of these rising ones is at an end or none is better than another."""
     if scores[0] > scores[1:].max(initial=-np.inf):
         return [Cs[0] / 10, Cs[0] / 10**0.5]
-    if scores[-1] > scores[:-1].max() or np.ptp(scores) == 0:
+    # Scores on few rows often tie, so one tie at the top does not show that they have stopped rising.
+    rising = scores[-1] == scores.max() > scores[:-2].max(initial=-np.inf)
+    if rising or np.ptp(scores) == 0:
         return [Cs[-1] * 10**0.5, Cs[-1] * 10]
     return []
 

@@ -20,7 +20,7 @@ from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.reports import counted
 from cutplane.solver.rows import Rows
 
-EXTENSIONS = 3  # of a default grid, by a decade each
+EXTENSIONS = 4  # of a default grid, by a decade each
 DIGITS = 12  # scores that agree this far are a tie, which goes to fewer facets and then to the smaller C
 
 Family = tuple[int | None, int]  # a facet budget and the place of the inner class: what one path holds fixed
@@ -33,7 +33,7 @@ class PolytopeSolverCV(CertifiedClassifier):
     ----------
     Cs : int or list of float, default=7
         The values of C, or how many to spread over three decades. That default grid starts at 0.1 with a facet
-        budget, and at the number of outer rows per inner row, or 1, without. It grows by up to three more decades
+        budget, and at the number of outer rows per inner row, or 1, without. It grows by up to four more decades
         while its best value is at an end.
     n_facets : int, None or a list of them, default=None
         The facet budgets to compare.
