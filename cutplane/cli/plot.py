@@ -8,6 +8,7 @@ from cutplane.cli.saved import check_output, chosen_region, read_rows
 from cutplane.cli.tables import add_format_arguments
 from cutplane.files import replacing
 from cutplane.region import storage
+from cutplane.region.text import axis_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     X = y = None
     if arguments.file:
         X, _, y, *_ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
-    names = polytope.feature_names or [f"x{k}" for k in range(polytope.A.shape[1])]
+    names = axis_names(polytope.feature_names, polytope.A.shape[1])
     features = [find_column(names, name) for name in arguments.features] if arguments.features else (0, 1)
     from matplotlib.figure import Figure
 

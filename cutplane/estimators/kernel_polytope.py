@@ -80,14 +80,15 @@ class KernelPolytope(CertifiedClassifier):
         if self.kernel != "linear" and len(rows.X) > EXACT_ROWS:
             size = min(self.n_components, len(rows.X))
             check_size(len(rows.X) + 4 * size, size, "The Nystroem approximation")
-        self._features = feature_map(kernel, kernel.points(rows), self.n_components, self._seed())
+        points = kernel.points(rows)
+        self._features = feature_map(kernel, points, self.n_components, self._seed())
         self.feature_map_ = "exact" if self._features.exact else "nystroem"
-        shared = {name: value for name, value in self.get_params().items() if name in PolytopeSolver().get_params()}
+        shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
         self.solver_ = PolytopeSolver(**shared).set_params(
             class_weight=dict(zip(classes.tolist(), factors, strict=True))
         )
-        features = self._features.of(kernel.points(rows), 0.0)
+        features = self._features.of(points, 0.0)
         notices = self.solver_._fit(features, classes[rows.labels], rows.copies, stop)
         for solution in getattr(self.solver_, "solutions_", None) or [vars(self.solver_)["solution_"]]:
             solution.rows[:] = rows.source[solution.rows]

@@ -12,6 +12,7 @@ from cutplane.export.shared import check_polytope, quoted
 from cutplane.files import Where, write_text
 from cutplane.region.lp import LinearProgram, checked
 from cutplane.region.polytope import Polytope
+from cutplane.region.text import axis_names
 
 PLAIN = re.compile(r"[a-z][a-z0-9_]{0,63}", re.IGNORECASE | re.ASCII)
 RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a name that is made here
@@ -38,7 +39,7 @@ def to_mps(polytope: Polytope, path: Where) -> None:
 
 def _written(polytope: Polytope, suffix: str, comment: str) -> tuple[str, list[str]]:
     check_polytope(polytope)
-    originals = polytope.feature_names or [f"x{k}" for k in range(polytope.A.shape[1])]
+    originals = axis_names(polytope.feature_names, polytope.A.shape[1])
     names, scales = [_legal(k, name) for k, name in enumerate(originals)], _row_scales(polytope.A)
     program = LinearProgram(len(names))
     program.add_rows(polytope.A * scales[:, None], upper=polytope.b * scales)

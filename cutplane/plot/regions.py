@@ -13,6 +13,7 @@ from cutplane.plot.canvas import axes, literal
 from cutplane.region.geometry import Frame, deepest_point
 from cutplane.region.polygon import BOX_EDGE, polygon
 from cutplane.region.polytope import Polytope, largest_excess
+from cutplane.region.text import axis_names
 
 MOST_POINTS = 5000
 MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
@@ -113,7 +114,7 @@ def cells(
 
 
 def _view(polytope: Polytope, points: Floats | None, features: Sequence[Any], at: Any) -> View:
-    names = polytope.feature_names or [f"x{k}" for k in range(polytope.A.shape[1])]
+    names = axis_names(polytope.feature_names, polytope.A.shape[1])
     shown = [names.index(f) if f in names else f for f in features] if len(names) > 1 else [0]
     if len(names) > 1 and not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
         raise ValueError(f"features must be two of {list(names)}, or their indices; got {list(features)}.")

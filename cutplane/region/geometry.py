@@ -44,12 +44,6 @@ class Frame(NamedTuple):
         """Points in the user's coordinates."""
         return self.origin + z * self.unit
 
-    def program(self) -> LinearProgram:
-        """An LP over the region."""
-        program = LinearProgram(self.A.shape[1])
-        program.add_rows(self.A, upper=self.b)
-        return program
-
 
 def _near_facets(A: Floats, b: Floats) -> Bools:
     """All but the sides of a box so wide that it would set the scale, and drown the other facets in the tolerance."""

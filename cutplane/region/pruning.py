@@ -46,4 +46,4 @@ def keep_winners(covers: list[Polytope], active: list[Polytope], X: Floats) -> l
 def _keep(polytope: Polytope, facets: Ints) -> Polytope:
     if not len(facets):  # the whole space: one inequality that always holds keeps every score finite
         return Polytope(np.zeros((1, polytope.A.shape[1])), [1.0], polytope.feature_names)
-    return Polytope(polytope.A[facets], polytope.b[facets], polytope.feature_names)
+    return polytope._subset(facets)

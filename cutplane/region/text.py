@@ -9,11 +9,14 @@ from cutplane.arrays import Floats, Ints
 SHOWN_FACETS, SHOWN_TERMS = 40, 24
 
 
+def axis_names(names: tuple[str, ...] | None, features: int) -> tuple[str, ...]:
+    """The features' names; without any, x0, x1 and so on."""
+    return names or tuple(f"x{axis}" for axis in range(features))
+
+
 def shown_names(names: tuple[str, ...] | None, features: int) -> tuple[str, ...]:
     """Names fit for a formula: anything but a plain word is quoted."""
-    if names is None:
-        return tuple(f"x{axis}" for axis in range(features))
-    return tuple(name if name.isidentifier() else repr(name) for name in names)
+    return tuple(name if name.isidentifier() else repr(name) for name in axis_names(names, features))
 
 
 def describe(A: Floats, b: Floats, names: tuple[str, ...]) -> str:

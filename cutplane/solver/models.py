@@ -36,7 +36,7 @@ def fit_polytope(
             return separability.check_hull(rows, fit)
         return separability.check_groups(rows, fit, tries, searched=n_facets > 1)
 
-    if np.inf > settings.C:
+    if np.isfinite(settings.C):
         return solve(settings.C, stop, warm)
     return fit_hard_margin(solve, check, rows.X, rows.costs, stop)
 
@@ -47,7 +47,7 @@ def fit_naive_polytope(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
         return fit_naive(rows, settings._replace(C=C), stop)
 
-    if np.inf > settings.C:
+    if np.isfinite(settings.C):
         return solve(settings.C, stop, None)
     return fit_hard_margin(solve, lambda fit, _: separability.check_hull(rows, fit), rows.X, rows.costs, stop)
 
@@ -66,7 +66,7 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
         if per_label is not None:  # otherwise the nearest-neighbour rule separates
             separability.check_groups(rows, fit, tries, searched=per_label > 1)
 
-    if np.inf > settings.C:
+    if np.isfinite(settings.C):
         return solve(settings.C, stop, None)
     separability.check_clashes(rows)
     return fit_hard_margin(solve, check, rows.X, rows.costs, stop)

@@ -27,7 +27,7 @@ def side_scores(
     trial = rows.take(np.flatnonzero(~held)).sample(TRIAL_ROWS, rng)
     judged = rows.take(np.flatnonzero(held)) if len(np.unique(rows.labels[held])) == 2 else rows
     judged, scores = judged.sample(JUDGING_ROWS, rng), np.empty(2)
-    rough = Settings(settings.C if np.inf > settings.C else TRIAL_HARD_C, settings.init, seed=settings.seed)
+    rough = Settings(settings.C if np.isfinite(settings.C) else TRIAL_HARD_C, settings.init, seed=settings.seed)
     for inner in range(2):
         fit = solve(trial.one_against_rest(inner), rough, stop.rough(TRIAL_TOL, TRIAL_ROUNDS))
         inside = facet_scores(fit.outcome.certificate.primal, judged.X)[0] <= 0

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats, Ints
+from cutplane.solver.clusters import sums
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,14 @@ class WorkingSet:
     multipliers: Floats
 
     @classmethod
+    def empty(cls, shape: tuple[int, int]) -> "WorkingSet":
+        """No entries."""
+        return cls(shape, np.zeros(0, dtype=np.int64), np.zeros(0))
+
+    @classmethod
     def of(cls, shape: tuple[int, int], keys: Ints) -> "WorkingSet":
         """The given entries, with zero multipliers."""
-        return cls(shape, np.zeros(0, dtype=np.int64), np.zeros(0)).add(keys)
+        return cls.empty(shape).add(keys)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -43,12 +49,12 @@ class WorkingSet:
     @cached_property
     def row_sums(self) -> Floats:
         """The total multiplier in each row."""
-        return np.bincount(self.rows, self.multipliers, self.shape[0]).astype(np.float64, copy=False)
+        return sums(self.multipliers, self.rows, self.shape[0])
 
     @cached_property
     def column_sums(self) -> Floats:
         """The total multiplier in each column."""
-        return np.bincount(self.columns, self.multipliers, self.shape[1]).astype(np.float64, copy=False)
+        return sums(self.multipliers, self.columns, self.shape[1])
 
     @cached_property
     def matrix(self) -> sp.csr_array:

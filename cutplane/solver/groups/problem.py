@@ -33,12 +33,12 @@ class GroupProblem:
         """No weights and a slack of 1 for every row; or the model that was seeded from, if that is better."""
         (rows, count), features = self.data.shape, self.data.X.shape[1]
         primal = self._primal(np.zeros((count, features)), np.zeros(count), np.zeros(rows))
-        none = Dual(0.0, WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64)))
+        none = Dual(0.0, WorkingSet.empty(self.data.shape))
         return Certificate(primal, none).with_primal(self._start or primal)
 
     def seed(self, weights: Floats, biases: Floats) -> Iterate:
         """The constraints that nearly bind for this model, and for each group some more that hold it in place."""
-        empty = Iterate(WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64)), weights, biases)
+        empty = Iterate(WorkingSet.empty(self.data.shape), weights, biases)
         first = self.price(empty)
         keys, self._start = [first.keys], first.primal
         if self._cautious:

@@ -49,10 +49,7 @@ class KernelProblem:
 
     def primal(self, weights: Floats) -> Primal:
         """These weights, with the bias in the middle of its best values."""
-        losses, bias = self._losses(weights)
-        slacks = np.maximum(0.0, losses)
-        value = self.norm(weights) + float(self.constraints.capacity @ slacks)
-        return Primal(value, self.norm(weights), weights, np.array([bias]), slacks)
+        return self._primal(weights, *self._losses(weights))
 
     def norm(self, weights: Floats) -> float:
         """``½ β'Kβ``."""
@@ -60,20 +57,20 @@ class KernelProblem:
 
     def trivial_certificate(self) -> Certificate:
         """A constant model."""
-        none = WorkingSet.of((len(self.constraints.rows), 1), np.zeros(0, dtype=np.int64))
+        none = WorkingSet.empty((len(self.constraints.rows), 1))
         return Certificate(self.primal(np.zeros(len(self.matrix.X))), Dual(0.0, none))
 
     def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
         """Find the constraints that bind or nearly do."""
         near = NEAR * float((self.constraints.signs * self.constraints.targets).std())
-        return Violations(np.flatnonzero(self._losses(iterate.weights)[0] >= -near), self.primal(iterate.weights))
+        losses, bias = self._losses(iterate.weights)
+        return Violations(np.flatnonzero(losses >= -near), self._primal(iterate.weights, losses, bias))
 
     def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
         """The multipliers are feasible as they stand."""
         assert violations.primal is not None
-        value = float(self.constraints.targets[iterate.pairs.keys] @ iterate.pairs.multipliers) - self.norm(
-            iterate.weights
-        )
+        earned = float(self.constraints.targets[iterate.pairs.keys] @ iterate.pairs.multipliers)
+        value = earned - violations.primal.norms
         return best.with_primal(violations.primal).with_dual(Dual(value, iterate.pairs))
 
     def finish(self, primal: Primal) -> Primal:
@@ -83,6 +80,10 @@ class KernelProblem:
     def busy_facets(self, pairs: WorkingSet) -> int:
         """How many support vectors these are."""
         return len(pairs)
+
+    def _primal(self, weights: Floats, losses: Floats, bias: float) -> Primal:
+        norms, slacks = self.norm(weights), np.maximum(0.0, losses)
+        return Primal(norms + float(self.constraints.capacity @ slacks), norms, weights, np.array([bias]), slacks)
 
     def _losses(self, weights: Floats) -> tuple[Floats, float]:
         rows, signs, targets, capacity = self.constraints

@@ -19,7 +19,7 @@ def primal_point(data: PairData, weights: Floats, slacks: Floats, margins: Float
 
 
 def dual_point(data: PairData, pairs: WorkingSet, slacks: Floats) -> tuple[Dual, float]:
-    """Shrink each facet's multipliers by its worst overload. Shrinking them singly would turn its normal.
+    """The multipliers, shrunk into their capacities.
 
     Also estimates the optimum, by charging the overloads at the slacks instead. That proves nothing, but its error
     is of second order, so it tells which bound holds the gap.
@@ -27,9 +27,17 @@ def dual_point(data: PairData, pairs: WorkingSet, slacks: Floats) -> tuple[Dual,
     weights = data.weights(pairs)
     charge = float(slacks @ (pairs.column_sums - data.inner_capacity))
     estimate = 2 * float(pairs.row_sums.sum()) - data.norms(weights) - charge
-    overloads = pairs.reduce_rows(np.maximum, (pairs.column_sums / data.inner_capacity)[pairs.columns], 1.0)
-    overloads = np.maximum(overloads, pairs.row_sums / data.outer_capacity)
+    pairs, overloads = within_capacity(data, pairs, pairs.column_sums[pairs.columns])
     weights[1:] /= overloads[:, None]
     weights[0] = -data.copies @ weights[1:]
-    pairs = pairs.with_multipliers(pairs.multipliers / overloads[pairs.rows])
     return Dual(2 * float(pairs.multipliers.sum()) - data.norms(weights), pairs), estimate
+
+
+def within_capacity(data: PairData, pairs: WorkingSet, loads: Floats) -> tuple[WorkingSet, Floats]:
+    """Shrink each facet's multipliers by its worst overload, and give those. Shrinking singly would turn its normal.
+
+    ``loads`` has, for each pair, the load on its inner row.
+    """
+    overloads = pairs.reduce_rows(np.maximum, loads / data.inner_capacity[pairs.columns], 1.0)
+    overloads = np.maximum(overloads, pairs.row_sums / data.outer_capacity)
+    return pairs.with_multipliers(pairs.multipliers / overloads[pairs.rows]), overloads

@@ -10,6 +10,7 @@ from cutplane.solver import loop
 from cutplane.solver.certificate import Certificate, Dual, Primal
 from cutplane.solver.loop import Iterate, Violations
 from cutplane.solver.pairs import seeding
+from cutplane.solver.pairs.bounds import within_capacity
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.facets import highest_facets
 from cutplane.solver.pairs.fit import chosen_method
@@ -71,11 +72,8 @@ class NaiveProblem:
     def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
         """Shrink each facet's multipliers by their worst overload."""
         assert violations.primal is not None
-        data, pairs = self.data, iterate.pairs
-        overloads = pairs.reduce_rows(np.maximum, pairs.multipliers / data.inner_capacity[pairs.columns], 1.0)
-        overloads = np.maximum(overloads, pairs.row_sums / data.outer_capacity)
-        pairs = pairs.with_multipliers(pairs.multipliers / overloads[pairs.rows])
-        normals = data.weights(pairs)[1:]
+        pairs, _ = within_capacity(self.data, iterate.pairs, iterate.pairs.multipliers)
+        normals = self.data.weights(pairs)[1:]
         value = float(self._copies @ (2 * pairs.row_sums - row_dots(normals, normals) / 2))
         return best.with_primal(violations.primal).with_dual(Dual(value, pairs))
 

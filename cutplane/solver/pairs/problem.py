@@ -45,7 +45,7 @@ class PairProblem:
         """No weights, and every outer row given up."""
         (facets, features), inner = self.data.outer.shape, len(self.data.inner)
         primal = primal_point(self.data, np.zeros((facets + 1, features)), np.zeros(inner), np.zeros(facets))
-        return Certificate(primal, Dual(0.0, WorkingSet.of(self.data.shape, np.zeros(0, dtype=np.int64))))
+        return Certificate(primal, Dual(0.0, WorkingSet.empty(self.data.shape)))
 
     def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
         """Find each facet's most violated pairs."""
