@@ -12,6 +12,7 @@ from cutplane.solver.clusters import sums
 from cutplane.solver.kernel.features import EXACT_ROWS, feature_map
 from cutplane.solver.kernel.functions import Kernel
 from cutplane.solver.stopping import StopRule
+from cutplane.threads import cores
 
 
 class KernelPolytope(CertifiedClassifier):
@@ -100,4 +101,6 @@ class KernelPolytope(CertifiedClassifier):
         X = prediction_data(self, X)
         parts = chunks(X.shape[0], self.solver_.n_features_in_, 2**22)
         origin = self._features.kernel.origin
-        return np.concatenate([self.solver_.decision_function(self._features.of(X[rows], origin)) for rows in parts])
+        with cores.borrowed():  # with so many features, the last bits would depend on BLAS's thread count
+            scores = [self.solver_.decision_function(self._features.of(X[rows], origin)) for rows in parts]
+        return np.concatenate(scores)
