@@ -6,6 +6,7 @@ from oracle import optimum, recomputed_gap
 
 from cutplane import PolytopeSolver, fit_path
 from cutplane.datasets import make_ball
+from cutplane.solver.groups import fit
 
 pytestmark = pytest.mark.filterwarnings("ignore:At C=")
 
@@ -43,6 +44,22 @@ def test_four_facets_find_a_square_and_apply_names_its_sides():
 def test_many_variables_are_certified_too():
     X, y = make_ball(300, 400, flipped=0.05)
     assert recomputed_gap(PolytopeSolver(1, n_facets=12, init="kmeans").fit(X, y), X, y) <= 1e-3
+
+
+def test_many_noisy_rows_are_all_certified_and_the_working_set_does_not_stray(monkeypatch):
+    X, y = make_ball(150_000, 4, flipped=0.02)
+    solve, gaps = fit.solve_groups, []
+
+    def watched(data, *arguments):
+        outcome = solve(data, *arguments)
+        gaps.extend(state.gap for state in outcome.history if len(data.X) == len(X))
+        return outcome
+
+    monkeypatch.setattr(fit, "solve_groups", watched)
+    model = PolytopeSolver(10, n_facets=8).fit(X, y)
+    assert len(model.solution_.rows) == len(X)
+    assert recomputed_gap(model, X, y) <= 1e-3
+    assert max(gaps) < 0.01
 
 
 def test_the_full_qp_gives_the_same_objective(blobs):

@@ -21,6 +21,7 @@ from cutplane.solver.warm import WarmStart
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
 MOST_GROUPS = 5000  # the search for groups scores every row against every one of them, many times
 MOST_SOLVES = 8
+PILOT_ROWS = 50_000  # a working set strays for some rounds from a poor start, so let it do that on a sample
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
 
 
@@ -36,19 +37,11 @@ def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, wa
         variables = int(budgets.sum()) * (rows.X.shape[1] + 1) + len(rows.X)
         refuse_large_full_qp(constraints, variables, settings.qp_solver.replace("auto", "quadprog"))
     model = _proposed(rows, budgets, settings, stop, warm if warm and warm.fingerprint == fingerprint else None)
-    groups, model = proposal.assigned(rows, model)
-    best: tuple[Outcome, Ints] | None = None
-    for _ in range(MOST_SOLVES):
-        outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, stop)
-        primal, last = outcome.certificate.primal, best[0].certificate.primal.value if best else np.inf
-        if best is None or (primal.value < last and outcome.status == "optimal"):
-            best = outcome, groups
-        regrouped, model = proposal.assigned(rows, Model(primal.weights, primal.biases, model.labels))
-        if outcome.status != "optimal" or primal.value > (1 - WORTHWHILE) * last or (regrouped == groups).all():
-            break
-        groups = regrouped
-    assert best is not None
-    return _as_fit(rows, *best, WarmStart(fingerprint, settings.C, best[0].iterate, best[1]))
+    if len(rows.X) > 2 * PILOT_ROWS:
+        pilot = rows.sample(PILOT_ROWS, np.random.default_rng(settings.seed))
+        model = _regrouped(pilot, model, settings, stop.rough(stop.tol, stop.max_iter))[2]
+    outcome, groups, _ = _regrouped(rows, model, settings, stop)
+    return _as_fit(rows, outcome, groups, WarmStart(fingerprint, settings.C, outcome.iterate, groups))
 
 
 def fit_each_row(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
@@ -57,6 +50,24 @@ def fit_each_row(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
     weights = rows.X * (FAINT / (float(rows.X.var()) or 1.0))
     outcome = solve_groups(data, Model(weights, -row_dots(weights, rows.X) / 2, rows.labels), settings, stop)
     return _as_fit(rows, outcome, data.groups, WarmStart(b"", settings.C, outcome.iterate))
+
+
+def _regrouped(rows: Rows, model: Model, settings: Settings, stop: StopRule) -> tuple[Outcome, Ints, Model]:
+    """Give each row to its best group and solve, while that pays. The best solve, with its groups and its model."""
+    groups, model = proposal.assigned(rows, model)
+    best: tuple[Outcome, Ints, Model] | None = None
+    for _ in range(MOST_SOLVES):
+        outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, stop)
+        primal, last = outcome.certificate.primal, best[0].certificate.primal.value if best else np.inf
+        model = Model(primal.weights, primal.biases, model.labels)
+        if best is None or (primal.value < last and outcome.status == "optimal"):
+            best = outcome, groups, model
+        regrouped, model = proposal.assigned(rows, model)
+        if outcome.status != "optimal" or primal.value > (1 - WORTHWHILE) * last or (regrouped == groups).all():
+            break
+        groups = regrouped
+    assert best is not None
+    return best
 
 
 def _as_fit(rows: Rows, outcome: Outcome, groups: Ints, warm: WarmStart) -> Fit:
