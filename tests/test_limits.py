@@ -5,10 +5,11 @@ import pytest
 from oracle import recomputed_gap
 from sklearn.exceptions import ConvergenceWarning
 
-from cutplane import PolytopeSolver
+from cutplane import KernelPolytope, PolytopeSolver, PolytopeSolverCV, PolytopeUnion
 from cutplane.datasets import make_ball
 from cutplane.region.qp import QPError
 from cutplane.solver.reduced import PACKAGES
+from cutplane.solver.rows import Rows, distinct_counts
 from cutplane.solver.stopping import StopRule
 
 
@@ -44,9 +45,40 @@ def test_history_has_monotone_bounds(disc):
     assert model.history_[-1].dual <= model.objective_ <= model.history_[-1].primal * (1 + 1e-12)
 
 
-def test_a_full_qp_that_would_not_fit_is_refused_with_its_size():
-    with pytest.raises(ValueError, match=r"100,000,000 constraints.*working_set=True"):
-        PolytopeSolver(working_set=False).fit(*make_ball(20_000))
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (PolytopeSolver(working_set=False), r"225,000,000 constraints.*working_set=True"),
+        (PolytopeSolver(working_set=False, inner="auto"), "full QP"),
+        (PolytopeSolver(working_set=False, n_facets=8), "full QP"),
+        (PolytopeSolver(n_facets=6000), "6,001 groups"),
+        (PolytopeUnion(n_facets=3000), "6,000 groups"),
+        (PolytopeSolverCV(n_facets=[4, 6000]), "6,001 groups"),
+        (KernelPolytope(n_facets=6000), "6,001 groups"),
+        (KernelPolytope(n_components=10_000), "Nystroem"),
+    ],
+    ids=str,
+)
+def test_a_problem_past_a_limit_is_refused_before_its_rows_are_sorted(model, message, monkeypatch):
+    monkeypatch.delattr(Rows, "merge")
+    with pytest.raises(ValueError, match=message):
+        model.fit(*make_ball(30_000))
+
+
+def test_copies_and_rows_of_no_weight_do_not_count_towards_a_limit():
+    X, y = make_ball(20_040)
+    X[:20_000], y[:20_000] = np.tile(X[-40:], (500, 1)), np.tile(y[-40:], 500)
+    X[:10_000] += np.arange(10_000)[:, None]
+    assert PolytopeSolver(working_set=False).fit(X, y, np.arange(len(X)) >= 10_000).status_ == "optimal"
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_the_quick_count_of_distinct_rows_agrees_with_the_merge(order):
+    rng = np.random.default_rng(0)
+    X = np.asarray(rng.integers(0, 4, (20_000, 4)) * rng.choice([-1.0, 1.0], (20_000, 4)), order=order)
+    labels, weights = rng.integers(0, 4, len(X)), rng.integers(0, 2, len(X)).astype(float)
+    expected = np.bincount(Rows.merge(X, labels, weights).labels)
+    np.testing.assert_array_equal(distinct_counts(X, labels, weights), expected)
 
 
 def test_an_interrupted_fit_leaves_the_earlier_model(disc, monkeypatch):

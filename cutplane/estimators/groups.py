@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cutplane.arrays import Floats, chunks
+from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import lost_class
+from cutplane.solver.limits import check_union
 from cutplane.solver.models import fit_union
 from cutplane.solver.settings import Settings
 from cutplane.solver.stopping import StopRule
@@ -20,8 +21,13 @@ class GroupClassifier(CertifiedClassifier):
     class_weight: Any
 
     def _fit_groups(self, X: Any, y: Any, weights: Any, per_class: int | None, stop: StopRule) -> list[Warning]:
-        self.classes_, rows = labelled_rows(*training_data(self, X, y, weights), self.class_weight)
-        fit = fit_union(rows, per_class, Settings(float(self.C), seed=self._seed()), stop)
+        settings = Settings(float(self.C), seed=self._seed())
+
+        def check(_: Any, sizes: Ints, features: int) -> None:
+            check_union(sizes, features, per_class, settings)
+
+        self.classes_, rows = labelled_rows(*training_data(self, X, y, weights), self.class_weight, check)
+        fit = fit_union(rows, per_class, settings, stop)
         assert fit.solution is not None
         self.solution_ = fit.solution
         self._group_labels = rows.labels[np.unique(fit.solution.groups, return_index=True)[1]]

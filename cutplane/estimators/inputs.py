@@ -1,5 +1,6 @@
 """Checks on the data, made before any solver runs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cutplane.arrays import Floats
+from cutplane.arrays import Floats, Ints
 from cutplane.solver.clusters import sums
-from cutplane.solver.rows import Rows
+from cutplane.solver.rows import Rows, distinct_counts
 
 LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
 MOST_ROWS, MOST_FEATURES = 10**7, 10**5  # a fit takes about a kilobyte for each row
@@ -53,14 +54,22 @@ def check_magnitude(values: Floats, name: str) -> None:
         )
 
 
-def labelled_rows(X: Floats, y: Any, weights: Floats, class_weight: Any) -> tuple[Any, Rows]:
-    """The classes that have weight, and the rows labelled by their place among those classes."""
+def labelled_rows(
+    X: Floats, y: Any, weights: Floats, class_weight: Any, check: Callable[[Any, Ints, int], None] | None = None
+) -> tuple[Any, Rows]:
+    """The classes that have weight, and the rows labelled by their place among those classes.
+
+    ``check`` gets the classes, their counts of distinct rows and the number of features, before X is copied or sorted.
+    """
     check_classification_targets(y)
     classes = np.unique(y[weights > 0])
     if len(classes) < 2:
         reason = "" if weights.all() else " among the rows of positive weight"
         raise ValueError(f"y holds only one class{reason}: {classes.tolist()[0]!r}. A fit needs at least two.")
-    rows = Rows.merge(X, np.searchsorted(classes, y), weights)
+    labels = np.searchsorted(classes, y)
+    if check is not None:
+        check(classes, distinct_counts(X, labels, weights), X.shape[1])
+    rows = Rows.merge(X, labels, weights)
     factors = _class_weights(class_weight, classes.tolist(), sums(rows.copies, rows.labels), y)
     return classes, rows._replace(costs=rows.copies * factors[rows.labels])
 

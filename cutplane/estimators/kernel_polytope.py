@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cutplane.arrays import Floats, chunks
+from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
 from cutplane.estimators.inputs import check_size, labelled_rows, prediction_data, training_data
 from cutplane.estimators.polytope_solver import PolytopeSolver
@@ -75,12 +75,15 @@ class KernelPolytope(CertifiedClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
+        if self.kernel != "linear" and (rows := int(sizes.sum())) > EXACT_ROWS:
+            features = min(self.n_components, rows)
+            check_size(rows + 4 * features, features, "The Nystroem approximation")
+        PolytopeSolver(n_facets=self.n_facets, inner=self.inner)._check_sizes(classes, sizes, features)
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight)
+        classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight, self._check_sizes)
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
-        if self.kernel != "linear" and len(rows.X) > EXACT_ROWS:
-            size = min(self.n_components, len(rows.X))
-            check_size(len(rows.X) + 4 * size, size, "The Nystroem approximation")
         points = kernel.points(rows)
         self._features = feature_map(kernel, points, self.n_components, self._seed())
         self.feature_map_ = "exact" if self._features.exact else "nystroem"

@@ -100,11 +100,8 @@ class PolytopeSolverCV(CertifiedClassifier):
 
     def _fit_in_place(self, X: Any, y: Any, sample_weight: Any) -> list[Warning]:
         data = training_data(self, X, y, sample_weight)
-        self.classes_, rows = labelled_rows(*data, self.class_weight)
-        budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
-        families = list(
-            itertools.product(sorted(budgets, key=lambda K: K or np.inf), inner_candidates(self.inner, self.classes_))
-        )
+        self.classes_, rows = labelled_rows(*data, self.class_weight, self._check_sizes)
+        families = list(itertools.product(self._budgets(), inner_candidates(self.inner, self.classes_)))
         table = self._search(families, rows, data)
         settings = [(K, side, C) for K, side in families for C in sorted(table[K, side])]
         trials = np.array([table[K, side][C] for K, side, C in settings])  # settings, folds, fields of a Trial
@@ -133,6 +130,14 @@ class PolytopeSolverCV(CertifiedClassifier):
             message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
             return [ConvergenceWarning(message)]
         return notices
+
+    def _budgets(self) -> list[int | None]:
+        budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
+        return sorted(budgets, key=lambda K: K or np.inf)
+
+    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
+        for K in self._budgets():  # on as few rows as a fold trains on; each fit checks its own again
+            PolytopeSolver(n_facets=K, inner=self.inner)._check_sizes(classes, sizes // 2, features)
 
     def _search(self, families: list[Family], rows: Rows, data: Any) -> dict[Family, dict[float, Any]]:
         """For each family and C, every fold's trial."""

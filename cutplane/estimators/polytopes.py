@@ -29,12 +29,15 @@ class PolytopeClassifier(CertifiedClassifier):
     def _side_scores(self, rows: Rows, stop: StopRule) -> Floats:
         raise NotImplementedError
 
+    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
+        """Refuse classes of these sizes, if the subclass has a limit."""
+
     def _keep(self, fits: dict[int, Fit]) -> None:
         """Note whatever else the subclass wants from the fits, which are listed by their inner class."""
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
-        self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
+        self.classes_, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
         sides, fits, regions = self._sides(rows, stop), {}, []
         for done, side in enumerate(sides):
             arranged = rows.one_against_rest(side)

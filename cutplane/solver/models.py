@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints, highest_scores
-from cutplane.solver import separability
+from cutplane.solver import limits, separability
 from cutplane.solver.certificate import Primal
 from cutplane.solver.groups.fit import fit_each_row, fit_groups
 from cutplane.solver.hard_margin import NotSeparableError, fit_hard_margin
@@ -23,6 +23,8 @@ def fit_polytope(
     rows: Rows, n_facets: int | None, settings: Settings, stop: StopRule, warm: WarmStart | None = None
 ) -> Fit:
     """The polytope around the rows labelled 0, which come first."""
+    inner, outer = np.bincount(rows.labels).tolist()
+    limits.check_polytope(inner, outer, rows.X.shape[1], n_facets, settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         if n_facets is None:
@@ -54,6 +56,7 @@ def fit_naive_polytope(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
 
 def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopRule) -> Fit:
     """The group QP with so many groups for each label, or with one for each row."""
+    limits.check_union(np.bincount(rows.labels), rows.X.shape[1], per_label, settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         if per_label is None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.clusters import sample, sums
 
 
@@ -64,3 +64,18 @@ def distinct_rows(X: Floats, targets: Floats | Ints, weights: Floats) -> tuple[I
     _, first, merged_into = np.unique(keys, return_index=True, return_inverse=True)
     by_size = np.argsort(weights[used])  # sums of floats depend on their order
     return used[first], np.bincount(merged_into[by_size], weights[used][by_size]).astype(np.float64)
+
+
+def distinct_counts(X: Floats, labels: Ints, weights: Floats) -> Ints:
+    """How many rows of each label a merge would leave, from one hash a row. A rare collision counts one too few."""
+    factors = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | 1
+    keys = np.empty(len(X), dtype=np.uint64)
+    for rows in chunks(*X.shape):
+        bits = (X[rows] + 0.0).view(np.uint64)
+        keys[rows] = (bits ^ (bits >> 32)) @ factors  # round numbers differ only in their high bits
+    count = int(labels.max(where=weights > 0, initial=0)) + 1  # also the label that stands for rows of no weight
+    shift = 64 - count.bit_length()
+    keys >>= 64 - shift
+    keys |= np.where(weights > 0, labels, count).view(np.uint64) << shift
+    keys.sort()
+    return np.bincount((keys[np.r_[True, keys[1:] != keys[:-1]]] >> shift).view(np.int64))[:count]

@@ -11,7 +11,7 @@ from cutplane.solver.groups.problem import GroupProblem
 from cutplane.solver.groups.program import GroupProgram
 from cutplane.solver.loop import Outcome
 from cutplane.solver.reduced import interior, qp_package
-from cutplane.solver.reduced.whole import WholeQP, refuse_large_full_qp
+from cutplane.solver.reduced.whole import WholeQP
 from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
 from cutplane.solver.solution import Fit, Solution
@@ -19,7 +19,6 @@ from cutplane.solver.stopping import StopRule
 from cutplane.solver.warm import WarmStart
 
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
-MOST_GROUPS = 5000  # the search for groups scores every row against every one of them, many times
 MOST_SOLVES = 8
 PILOT_ROWS = 50_000  # a working set strays for some rounds from a poor start, so let it do that on a sample
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
@@ -28,14 +27,6 @@ WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by th
 def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
     budgets, fingerprint = np.minimum(budgets, np.bincount(rows.labels)), rows.fingerprint()
-    if budgets.sum() > max(MOST_GROUPS, len(budgets)):
-        raise ValueError(
-            f"n_facets makes {budgets.sum():,} groups, and the limit is {MOST_GROUPS:,}. Lower it, or use None."
-        )
-    if not settings.working_set:
-        constraints = int(np.bincount(rows.labels) @ (budgets.sum() - budgets))
-        variables = int(budgets.sum()) * (rows.X.shape[1] + 1) + len(rows.X)
-        refuse_large_full_qp(constraints, variables, settings.qp_solver.replace("auto", "quadprog"))
     model = _proposed(rows, budgets, settings, stop, warm if warm and warm.fingerprint == fingerprint else None)
     if len(rows.X) > 2 * PILOT_ROWS:
         pilot = rows.sample(PILOT_ROWS, np.random.default_rng(settings.seed))

@@ -12,7 +12,7 @@ from cutplane.solver.pairs.problem import PairProblem
 from cutplane.solver.pairs.program import PairProgram
 from cutplane.solver.reduced import facet_method, qp_package
 from cutplane.solver.reduced.sweeps import FacetSweeps
-from cutplane.solver.reduced.whole import WholeQP, refuse_large_full_qp
+from cutplane.solver.reduced.whole import WholeQP
 from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
 from cutplane.solver.solution import Fit, Solution
@@ -46,14 +46,12 @@ def chosen_method(settings: Settings, rows: int) -> str:
 def _solve(
     data: PairData, settings: Settings, stop: StopRule, start: Iterate | None = None
 ) -> tuple[Outcome, PairProblem]:
-    rng, program = np.random.default_rng(settings.seed), PairProgram(data)
-    if not settings.working_set:
-        refuse_large_full_qp(data.shape[0] * data.shape[1], program.variables, settings.qp_solver)
+    rng = np.random.default_rng(settings.seed)
     sweeps = FacetSweeps(data, facet_method(settings.qp_solver), rng)
     problem = PairProblem(data, sweeps, rng)
     reduced: loop.ReducedSolver = sweeps
     if not sweeps.compiled:
-        reduced = WholeQP(program, qp_package(settings.qp_solver), reduced if settings.working_set else None)
+        reduced = WholeQP(PairProgram(data), qp_package(settings.qp_solver), reduced if settings.working_set else None)
 
     def solve_roughly(part: PairData) -> Iterate:
         return _solve(part, settings._replace(init="nearest"), stop.rough(SEED_TOL, SEED_ROUNDS))[0].iterate

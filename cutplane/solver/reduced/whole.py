@@ -13,7 +13,6 @@ WHOLE_VARIABLES = 300  # quadprog takes a tenth of a second here, and its time g
 WHOLE_CONSTRAINTS = 1500
 WHOLE_SECONDS = 20.0  # a QP of that size that takes longer is cycling
 WHOLE_ROUNDS = 40  # exact solves that have not closed the gap by now are limited by the package's precision
-FULL_ENTRIES = 10**8  # of the largest dense matrix in a full QP: 0.8 GB, of which a few copies are made
 FULL_SECONDS = 3600.0
 
 
@@ -53,13 +52,3 @@ class WholeQP:
 
     def _solve(self, iterate: Iterate, seconds: float) -> Iterate:
         return self._form.read(iterate, *self._package(self._form.write(iterate), seconds))
-
-
-def refuse_large_full_qp(constraints: int, variables: int, qp_solver: str) -> None:
-    """Raise before anything of the full QP's size is allocated."""
-    width = {"quadprog": variables, "highs": max(constraints, variables), "compiled": 4}[qp_solver]
-    if (entries := (constraints + variables) * width) > FULL_ENTRIES:
-        raise ValueError(
-            f"The full QP has {constraints:,} constraints and {variables:,} variables. For {qp_solver!r} that takes "
-            f"{8e-9 * entries:,.1f} GB, and the limit is {8e-9 * FULL_ENTRIES:.1f} GB. Use working_set=True."
-        )
