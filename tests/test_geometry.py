@@ -130,3 +130,15 @@ def test_polytope_of_folds_scalers_in(disc, scalers):
 def test_polytope_of_refuses_other_steps_by_name(disc, steps, name):
     with pytest.raises(ValueError, match=name):
         polytope_of(make_pipeline(*steps).fit(*disc))
+
+
+def test_too_many_facets_for_vertices_are_refused_without_an_lp_for_each(monkeypatch):
+    A = np.random.default_rng(0).normal(size=(5000, 8))
+    monkeypatch.delattr(Polytope, "without_redundant")
+    with pytest.raises(ValueError, match="over 10,000,000 vertices"):
+        Polytope(A * np.logspace(-3, 3, 8), np.linalg.norm(A, axis=1)).vertices()
+
+
+def test_redundant_facets_do_not_count_towards_the_limit_on_vertices():
+    A = np.random.default_rng(0).integers(-1, 2, (400, 8))  # each touches the cube, at a vertex or along a face
+    assert len(Polytope(A, np.abs(A).sum(axis=1)).clip(-1, 1).vertices()) == 2**8

@@ -118,6 +118,20 @@ def chebyshev_centre(frame: Frame) -> Floats:
     return frame.restore(centre)
 
 
+def check_vertex_count(facets: int, features: int) -> None:
+    """Refuse a region with so many bounding facets that it could have too many vertices."""
+    if not few_vertices(facets, features):
+        raise ValueError(
+            f"{facets:,} or more facets bound the region, so in {features} dimensions it may have over "
+            f"{MOST_VERTICES:,} vertices, the limit."
+        )
+
+
+def few_vertices(facets: int, features: int) -> bool:
+    """Whether every region with this many facets is within the limit."""
+    return 2 * math.comb(max(0, facets - (features + 1) // 2), features // 2) <= MOST_VERTICES
+
+
 def corners(frame: Frame) -> Floats:
     """The vertices, in the user's coordinates, of a region that has no redundant facet."""
     facets, features = frame.A.shape
@@ -127,10 +141,7 @@ def corners(frame: Frame) -> Floats:
         raise ValueError(f"The region is unbounded, so vertices do not describe it. {GIVE_A_BOX}")
     if features == 1:
         return np.unique(frame.restore(frame.b[:, None] / frame.A), axis=0)
-    if 2 * math.comb(facets - (features + 1) // 2, features // 2) > MOST_VERTICES:
-        raise ValueError(
-            f"{facets:,} facets in {features} dimensions may have over {MOST_VERTICES:,} vertices, the limit."
-        )
+    check_vertex_count(facets, features)
     centre, radius = deepest_point(frame.A, frame.b)
     if radius <= TOLERANCE:
         raise ValueError("The region is flat: it has no interior, which finding its vertices needs.")

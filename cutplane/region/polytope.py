@@ -13,7 +13,7 @@ from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, Ints, chunks
 from cutplane.region import geometry, storage
 from cutplane.region.calibration import safe_shift
 from cutplane.region.projection import nearest_points, rounding_error
-from cutplane.region.redundancy import bounding_facets
+from cutplane.region.redundancy import bounding_facets, least_bounding_facets
 from cutplane.region.text import Explanation, describe, shown_names
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the facets again
@@ -95,6 +95,8 @@ class Polytope:
             raise ValueError(
                 f"vertices is limited to {geometry.VERTEX_FEATURES} features; there are {self._A.shape[1]}."
             )
+        if not geometry.few_vertices(*self._A.shape):  # an LP for each facet would be a slow way to find out
+            geometry.check_vertex_count(least_bounding_facets(self._A, self._b), self._A.shape[1])
         bounding = self.without_redundant()
         return geometry.corners(geometry.Frame.of(bounding.A, bounding.b))
 

@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Floats, Ints, highest_scores
 from cutplane.region.geometry import TOLERANCE, Frame, deepest_point
 from cutplane.region.lp import LinearProgram
 
 QHULL_FEATURES = 4  # beyond this a hull has so many faces that LPs are quicker
 QHULL_FACETS = 200  # below this the LPs take no time, and they keep the first of two equal facets
+MOST_RAYS = 10_000  # enough to meet more facets than the limit on vertices allows, from four features up
 
 
 def bounding_facets(A: Floats, b: Floats) -> Ints:
@@ -25,6 +26,20 @@ def bounding_facets(A: Floats, b: Floats) -> Ints:
             return kept[corners]
         kept = kept[_shoot_rays(A[kept], room)]
     return kept[_delete_one_by_one(A[kept], b[kept])]
+
+
+def least_bounding_facets(A: Floats, b: Floats) -> int:
+    """A quick lower bound on their number: those that rays from a point inside meet first."""
+    A, b, _, _ = Frame.of(A, b)
+    centre, radius = deepest_point(A, b, deepest=1.0)
+    if radius <= 100 * TOLERANCE:
+        return 0
+    real = A.any(axis=1)
+    basis, sizes, _ = np.linalg.svd(A[real] / (b - A @ centre)[real, None], full_matrices=False)
+    polar = basis[:, sizes > TOLERANCE * sizes.max(initial=0.0)]  # in these coordinates the region is roundish
+    rays = polar[:MOST_RAYS]
+    rays = rays * np.random.default_rng(0).uniform(0.99, 1.01, rays.shape)  # so that none runs through an edge
+    return len(np.unique(highest_scores(rays, polar, np.zeros(len(polar)))[1]))
 
 
 def _polar_corners(polar: Floats) -> Ints | None:
