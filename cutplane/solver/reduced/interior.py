@@ -70,7 +70,6 @@ class _System:
         self._centre = np.c_[iterate.weights, iterate.prices].ravel()
         self._pull = (self._norms == 0) * BIAS_PULL * min(1.0, float(np.median(self._capacity)))
         self._row = np.r_[self._pairs.rows, np.arange(len(used))]
-        self.importance = self._capacity[self._row]  # a heavy row stands for many, and so does its barrier
         self._springs = _Springs(data, self._pairs)
 
     def start(self) -> Point:
@@ -81,7 +80,7 @@ class _System:
             inverses = 1 / np.r_[margins + slacks[pairs.rows] - 1, slacks]
             total = sums(inverses, self._row)
             slacks += (FIRST_SOFTNESS * total - 1) * total / sums(inverses**2, self._row)
-        return Point(self._centre, 1 / inverses, inverses * self.importance / total[self._row])
+        return Point(self._centre, 1 / inverses, inverses * (self._capacity / total)[self._row])
 
     def objective(self, point: Point) -> float:
         """The primal value."""
@@ -146,7 +145,8 @@ def _predict_and_correct(system: _System, point: Point) -> tuple[Point, float]:
     guess = system.step(point, -products)
     length = min(1.0, _longest(point, guess))
     reached = (point.surpluses + length * guess.surpluses) @ (point.multipliers + length * guess.multipliers)
-    centre = (reached / products.sum()) ** 2 * products.sum() * system.importance / system.importance.sum()
+    # One centre for all rows: in proportion to their weights, very uneven weights would take thousands of steps.
+    centre = (reached / products.sum()) ** 2 * products.mean()
     target = centre - products - length * guess.surpluses * guess.multipliers
     step = system.step(point, target)
     length = min(1.0, TO_BOUNDARY * _longest(point, step))
