@@ -14,6 +14,7 @@ from cutplane.solver.working_set import WorkingSet
 NEW_RIVALS = 4  # for each row in a round
 NEAR = 0.4  # of the margin; constraints this close to binding join too, since the next solve may well need them
 FEWEST_NEW = 1000  # a cautious round may add this many constraints, and half as many again as it has
+SEEDS, SEEDS_PER_ERROR = 20_000, 10  # at the most: a model that gives a class up has all other rows on its margin
 BALANCE_EVERY = 10  # rounds
 ANCHORS = 10  # for each weight of a group
 MANY_GROUPS = 200  # from here on the compiled search pays for its loading
@@ -62,6 +63,8 @@ class GroupProblem:
         if self._cautious and len(iterate.pairs):
             new = np.flatnonzero(~np.isin(keys, self._seen, assume_unique=True))
             keys = keys[new[np.argsort(margins[wanted][new], kind="stable")[: FEWEST_NEW + len(self._seen) // 2]]]
+        elif self._cautious and len(keys) > (most := SEEDS + SEEDS_PER_ERROR * int((margins[:, 0] < 0.9).sum())):
+            keys = keys[np.argsort(margins[wanted], kind="stable")[:most]]
         if not self._cautious or len(biases) == len(margins):
             keys = self._from_the_groups(keys, iterate)
         self._seen = np.union1d(self._seen, keys) if self._cautious else self._seen
