@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from cutplane import KernelPolytope, Polytope, PolytopeSolver, polytope_of
+from cutplane.region.redundancy import least_bounding_facets
 
 TRIANGLE = Polytope([[-1, 0], [0, -1], [4, 3], [1, 1]], [0, 0, 12, 9], ["width", "top speed"])
 
@@ -142,3 +143,9 @@ def test_too_many_facets_for_vertices_are_refused_without_an_lp_for_each(monkeyp
 def test_redundant_facets_do_not_count_towards_the_limit_on_vertices():
     A = np.random.default_rng(0).integers(-1, 2, (400, 8))  # each touches the cube, at a vertex or along a face
     assert len(Polytope(A, np.abs(A).sum(axis=1)).clip(-1, 1).vertices()) == 2**8
+
+
+def test_scaled_copies_of_a_facet_count_once_towards_the_limit_on_vertices():
+    rng = np.random.default_rng(0)
+    normals, scales = rng.normal(size=(60, 8)), rng.uniform(0.5, 2, 2400)
+    assert least_bounding_facets(np.tile(normals, (40, 1)) * scales[:, None], scales) <= 60

@@ -95,7 +95,8 @@ class Polytope:
             raise ValueError(
                 f"vertices is limited to {geometry.VERTEX_FEATURES} features; there are {self._A.shape[1]}."
             )
-        if not geometry.few_vertices(*self._A.shape):  # an LP for each facet would be a slow way to find out
+        # An LP for each facet would be a slow way to find that there are too many.
+        if not geometry.few_vertices(*self._A.shape) and self.is_bounded():
             geometry.check_vertex_count(least_bounding_facets(self._A, self._b), self._A.shape[1])
         bounding = self.without_redundant()
         return geometry.corners(geometry.Frame.of(bounding.A, bounding.b))

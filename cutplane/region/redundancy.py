@@ -39,7 +39,9 @@ def least_bounding_facets(A: Floats, b: Floats) -> int:
     polar = basis[:, sizes > TOLERANCE * sizes.max(initial=0.0)]  # in these coordinates the region is roundish
     rays = polar[:MOST_RAYS]
     rays = rays * np.random.default_rng(0).uniform(0.99, 1.01, rays.shape)  # so that none runs through an edge
-    return len(np.unique(highest_scores(rays, polar, np.zeros(len(polar)))[1]))
+    met = polar[np.unique(highest_scores(rays, polar, np.zeros(len(polar)))[1])]
+    places = np.sort(met @ np.random.default_rng(1).normal(size=met.shape[1]))  # copies of a facet fall together
+    return int(np.count_nonzero(np.diff(places, prepend=-np.inf) > TOLERANCE * np.abs(places).max(initial=0.0)))
 
 
 def _polar_corners(polar: Floats) -> Ints | None:
