@@ -62,6 +62,36 @@ def test_many_noisy_rows_are_all_certified_and_the_working_set_does_not_stray(mo
     assert max(gaps) < 0.01
 
 
+@pytest.mark.parametrize("seed", [1, 8, 9])
+def test_a_facet_for_two_rows_among_very_many_is_kept(seed):
+    X = np.random.default_rng(0).uniform(-1, 1, (120_000, 2))
+    y = (X[:, 0] > 0).astype(int)
+    X[:, 0] += 0.4 * y - 0.2
+    X[:2], y[:2] = [[-2, 0], [-2, 0.1]], 1
+    assert PolytopeSolver(100, n_facets=4, random_state=seed).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("kind", ["a few heavy rows", "a heavy class", "lognormal"])
+def test_very_uneven_weights_are_certified_in_few_rounds(kind):
+    X, y = make_ball(5000, 3, flipped=0.02)
+    weights = {
+        "a few heavy rows": np.where(np.arange(len(y)) < 20, 1e5, 1.0),
+        "a heavy class": np.where(y, 1.0, 1e4),
+        "lognormal": np.random.default_rng(0).lognormal(0, 5, len(y)),
+    }[kind]
+    assert PolytopeSolver(1, n_facets=6, max_iter=20).fit(X, y, weights).status_ == "optimal"
+
+
+def test_a_model_that_gives_a_class_up_holds_few_of_its_tied_constraints():
+    X, _ = make_ball(60_000, 4)
+    radii = np.linalg.norm(X, axis=1)
+    y = radii > np.quantile(radii, 0.998)
+    with pytest.warns(UserWarning, match="keeps only 0%"):
+        model = PolytopeSolver(1, n_facets=8, init="kmeans").fit(X, y)
+    assert model.status_ == "optimal"
+    assert max(state.pairs for state in model.history_) < len(X)
+
+
 def test_the_full_qp_gives_the_same_objective(blobs):
     full, cut = (PolytopeSolver(n_facets=3, working_set=flag, tol=1e-6).fit(*blobs) for flag in (False, True))
     assert full.objective_ == pytest.approx(cut.objective_, rel=1e-5)

@@ -92,9 +92,9 @@ def _task(table: Table, inner: str | None) -> tuple[Floats, Any, str | None]:
 
 def _chosen(X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None) -> PolytopeSolver:
     """Search in two stages, which takes a fraction of the whole grid's time."""
-    if C is not None and facets is not None and (inner is not None or np.inf == C):
+    if C is not None and facets is not None and (inner is not None or np.isinf(C)):
         return PolytopeSolver(C, n_facets=facets, inner=inner or "auto", verbose=True).fit(X, y)
-    if np.inf == C:
+    if C is not None and np.isinf(C):
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
     search = PolytopeSolverCV(
         4 if C is None else [C], n_facets=facets or FIRST_BUDGET, inner=inner or "auto", verbose=True

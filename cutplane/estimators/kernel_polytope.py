@@ -6,11 +6,13 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
-from cutplane.estimators.inputs import check_size, labelled_rows, prediction_data, training_data
+from cutplane.estimators.inputs import check_size, inner_candidates, labelled_rows, prediction_data, training_data
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.solver.clusters import sums
 from cutplane.solver.kernel.features import EXACT_ROWS, feature_map
 from cutplane.solver.kernel.functions import Kernel
+from cutplane.solver.limits import check_sides
+from cutplane.solver.settings import Settings
 from cutplane.solver.stopping import StopRule
 from cutplane.threads import cores
 
@@ -79,7 +81,7 @@ class KernelPolytope(CertifiedClassifier):
         if self.kernel != "linear" and (rows := int(sizes.sum())) > EXACT_ROWS:
             features = min(self.n_components, rows)
             check_size(rows + 4 * features, features, "The Nystroem approximation")
-        PolytopeSolver(n_facets=self.n_facets, inner=self.inner)._check_sizes(classes, sizes, features)
+        check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, Settings(self.C))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight, self._check_sizes)

@@ -51,7 +51,7 @@ COUNT = number("a whole number from 1 up", lambda value: value >= 1, Integral)
 COST = number(f"a positive number from {SMALLEST_C:g} to {LARGEST_C:g}", lambda C: SMALLEST_C <= C <= LARGEST_C)
 
 RULES = {
-    "C": COST | number("inf", lambda C: np.inf == C),
+    "C": COST | number("inf", lambda value: value == np.inf),
     "kernel": one_of(*KERNELS),
     "gamma": one_of("scale", "auto") | COST,
     "degree": COUNT,

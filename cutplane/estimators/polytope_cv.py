@@ -18,7 +18,9 @@ from cutplane.estimators.inputs import inner_candidates, labelled_rows, training
 from cutplane.estimators.parameters import COST, COUNT, RULES, Rule, list_of
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.reports import counted
+from cutplane.solver.limits import check_sides
 from cutplane.solver.rows import Rows
+from cutplane.solver.settings import Settings
 
 EXTENSIONS = 4  # of a default grid, by a decade each
 DIGITS = 12  # scores that agree this far are a tie, which goes to fewer facets and then to the smaller C
@@ -137,7 +139,7 @@ class PolytopeSolverCV(CertifiedClassifier):
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
         for K in self._budgets():  # on as few rows as a fold trains on; each fit checks its own again
-            PolytopeSolver(n_facets=K, inner=self.inner)._check_sizes(classes, sizes // 2, features)
+            check_sides(inner_candidates(self.inner, classes), sizes // 2, features, K, Settings(1.0))
 
     def _search(self, families: list[Family], rows: Rows, data: Any) -> dict[Family, dict[float, Any]]:
         """For each family and C, every fold's trial."""

@@ -6,7 +6,7 @@ from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.inputs import inner_candidates
 from cutplane.estimators.polytopes import PolytopeClassifier
-from cutplane.solver.limits import check_polytope
+from cutplane.solver.limits import check_sides
 from cutplane.solver.models import fit_polytope
 from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
@@ -107,17 +107,8 @@ class PolytopeSolver(PolytopeClassifier):
         return Settings(float(self.C), self.init, self.qp_solver, self.working_set, self._seed())
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
-        sides = inner_candidates(self.inner, classes)
-        # Of two sides to choose from, one that is small enough will do. Of more classes, each must be.
-        needed = sides if len(classes) == 2 else range(len(classes))
-        settings, refusals = Settings(self.C, qp_solver=self.qp_solver, working_set=self.working_set), []
-        for inner in sizes[needed].tolist():
-            try:
-                check_polytope(inner, int(sizes.sum()) - inner, features, self.n_facets, settings)
-            except ValueError as refusal:
-                refusals.append(refusal)
-        if len(refusals) >= len(sides):
-            raise refusals[0]
+        settings = Settings(self.C, qp_solver=self.qp_solver, working_set=self.working_set)
+        check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, settings)
 
     def _solve(self, rows: Rows, side: int, stop: StopRule) -> Fit:
         warm = getattr(self, "_warm", {}).get(side) if self.warm_start else None

@@ -11,3 +11,8 @@ class Settings(NamedTuple):
     qp_solver: str = "auto"
     working_set: bool = True
     seed: int = 0
+
+    @property
+    def whole_qp_solver(self) -> str:
+        """What ``qp_solver`` comes to for a QP that is solved in one piece."""
+        return "quadprog" if self.qp_solver == "auto" else self.qp_solver

@@ -21,6 +21,7 @@ from cutplane.solver.warm import WarmStart
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
 MOST_SOLVES = 8
 PILOT_ROWS = 50_000  # a working set strays for some rounds from a poor start, so let it do that on a sample
+PILOT_ROUNDS = 100  # its model is only a start
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
 
 
@@ -29,8 +30,8 @@ def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, wa
     budgets, fingerprint = np.minimum(budgets, np.bincount(rows.labels)), rows.fingerprint()
     model = _proposed(rows, budgets, settings, stop, warm if warm and warm.fingerprint == fingerprint else None)
     if len(rows.X) > 2 * PILOT_ROWS:
-        pilot = rows.sample(PILOT_ROWS, np.random.default_rng(settings.seed))
-        model = _regrouped(pilot, model, settings, stop.rough(stop.tol, stop.max_iter))[2]
+        pilot = _pilot(rows, proposal.assigned(rows, model)[0], np.random.default_rng(settings.seed))
+        model = _regrouped(pilot, model, settings, stop.share(3).rough(stop.tol, PILOT_ROUNDS))[2]
     outcome, groups, _ = _regrouped(rows, model, settings, stop)
     return _as_fit(rows, outcome, groups, WarmStart(fingerprint, settings.C, outcome.iterate, groups))
 
@@ -41,6 +42,16 @@ def fit_each_row(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
     weights = rows.X * (FAINT / (float(rows.X.var()) or 1.0))
     outcome = solve_groups(data, Model(weights, -row_dots(weights, rows.X) / 2, rows.labels), settings, stop)
     return _as_fit(rows, outcome, data.groups, WarmStart(b"", settings.C, outcome.iterate))
+
+
+def _pilot(rows: Rows, groups: Ints, rng: np.random.Generator) -> Rows:
+    """A sample, weighted to stand for all rows. Costly rows and small groups are kept whole, so no facet is lost."""
+    sizes = np.bincount(groups)
+    shares = np.maximum(rows.costs / rows.costs.sum(), 1 / (4 * len(sizes) * sizes[groups]))
+    chances = np.minimum(1.0, PILOT_ROWS * shares)
+    chosen = np.flatnonzero(rng.random(len(chances)) < chances)
+    part = rows.take(chosen)
+    return part._replace(copies=part.copies / chances[chosen], costs=part.costs / chances[chosen])
 
 
 def _regrouped(rows: Rows, model: Model, settings: Settings, stop: StopRule) -> tuple[Outcome, Ints, Model]:
@@ -84,7 +95,7 @@ def solve_groups(data: GroupData, start: Model, settings: Settings, stop: StopRu
 
         reduced = RowAscent(data, np.random.default_rng(settings.seed))
     if settings.qp_solver != "compiled":
-        package = qp_package(settings.qp_solver.replace("auto", "quadprog"))
+        package = qp_package(settings.whole_qp_solver)
         reduced = WholeQP(program, package, reduced if settings.working_set else None)
     return loop.solve(problem, reduced, iterate, stop, keep_idle=few or not settings.working_set)
 

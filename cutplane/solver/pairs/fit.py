@@ -38,9 +38,8 @@ def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | 
 
 def chosen_method(settings: Settings, rows: int) -> str:
     """What ``qp_solver`` comes to for this many rows."""
-    if settings.qp_solver != "auto":
-        return settings.qp_solver
-    return "quadprog" if rows <= UNCOMPILED_ROWS or not settings.working_set else "compiled"
+    large = settings.qp_solver == "auto" and settings.working_set and rows > UNCOMPILED_ROWS
+    return "compiled" if large else settings.whole_qp_solver
 
 
 def _solve(
