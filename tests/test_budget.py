@@ -129,3 +129,8 @@ def test_auto_puts_the_convex_class_inside(disc, n_facets, inner):
 def test_a_bad_budget_lists_what_is_allowed(blobs, n_facets):
     with pytest.raises(ValueError, match="n_facets must be None or a whole number from 1 up"):
         PolytopeSolver(n_facets=n_facets).fit(*blobs)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint64])
+def test_a_budget_may_be_any_numpy_integer(disc, kind):
+    assert PolytopeSolver(n_facets=kind(3)).fit(*disc).objective_ == PolytopeSolver(n_facets=3).fit(*disc).objective_

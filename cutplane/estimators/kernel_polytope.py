@@ -79,7 +79,7 @@ class KernelPolytope(CertifiedClassifier):
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
         if self.kernel != "linear" and (rows := int(sizes.sum())) > EXACT_ROWS:
-            features = min(self.n_components, rows)
+            features = min(int(self.n_components), rows)
             check_size(rows + 4 * features, features, "The Nystroem approximation")
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, Settings(self.C))
 
@@ -87,7 +87,7 @@ class KernelPolytope(CertifiedClassifier):
         classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight, self._check_sizes)
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
         points = kernel.points(rows)
-        self._features = feature_map(kernel, points, self.n_components, self._seed())
+        self._features = feature_map(kernel, points, int(self.n_components), self._seed())
         self.feature_map_ = "exact" if self._features.exact else "nystroem"
         shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)

@@ -12,7 +12,7 @@ FULL_ENTRIES = 10**8  # of the largest dense matrix in a full QP: 0.8 GB, of whi
 def check_polytope(inner: int, outer: int, features: int, n_facets: int | None, settings: Settings) -> None:
     """Refuse a polytope whose fit would be too large."""
     if n_facets is not None:
-        _check_groups(np.array([inner, outer]), np.array([1, min(n_facets, outer)]), features, settings)
+        _check_groups(np.array([inner, outer]), np.array([1, min(int(n_facets), outer)]), features, settings)
     elif not settings.working_set:
         _check_full_qp(inner * outer, (outer + 1) * features + inner + outer, settings.whole_qp_solver)
 
@@ -32,7 +32,7 @@ def check_sides(sides: list[int], sizes: Ints, features: int, n_facets: int | No
 def check_union(sizes: Ints, features: int, per_label: int | None, settings: Settings) -> None:
     """Refuse a union of cells whose fit would be too large."""
     if per_label is not None:
-        _check_groups(sizes, np.minimum(sizes, min(per_label, sizes.max())), features, settings)
+        _check_groups(sizes, np.minimum(sizes, min(int(per_label), sizes.max())), features, settings)
 
 
 def _check_groups(sizes: Ints, budgets: Ints, features: int, settings: Settings) -> None:

@@ -29,7 +29,7 @@ def fit_polytope(
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         if n_facets is None:
             return fit_pairs(rows, settings._replace(C=C), stop, warm)
-        fit = fit_groups(rows, np.array([1, min(n_facets, len(rows.X))]), settings._replace(C=C), stop, warm)
+        fit = fit_groups(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings._replace(C=C), stop, warm)
         scores, deciding = facet_scores(fit.outcome.certificate.primal, rows.X)
         return fit._replace(outside=scores > 0, deciding=deciding)
 
@@ -62,7 +62,7 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
         if per_label is None:
             return fit_each_row(rows, settings._replace(C=C), stop)
         return fit_groups(
-            rows, np.full(rows.labels[-1] + 1, min(per_label, len(rows.X))), settings._replace(C=C), stop, warm
+            rows, np.full(rows.labels[-1] + 1, min(int(per_label), len(rows.X))), settings._replace(C=C), stop, warm
         )
 
     def check(fit: Fit, tries: int) -> None:
