@@ -62,13 +62,13 @@ def test_many_noisy_rows_are_all_certified_and_the_working_set_does_not_stray(mo
     assert max(gaps) < 0.01
 
 
-@pytest.mark.parametrize("seed", [1, 8, 9])
-def test_a_facet_for_two_rows_among_very_many_is_kept(seed):
+@pytest.mark.parametrize(("seed", "init"), [(1, "nearest"), (8, "nearest"), (9, "kmeans")])
+def test_a_facet_for_two_rows_among_very_many_is_kept(seed, init):
     X = np.random.default_rng(0).uniform(-1, 1, (120_000, 2))
     y = (X[:, 0] > 0).astype(int)
     X[:, 0] += 0.4 * y - 0.2
     X[:2], y[:2] = [[-2, 0], [-2, 0.1]], 1
-    assert PolytopeSolver(100, n_facets=4, random_state=seed).fit(X, y).score(X, y) == 1
+    assert PolytopeSolver(100, n_facets=4, init=init, random_state=seed).fit(X, y).score(X, y) == 1
 
 
 @pytest.mark.parametrize("kind", ["a few heavy rows", "a heavy class", "lognormal"])

@@ -4,6 +4,7 @@ import numpy as np
 
 from cutplane.arrays import Ints, row_dots
 from cutplane.solver import loop
+from cutplane.solver.clusters import means
 from cutplane.solver.groups import proposal
 from cutplane.solver.groups.anneal import Model
 from cutplane.solver.groups.data import GroupData
@@ -45,10 +46,11 @@ def fit_each_row(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
 
 
 def _pilot(rows: Rows, groups: Ints, rng: np.random.Generator) -> Rows:
-    """A sample, weighted to stand for all rows. Costly rows and small groups are kept whole, so no facet is lost."""
-    sizes = np.bincount(groups)
-    shares = np.maximum(rows.costs / rows.costs.sum(), 1 / (4 * len(sizes) * sizes[groups]))
-    chances = np.minimum(1.0, PILOT_ROWS * shares)
+    """A sample, weighted to stand for all. It favours small groups and costly or outlying rows, to lose no facet."""
+    sizes, offsets = np.bincount(groups), rows.X - means(rows.X, rows.costs, groups)[groups]
+    spreads = rows.costs * row_dots(offsets, offsets)
+    shares = np.maximum(rows.costs / rows.costs.sum(), spreads / (2 * spreads.sum() or 1.0))
+    chances = np.minimum(1.0, PILOT_ROWS * np.maximum(shares, 1 / (4 * len(sizes) * sizes[groups])))
     chosen = np.flatnonzero(rng.random(len(chances)) < chances)
     part = rows.take(chosen)
     return part._replace(copies=part.copies / chances[chosen], costs=part.costs / chances[chosen])
