@@ -29,8 +29,7 @@ class Pairs:
         self.outer, self.inner, self.C = X[y != 0], X[y == 0], C
         (m, d), n = self.outer.shape, len(self.inner)
         of_outer, of_inner = sp.kron(sp.eye(m), np.ones((n, 1))), sp.kron(np.ones((m, 1)), sp.eye(n))
-        spans = (self.outer[:, None] - self.inner).reshape(-1, d)
-        self.spans = sp.kron(of_outer, np.ones((1, d))).multiply(sp.kron(np.ones((1, m)), spans, format="csr"))
+        self.spans = sp.block_diag([row - self.inner for row in self.outer], format="csr")
         self.ends = sp.hstack([of_outer, of_inner])
         self.total = sp.kron(np.ones((1, m)), sp.eye(d))  # sums the facets' vectors
         self.count, self.weights = m * n, (m + 1) * d
