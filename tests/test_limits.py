@@ -65,6 +65,12 @@ def test_a_problem_past_a_limit_is_refused_before_its_rows_are_sorted(model, mes
         model.fit(*make_ball(30_000))
 
 
+def test_a_splitters_small_folds_are_judged_by_their_own_size():
+    fold = np.arange(40), np.arange(40, 80)
+    search = PolytopeSolverCV([10], n_facets=[2, 10**6], inner=0, cv=[fold], scoring=lambda fit, *_: -fit.n_facets)
+    assert search.fit(*make_ball(24_000)).n_facets_ == 2
+
+
 def test_copies_and_rows_of_no_weight_do_not_count_towards_a_limit():
     X, y = make_ball(20_040)
     X[:20_000], y[:20_000] = np.tile(X[-40:], (500, 1)), np.tile(y[-40:], 500)

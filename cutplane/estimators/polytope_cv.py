@@ -138,7 +138,9 @@ class PolytopeSolverCV(CertifiedClassifier):
         return sorted(budgets, key=lambda K: K or np.inf)
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
-        for K in self._budgets():  # on as few rows as a fold trains on; each fit checks its own again
+        if not isinstance(self.cv, Integral):  # a splitter's folds may be of any size, so each fit checks its own
+            return
+        for K in self._budgets():  # our own folds train on half the rows at the least
             check_sides(inner_candidates(self.inner, classes), sizes // 2, features, K, Settings(1.0))
 
     def _search(self, families: list[Family], rows: Rows, data: Any) -> dict[Family, dict[float, Any]]:
