@@ -18,6 +18,10 @@ def check_destination(path: Where) -> Path:
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
     if target.exists() and not target.is_file():
         raise OSError(f"Cannot write {path}: it is not a regular file.")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise type(error)(f"Cannot write {path}: its folder takes no new file ({error.strerror}).") from error
     return target
 
 

@@ -3,12 +3,13 @@
 Work is cut into pieces by size alone and each piece runs on one thread, so no sum depends on the thread count.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -25,33 +26,61 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _blas_threads() -> list[int]:
+    return [library.num_threads for library in _blas().lib_controllers]
+
+
 class _Cores:
-    """BLAS's threads, lent to cutplane while any fit runs. BLAS's limit is global, so fits must share it."""
+    """BLAS's threads, lent to cutplane while any fit runs.
+
+    OpenBLAS's limit is global, and threadpoolctl lets only the thread that set it lift it. The last fit to end need
+    not run on the thread of the first, so a thread of our own sets the limit and lifts it.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._restore = ExitStack()
+        self._limit: Any = None
         self._fits = 0
         self.count = 1
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         """Hold BLAS to one thread, and use as many of our own as it had."""
-        with self._lock:
-            if self._fits == 0:
-                self.count = min((pool["num_threads"] for pool in _blas().info()), default=0) or joblib.cpu_count()
-                self._restore.enter_context(_blas().limit(limits=1))
-            self._fits += 1
-        try:
+        with ExitStack() as stack:
+            stack.callback(self._leave)
+            self._enter()
+            if max(_blas_threads(), default=1) > 1:  # the caller owns the limit, or it is one for each thread
+                stack.enter_context(_blas().limit(limits=1))
             yield
-        finally:
-            with self._lock:
-                self._fits -= 1
-                if self._fits == 0:
-                    self._restore.close()
+
+    def _enter(self) -> None:
+        with self._lock:
+            self._fits += 1
+            if self._fits > 1:
+                return
+            self.count = min(_blas_threads(), default=0) or joblib.cpu_count()
+            keeper = self._restore.enter_context(ThreadPoolExecutor(1))
+            limit = self._limit = keeper.submit(_blas().limit, limits=1).result()
+            self._restore.callback(lambda: keeper.submit(limit.restore_original_limits).result())
+
+    def _leave(self) -> None:
+        with self._lock:
+            self._fits -= 1
+            if self._fits == 0:
+                self._limit = None
+                self._restore.close()
+
+    def after_fork(self) -> None:
+        """A child has none of its parent's threads, and so none of their fits."""
+        if self._limit is not None:
+            self._limit.restore_original_limits()
+        vars(self).update(vars(_Cores()))
 
 
 cores = _Cores()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=cores.after_fork)
 
 
 def in_parallel(task: Callable[[T], R], pieces: Iterable[T]) -> list[R]:
@@ -66,8 +95,8 @@ def in_parallel(task: Callable[[T], R], pieces: Iterable[T]) -> list[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def watched(task: Callable[[], R], seconds: float) -> R:
-    """Run native code that cannot be interrupted, and abandon it on Ctrl-C or with a ``TimeoutError``."""
+def watched(task: Callable[[], R], seconds: float = float("inf")) -> R:
+    """Run native code on a new thread, and abandon it on Ctrl-C or with a ``TimeoutError``."""
     result: Future[R] = Future()
 
     def run() -> None:
@@ -76,9 +105,18 @@ def watched(task: Callable[[], R], seconds: float) -> R:
         except Exception as error:
             result.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
     while not wait([result], min(seconds, POLL_SECONDS)).done:
         seconds -= POLL_SECONDS
         if seconds <= 0:
             raise TimeoutError
+    thread.join()
     return result.result()
+
+
+def through_joblib(calls: list[Any], n_jobs: int | None) -> Iterable[Any]:
+    """The results of ``joblib.delayed`` calls, in order: each as it comes, if the backend can do that."""
+    backend, _ = joblib.parallel.get_active_backend()
+    return_as = "generator" if backend.supports_return_generator else "list"
+    return joblib.Parallel(n_jobs, return_as=return_as)(calls)

@@ -87,7 +87,7 @@ def test_a_model_that_gives_a_class_up_holds_few_of_its_tied_constraints():
     radii = np.linalg.norm(X, axis=1)
     y = radii > np.quantile(radii, 0.998)
     with pytest.warns(UserWarning, match="keeps only 0%"):
-        model = PolytopeSolver(1, n_facets=8, init="kmeans").fit(X, y)
+        model = PolytopeSolver(1, n_facets=8, init="kmeans", inner=False).fit(X, y)
     assert model.status_ == "optimal"
     assert max(state.pairs for state in model.history_) < len(X)
 

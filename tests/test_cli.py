@@ -123,3 +123,12 @@ def test_more_classes_and_labels_that_look_like_formulas(capsys):
 def test_an_input_is_never_overwritten():
     assert fit(CLEAN, "-o", "data.csv") == 1
     assert Path("data.csv").read_text() == CLEAN
+
+
+def test_a_read_only_folder_is_found_before_the_table_is_read(capsys, monkeypatch):
+    def refuse(**_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # root may write anywhere
+    assert fit("not a table") == 1
+    assert "Cannot write model.json: its folder takes no new file" in capsys.readouterr().err

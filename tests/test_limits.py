@@ -6,8 +6,8 @@ from oracle import recomputed_gap
 from sklearn.exceptions import ConvergenceWarning
 
 from cutplane import KernelPolytope, PolytopeSolver, PolytopeSolverCV, PolytopeUnion
+from cutplane.backends.quadprog import QPError
 from cutplane.datasets import make_ball
-from cutplane.region.qp import QPError
 from cutplane.solver.reduced import PACKAGES
 from cutplane.solver.rows import Rows, distinct_counts
 from cutplane.solver.stopping import StopRule

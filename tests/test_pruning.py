@@ -5,7 +5,9 @@ import pytest
 from scipy.optimize import linprog
 
 from cutplane import Polytope, PolytopeSolver
+from cutplane.clock import NEVER
 from cutplane.datasets import make_ball
+from cutplane.region.cover import covering_facets
 
 
 @pytest.mark.parametrize(("rows", "features"), [(100, 2), (900, 2), (500, 5)])
@@ -43,3 +45,9 @@ def test_a_polytope_is_an_immutable_value():
         copy.A[0, 0] = 2
     assert region.violation([[1, 0], [0, 3]]).tolist() == [0, 4]
     assert region.contains([[1, 0], [0, 3]]).tolist() == [True, False]
+
+
+def test_the_milp_finds_a_cover_that_the_greedy_rule_misses():
+    cuts = np.array([[1, 0, 1, 0, 0]] * 4 + [[0, 1, 1, 0, 0]] * 4 + [[1, 0, 0, 1, 0]] * 2 + [[0, 1, 0, 1, 0]] * 2)
+    cuts = np.r_[cuts, [[1, 0, 0, 0, 1], [0, 1, 0, 0, 1]]][:, ::-1]
+    assert covering_facets(np.eye(5), np.full(5, 0.5), 1.0 * cuts, NEVER).tolist() == [3, 4]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from oracle import minimise
 
-from cutplane.region.qp import QPError
+from cutplane.backends.quadprog import QPError
 from cutplane.solver.loop import Iterate
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.reduced import PACKAGES, QP_SOLVERS, facet_method

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 
 from benchmarks.rivals.forms import QP, RivalError
 from cutplane.arrays import Floats
-from cutplane.region.lp import LinearProgram, Status
+from cutplane.backends.highs import LinearProgram, Status
 
 
 def solve(qp: QP, tol: float) -> tuple[Floats, Floats]:

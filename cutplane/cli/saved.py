@@ -54,5 +54,6 @@ def read_rows(
 
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Refuse, before any work, a place that cannot be written or that would overwrite an input."""
-    if any(path is not None and path.resolve() == check_destination(output) for path in inputs):
+    target = check_destination(output)
+    if any(path is not None and path.resolve() == target for path in inputs):
         raise ValueError(f"-o {output} would overwrite an input file.")

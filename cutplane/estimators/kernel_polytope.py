@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
@@ -21,7 +22,7 @@ class KernelPolytope(CertifiedClassifier):
     """A polytope in the feature space of a kernel, which is a curved region of the inputs.
 
     Up to 1,000 distinct rows the features are an exact factor of the kernel matrix. Beyond that they are
-    scikit-learn's Nystroem approximation, and the gap certifies the QP on those features. The linear kernel is
+    Nystroem's approximation, and the gap certifies the QP on those features. The linear kernel is
     always exact.
 
     Parameters
@@ -87,7 +88,7 @@ class KernelPolytope(CertifiedClassifier):
         classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight, self._check_sizes)
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
         points = kernel.points(rows)
-        self._features = feature_map(kernel, points, int(self.n_components), self._seed())
+        self._features = feature_map(kernel, points, int(self.n_components), self._seed(), stop.share(4))
         self.feature_map_ = "exact" if self._features.exact else "nystroem"
         shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
@@ -96,6 +97,9 @@ class KernelPolytope(CertifiedClassifier):
         )
         features = self._features.of(points, 0.0)
         notices = self.solver_._fit(features, classes[rows.labels], rows.copies, stop)
+        if not self._features.finished:
+            message = f"The time limit left only {features.shape[1]} features of the kernel. Raise time_limit."
+            notices.append(ConvergenceWarning(message))
         for solution in getattr(self.solver_, "solutions_", None) or [vars(self.solver_)["solution_"]]:
             solution.rows[:] = rows.source[solution.rows]
         self._adopt(self.solver_, "polytope_", "polytopes_", "n_features_in_")

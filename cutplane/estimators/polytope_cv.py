@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import StratifiedKFold, check_cv
@@ -17,10 +17,11 @@ from cutplane.estimators.grid import default_grid, extension, walk
 from cutplane.estimators.inputs import inner_candidates, labelled_rows, training_data
 from cutplane.estimators.parameters import COST, COUNT, RULES, Rule, list_of
 from cutplane.estimators.polytope_solver import PolytopeSolver
-from cutplane.estimators.reports import counted
+from cutplane.estimators.reports import counted, false_inside
 from cutplane.solver.limits import check_sides
 from cutplane.solver.rows import Rows
 from cutplane.solver.settings import Settings
+from cutplane.threads import through_joblib
 
 EXTENSIONS = 4  # of a default grid, by a decade each
 DIGITS = 12  # scores that agree this far are a tie, which goes to fewer facets and then to the smaller C
@@ -128,10 +129,10 @@ class PolytopeSolverCV(CertifiedClassifier):
         )
         notices = self.best_estimator_._fit_quietly(X, y, sample_weight)
         self._adopt(self.best_estimator_)
-        if not notices and optimal.min() < 1:
+        if not any(isinstance(notice, ConvergenceWarning) for notice in notices) and optimal.min() < 1:
             message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
-            return [ConvergenceWarning(message)]
-        return notices
+            notices.append(ConvergenceWarning(message))
+        return notices + false_inside(self.inner, self.classes_)
 
     def _budgets(self) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
@@ -153,7 +154,7 @@ class PolytopeSolverCV(CertifiedClassifier):
             paths = [
                 delayed(walk)(self._solver(f), Cs, data, fold, scorer) for f, Cs in grids.items() for fold in folds
             ]
-            results = iter(list(counted(Parallel(self.n_jobs, return_as="generator")(paths), len(paths), self.verbose)))
+            results = iter(list(counted(through_joblib(paths, self.n_jobs), len(paths), self.verbose)))
             for family, Cs in grids.items():
                 table[family].update(zip(Cs, zip(*itertools.islice(results, len(folds)), strict=True), strict=True))
             grids = {}

@@ -7,12 +7,15 @@ import numpy as np
 from cutplane.arrays import Floats, Ints, highest_scores
 from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import inner_candidates, labelled_rows, prediction_data, training_data
-from cutplane.estimators.reports import lost_class
+from cutplane.estimators.reports import false_inside, lost_class, with_unfinished_pruning
 from cutplane.region.polytope import Polytope, largest_excess
-from cutplane.region.pruning import keep_winners, prune
+from cutplane.region.pruning import keep, keep_winners, needed_facets
+from cutplane.region.redundancy import Selection
 from cutplane.solver.rows import Rows
 from cutplane.solver.solution import Fit
 from cutplane.solver.stopping import StopRule
+
+HURRIED_ROWS = 2000  # once time is up, a lost class is looked for on a sample
 
 
 class PolytopeClassifier(CertifiedClassifier):
@@ -38,22 +41,37 @@ class PolytopeClassifier(CertifiedClassifier):
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
         self.classes_, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
-        sides, fits, regions = self._sides(rows, stop), {}, []
+        sides = self._sides(rows, stop)
+        fits, regions, pruned = {}, [], True
         for done, side in enumerate(sides):
+            share = stop.share(len(sides) - done)
             arranged = rows.one_against_rest(side)
-            fits[side] = self._solve(arranged, side, stop.share(len(sides) - done))
-            regions.append(self._region(fits[side], X[arranged.source], rows.centre, self.prune))
+            fits[side] = self._solve(arranged, side, share)
+            region, finished = self._region(fits[side], X[arranged.source], rows.centre, self.prune, share)
+            regions.append(region)
+            pruned &= finished
         self._keep(fits)
         if len(sides) == 1:
             self.inner_class_, self.polytope_ = self.classes_[side], regions[0]
-            lost = lost_class(arranged, fits[side].outside == arranged.labels, self.classes_[[side, 1 - side]], self.C)
+        elif self.prune == "cover":
+            active = [self._region(fit, X, rows.centre, "inactive", stop)[0] for fit in fits.values()]
+            covers = keep_winners(regions, active, X[rows.source], stop)
+            self.polytopes_ = covers or active
+            pruned &= covers is not None
         else:
-            if self.prune == "cover":
-                active = [self._region(fit, X, rows.centre, "inactive") for fit in fits.values()]
-                regions = keep_winners(regions, active, X[rows.source])
             self.polytopes_ = regions
-            lost = lost_class(rows, self._excess(X[rows.source]).argmin(axis=1) == rows.labels, self.classes_, self.C)
-        return self._record([fit.outcome for fit in fits.values()], stop, rows.X) or lost
+        notices = self._record([fit.outcome for fit in fits.values()], stop, rows.X)
+        notices = notices if pruned else with_unfinished_pruning(notices, stop)
+        notices = notices or self._lost_class(X, arranged if len(sides) == 1 else rows, fits[side], side, stop)
+        return notices + false_inside(self.inner, self.classes_)
+
+    def _lost_class(self, X: Floats, rows: Rows, fit: Fit, side: int, stop: StopRule) -> list[Warning]:
+        if len(self.classes_) == 2:
+            right = fit.outcome.certificate.primal.slacks < 1 if fit.outside is None else fit.outside == rows.labels
+            return lost_class(rows, right, self.classes_[[side, 1 - side]], self.C) if len(right) == len(rows.X) else []
+        if stop.expired:
+            rows = rows.sample(HURRIED_ROWS, np.random.default_rng(0))
+        return lost_class(rows, self._excess(X[rows.source]).argmin(axis=1) == rows.labels, self.classes_, self.C)
 
     def _sides(self, rows: Rows, stop: StopRule) -> list[int]:
         sides = inner_candidates(self.inner, self.classes_)
@@ -65,11 +83,16 @@ class PolytopeClassifier(CertifiedClassifier):
         self.inner_scores_ = dict(zip(self.classes_.tolist(), scores.tolist(), strict=True))
         return [int(scores.argmax())]
 
-    def _region(self, fit: Fit, X: Floats, centre: Floats, mode: str | None) -> Polytope:
+    def _region(self, fit: Fit, X: Floats, centre: Floats, mode: str | None, stop: StopRule) -> tuple[Polytope, bool]:
+        """The pruned polytope, and whether there was time to finish pruning it."""
         primal = fit.outcome.certificate.primal
         A, offsets = primal.weights[1:] - primal.weights[0], primal.biases[1:] - primal.biases[0]
         whole = Polytope(A, A @ centre - offsets, getattr(self, "feature_names_in_", None))
-        return prune(whole, mode, X, np.unique(fit.deciding))
+        deciding = Selection(np.arange(len(A)), finished=False)
+        if fit.deciding is not None:
+            deciding = Selection(np.unique(fit.deciding))
+        facets, finished = needed_facets(whole, mode, X, deciding, stop)
+        return keep(whole, facets), finished
 
     def _regions(self) -> list[Polytope]:
         return [self.polytope_] if len(self.classes_) == 2 else self.polytopes_

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from cutplane.arrays import Bools, Floats
 from cutplane.solver.loop import Outcome
@@ -75,5 +76,24 @@ def lost_class(rows: Rows, right: Bools, classes: Any, C: float) -> list[Warning
         f"At C={C:g} the model keeps only {kept.min():.0%} of the training rows of class "
         f"{classes.tolist()[kept.argmin()]!r}. Use a larger C or class_weight='balanced', or try PolytopeSolverCV with "
         "scoring='balanced_accuracy'."
+    )
+    return [UserWarning(message)]
+
+
+def with_unfinished_pruning(notices: list[Warning], stop: StopRule) -> list[Warning]:
+    """One warning for all that the time limit cut short."""
+    message = "Pruning was cut short, so the region may keep facets that it does not need."
+    if notices:
+        return [ConvergenceWarning(f"{notices[0]} {message}")]
+    return [ConvergenceWarning(f"The solve finished within the {stop.time_limit:g} s time limit. {message} Raise it.")]
+
+
+def false_inside(inner: Any, classes: Any) -> list[Warning]:
+    """A warning, if the default has put the label False inside."""
+    if inner is not None or not all(isinstance(label, bool | np.bool_) for label in classes):
+        return []
+    message = (
+        "The labels are True and False, and by default the first class, False, is inside the region. Pass inner=True "
+        "for a region where the label holds, or inner=False to keep this one."
     )
     return [UserWarning(message)]

@@ -1,16 +1,14 @@
-"""LP and MPS files, written by HiGHS: free variables in the features' order, and no objective."""
+"""LP and free-format MPS files: the features first and in order, 17 digits, and no objective."""
 
 import re
-import tempfile
 import unicodedata
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 
-from cutplane.arrays import Floats
 from cutplane.export.shared import check_polytope, quoted
 from cutplane.files import Where, write_text
-from cutplane.region.lp import LinearProgram, checked
+from cutplane.region.linear_model import LinearModel
 from cutplane.region.polytope import Polytope
 from cutplane.region.text import axis_names
 
@@ -21,39 +19,74 @@ RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a
     r"|q(section|c?matrix)|quadobj|csection|sets|indicators",
     re.IGNORECASE,
 )
-SMALLEST, LARGEST = 2.0**-26, 2.0**20  # solvers drop entries below 1e-9, so rows are scaled into this range
+TERMS_PER_LINE = 2  # some readers stop at 255 characters
 
 
 def to_lp(polytope: Polytope, path: Where) -> None:
     """Write a CPLEX LP file. A name that the format forbids is respelled, and a comment gives the original."""
-    text, names = _written(polytope, "lp", "\\")
-    zero_cost = "".join(f"\n  +0 {name}" for name in names)  # readers order variables by their first mention
-    text = re.sub(r"(?m)^( facet\d+:) *<=", rf"\1 +0 {names[0]} <=", text)  # a row needs a term
-    write_text(path, re.sub(r"(?m)^ obj:.*$", f" obj:{zero_cost}", text, count=1))
+    model, names, legend = _prepared(polytope)
+    lines = [f"\\ {line}" for line in legend]
+    write_text(path, "\n".join([*lines, *_lp_lines(model, names), ""]))
 
 
 def to_mps(polytope: Polytope, path: Where) -> None:
-    """Write an MPS file, with names as for :func:`to_lp`."""
-    write_text(path, _written(polytope, "mps", "*")[0])
+    """Write a free-format MPS file, with names as for :func:`to_lp`."""
+    model, names, legend = _prepared(polytope)
+    lines = [f"* {line}" for line in legend]
+    write_text(path, "\n".join([*lines, *_mps_lines(model, names), ""]))
 
 
-def _written(polytope: Polytope, suffix: str, comment: str) -> tuple[str, list[str]]:
+def _prepared(polytope: Polytope) -> tuple[LinearModel, list[str], list[str]]:
+    """The rows, the variables' names, and a line for each name that had to change."""
     check_polytope(polytope)
-    originals = axis_names(polytope.feature_names, polytope.A.shape[1])
-    names, scales = [_legal(k, name) for k, name in enumerate(originals)], _row_scales(polytope.A)
-    program = LinearProgram(len(names))
-    program.add_rows(polytope.A * scales[:, None], upper=polytope.b * scales)
+    model = polytope._linear_model().rescaled()
+    originals = axis_names(polytope.feature_names, model.A.shape[1] - len(model.extras))
+    names = [_legal(position, name) for position, name in enumerate(originals)]
+    legend = [f"{new} is {quoted(old)}" for new, old in zip(names, originals, strict=True) if new != old]
+    names += [f"x{position}_{name}" for position, name in enumerate(model.extras, len(names))]
+    return model, names, legend
+
+
+def _lp_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
+    yield "minimize"
+    yield " obj: " + _sum([f"+0 {name}" for name in names])  # readers order variables by their first mention
+    yield "subject to"
+    A = model.A
+    for row, bound in enumerate(model.b):
+        entries = range(A.indptr[row], A.indptr[row + 1])
+        terms = [f"{A.data[k]:+.17g} {names[A.indices[k]]}" for k in entries]
+        yield f" facet{row}: {_sum(terms or [f'+0 {names[0]}'])} <= {bound:+.17g}"
+    yield "bounds"
+    yield from (f" {names[k]} free" for k in np.flatnonzero(~model.binary))
+    if model.binary.any():
+        yield "binary"
+        yield from (f" {names[k]}" for k in np.flatnonzero(model.binary))
+    yield "end"
+
+
+def _sum(terms: list[str]) -> str:
+    return "\n  ".join(" ".join(terms[k : k + TERMS_PER_LINE]) for k in range(0, len(terms), TERMS_PER_LINE))
+
+
+def _mps_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
+    yield from ("NAME region", "ROWS", " N obj")
+    yield from (f" L facet{row}" for row in range(len(model.b)))
+    yield "COLUMNS"
+    A = model.A.tocsc()
     for column, name in enumerate(names):
-        checked(program.highs.passColName(column, name))
-    for row in range(polytope.n_facets):
-        checked(program.highs.passRowName(row, f"facet{row}"))
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, f"region.{suffix}")  # HiGHS takes the format from the suffix
-        checked(program.highs.writeModel(str(draft)))
-        legend = [
-            f"{comment} {new} is {quoted(old)}\n" for new, old in zip(names, originals, strict=True) if new != old
-        ]
-        return "".join(legend) + draft.read_text(encoding="ascii"), names
+        if model.binary[column]:
+            yield " MARKER 'MARKER' 'INTORG'"
+        yield f" {name} obj 0"
+        entries = range(A.indptr[column], A.indptr[column + 1])
+        yield from (f" {name} facet{A.indices[k]} {A.data[k]:.17g}" for k in entries)
+        if model.binary[column]:
+            yield " MARKER 'MARKER' 'INTEND'"
+    yield "RHS"
+    yield from (f" RHS facet{row} {bound:.17g}" for row, bound in enumerate(model.b))
+    yield "BOUNDS"
+    for name, binary in zip(names, model.binary, strict=True):
+        yield f" {'BV' if binary else 'FR'} BOUND {name}"
+    yield "ENDATA"
 
 
 def _legal(position: int, name: str) -> str:
@@ -61,11 +94,3 @@ def _legal(position: int, name: str) -> str:
         return name
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return f"x{position}_" + "_".join(re.findall(r"[A-Za-z0-9]+", letters))[:48]
-
-
-def _row_scales(A: Floats) -> Floats:
-    """Powers of two, and 1 wherever that will do."""
-    sizes = np.where(A.any(axis=1, keepdims=True), np.abs(A), 1.0)
-    smallest = np.where(sizes > 0, sizes, np.inf).min(axis=1)
-    wanted = np.maximum(np.maximum(1.0, 2**-6 / sizes.max(axis=1)), SMALLEST / smallest)
-    return 2.0 ** np.ceil(np.log2(np.minimum(wanted, LARGEST / sizes.max(axis=1))))

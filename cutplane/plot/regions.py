@@ -10,10 +10,11 @@ from matplotlib.collections import LineCollection
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.units import polytope_of
 from cutplane.plot.canvas import axes, literal
-from cutplane.region.geometry import Frame, deepest_point
+from cutplane.region import geometry
 from cutplane.region.polygon import BOX_EDGE, polygon
 from cutplane.region.polytope import Polytope, largest_excess
 from cutplane.region.text import axis_names
+from cutplane.region.verified import natural_units
 
 MOST_POINTS = 5000
 MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
@@ -130,10 +131,10 @@ def _view(polytope: Polytope, points: Floats | None, features: Sequence[Any], at
 
 def _landmarks(polytope: Polytope) -> Floats:
     """Without data: a point inside, and the corners of a box around it that reaches past the nearer facets."""
-    frame = Frame.of(polytope.A, polytope.b)
-    middle = frame.restore(deepest_point(frame.A, frame.b, 1.0)[0])
+    units = natural_units(polytope.A, polytope.b)
+    middle = np.zeros(len(units)) if polytope.is_empty() else geometry.interior(polytope.A, polytope.b, units).point
     room = np.abs(polytope.b - polytope.A @ middle).max(initial=0.0) + 1
-    reach = room / np.maximum(np.abs(polytope.A).max(axis=0, initial=0.0), room / (10 * frame.unit))
+    reach = room / np.maximum(np.abs(polytope.A).max(axis=0, initial=0.0), room / (10 * units))
     return middle + np.outer([0, -1.5, 1.5], reach)
 
 

@@ -1,153 +1,155 @@
-"""Geometry of the set ``A @ x <= b``."""
+"""Whether ``A @ x <= b`` is empty or bounded, and points well inside it."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import HalfspaceIntersection, QhullError
 
-from cutplane.arrays import Bools, Floats
-from cutplane.region.lp import LinearProgram
+from cutplane.arrays import Bools, Floats, Ints
+from cutplane.region.verified import ROUNDING, Inequalities, Optimum, natural_units, row_sizes
 
-TOLERANCE = 1e-7  # HiGHS's feasibility tolerance, as a share of the region's size
-WIDE = 1e4  # times the distance of the other facets
-VERTEX_FEATURES = 8  # the number of vertices can grow as the facets to the power of half the features
-MOST_VERTICES = 10**7  # by the upper bound theorem; the true number is usually far smaller
-GIVE_A_BOX = "Intersect it with a box first: polytope.clip(lower, upper)."
+GIVE_A_BOX = "Intersect it with a box first: region.clip(lower, upper)."
+INWARD_STEPS = 8  # each goes twice as deep
+SHORT_BITS = 11  # numbers of this many bits on each side of the point have exact products and sums
 
 
-class Frame(NamedTuple):
-    """The same region in coordinates ``z = (x - origin) / unit`` that suit an LP, whatever the user's units.
+class Interior(NamedTuple):
+    """A point that is strictly inside every facet, except those that hold with equality throughout the region."""
 
-    Rows of ``A`` have length 1 (or 0) and ``b`` is near 1.
-    """
-
-    A: Floats
-    b: Floats
-    origin: Floats
-    unit: Floats
-
-    @classmethod
-    def of(cls, A: Floats, b: Floats) -> "Frame":
-        """Balance the columns, move the origin among the facets, and scale their typical distance to 1."""
-        widths = _widths(*unit_rows(A, b))
-        A, b = unit_rows(A / widths, b)
-        near = _near_facets(A, b)
-        origin = np.linalg.lstsq(A[near], b[near], rcond=1e-3)[0]
-        distance = b - A @ origin
-        real = A.any(axis=1)
-        apart = np.abs(distance[real & near & (np.abs(distance) > 1e-12 * np.abs(b))])
-        size = float(np.median(apart)) if len(apart) else max(1.0, 1e-3 * np.abs(origin).max())
-        return cls(A, np.where(real, distance / size, b), origin / widths, size / widths)
-
-    def restore(self, z: Floats) -> Floats:
-        """Points in the user's coordinates."""
-        return self.origin + z * self.unit
-
-
-def _near_facets(A: Floats, b: Floats) -> Bools:
-    """All but the sides of a box so wide that it would set the scale, and drown the other facets in the tolerance."""
-    sides, trust = 2 * A.shape[1], np.ones(len(b))
-    if not sides < len(b) <= 4 * sides:  # among more facets, a box cannot move the median
-        return np.ones(len(b), dtype=bool)
-    for _ in range(40):  # reweighted least squares, towards the least sum of distances
-        distance = np.abs(b - A @ np.linalg.lstsq(A * trust[:, None], b * trust, rcond=None)[0])
-        typical = np.sort(distance)[-sides - 1]
-        if typical <= 1e-12 * np.abs(b).min() or typical < 1e-18 * distance.max() or not typical:
-            return np.ones(len(b), dtype=bool)
-        trust = np.maximum(distance / typical, 1.0) ** -0.5
-    return distance <= WIDE * typical
-
-
-def _widths(A: Floats, b: Floats) -> Floats:
-    """For unit rows: about one over the distance to the nearer facets along each axis, relative to the other axes."""
-    origin = np.linalg.lstsq(A, b, rcond=1e-3)[0]
-    room = np.abs(b - A @ origin)
-    apart = room > 1e-9 * (np.abs(A) @ np.abs(origin) + np.abs(b))
-    steepness = np.abs(A[apart]) / room[apart, None]
-    widths = np.abs(A).max(axis=0, initial=0.0)
-    if (known := steepness.any(axis=0)).any():
-        nearer = np.array([np.quantile(column[column > 0], 0.7, method="lower") for column in steepness.T[known]])
-        widths[known] = nearer / nearer.max()
-    return np.where(widths > 0, widths, 1.0)
+    point: Floats
+    equalities: Bools
 
 
 def unit_rows(A: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Scale each inequality to a unit normal. One with no normal is left as ``0 <= ±1`` or ``0 <= 0``."""
-    lengths = np.linalg.norm(A, axis=1)
-    scale = np.where(lengths > 0, lengths, np.where(b == 0, 1.0, np.abs(b)))
-    return A / scale[:, None], b / scale
+    """Scale each inequality to a unit normal. One with no normal stays as it is."""
+    lengths = np.where(A.any(axis=1), _lengths(A), 1.0)
+    return A / lengths[:, None], b / lengths
 
 
-def deepest_point(A: Floats, b: Floats, deepest: float = np.inf, lengths: Floats | None = None) -> tuple[Floats, float]:
-    """The centre and radius of the largest ball inside, up to radius ``deepest``. Negative means empty.
-
-    ``lengths`` are the normals' lengths, if the ball is round in other coordinates.
-    """
-    features = A.shape[1]
-    program = LinearProgram(features + 1, upper=np.r_[np.full(features, np.inf), deepest])
-    program.add_rows(np.c_[A, np.linalg.norm(A, axis=1) if lengths is None else lengths], upper=b)
-    radius = -program.minimise(np.r_[np.zeros(features), -1.0])
-    return program.point[:-1] if np.isfinite(radius) else np.zeros(features), radius
+def rounding_error(A: Floats, b: Floats, sizes: Floats) -> Floats:
+    """A bound on the rounding in each ``A @ x - b``, in any order of summation, for ``|x| <= sizes``."""
+    return 2 * (A.shape[1] + 2) * np.finfo(float).eps * (sizes @ np.abs(A.T) + np.abs(b))
 
 
-def is_empty(frame: Frame) -> bool:
-    """Whether no point meets every inequality."""
-    return deepest_point(frame.A, frame.b, 1.0)[1] < -TOLERANCE
+def conflict(A: Floats, b: Floats) -> Ints:
+    """Inequalities that no point meets together, and from which none can be spared; none if there is a point."""
+    impossible = np.flatnonzero(~A.any(axis=1) & (b < 0))
+    if len(impossible):
+        return impossible[:1]
+    units = natural_units(A, b)
+    deepest = _deepest(A, b, _depth_rates(A, units), units)
+    return np.flatnonzero((deepest.multipliers[:-1] > 0) & (deepest.value < -deepest.error))
 
 
-def is_bounded(frame: Frame) -> bool:
+def is_empty(A: Floats, b: Floats) -> bool:
+    """Whether no point meets every inequality, even allowing for their rounding."""
+    return len(conflict(A, b)) > 0
+
+
+def interior(A: Floats, b: Floats, units: Floats) -> Interior:
+    """Of a region that is not empty. The point is as deep as it can be, up to one of the ``units``."""
+    equalities = np.zeros(len(b), dtype=bool)
+    rates = _depth_rates(A, units)
+    start = None
+    while True:
+        deepest = _deepest(A, b, rates * ~equalities, units, start)
+        start = deepest.point[:-1]
+        binding = (deepest.multipliers[:-1] > 0) & ~equalities
+        if deepest.value > deepest.error or not binding.any():
+            return Interior(start, equalities)
+        equalities |= binding  # a positive sum of their slacks is zero everywhere
+
+
+def system(A: Floats, b: Floats) -> Inequalities:
+    """The inequalities of a region that is not empty, ready to be optimised over."""
+    units = natural_units(A, b)
+    return Inequalities(A, b, interior(A, b, units).point, units)
+
+
+def is_bounded(A: Floats, b: Floats) -> bool:
     """Whether the region is empty, or every direction leads out through some facet."""
-    if is_empty(frame):
+    if is_empty(A, b):
         return True
-    if len(frame.A) <= frame.A.shape[1] or np.linalg.matrix_rank(frame.A, TOLERANCE) < frame.A.shape[1]:
+    features = A.shape[1]
+    if len(A) <= features:
         return False
-    rays = LinearProgram(frame.A.shape[1], -1.0, 1.0)
-    rays.add_rows(frame.A, upper=0.0)
-    return rays.minimise(frame.A.sum(axis=0)) > -TOLERANCE
+    units = natural_units(A, b)
+    cone = Inequalities(A, np.zeros(len(A)), np.zeros(features), units)
+    normals = A * units / row_sizes(A * units)[:, None]
+    if np.linalg.matrix_rank(normals, rtol=ROUNDING**0.5) == features:  # then any ray moves away from some facet
+        return cone.maximise(-normals.sum(axis=0) / units) is not None
+    return all(cone.maximise(axis) is not None for axis in np.r_[np.eye(features), -np.eye(features)])
 
 
-def chebyshev_centre(frame: Frame) -> Floats:
-    """The centre of a largest ball inside, in the user's coordinates."""
-    if is_empty(frame):
+def chebyshev_centre(A: Floats, b: Floats) -> Floats:
+    """The centre of a largest ball inside."""
+    if is_empty(A, b):
         raise ValueError("The region is empty, so it has no centre.")
-    lengths = np.linalg.norm(frame.A / frame.unit, axis=1)
-    centre, radius = deepest_point(frame.A, frame.b, lengths=lengths / (lengths.max(initial=0.0) or 1.0))
-    if radius == np.inf:
+    units = natural_units(A, b)
+    inside = interior(A, b, units)
+    if inside.equalities.any():  # no ball fits, so any point is a centre
+        return pulled_inside(A, b, inside.point[None], inside)[0]
+    balls = Inequalities(np.c_[A, _lengths(A)], b, np.r_[inside.point, 0.0], np.r_[units, units.min()])
+    largest = balls.maximise(np.r_[np.zeros(len(units)), 1.0])
+    if largest is None:
         raise ValueError(f"The region is unbounded and holds balls of any size, so it has no centre. {GIVE_A_BOX}")
-    return frame.restore(centre)
+    return pulled_inside(A, b, largest.point[None, :-1], inside)[0]
 
 
-def check_vertex_count(facets: int, features: int) -> None:
-    """Refuse a region with so many bounding facets that it could have too many vertices."""
-    if not few_vertices(facets, features):
-        raise ValueError(
-            f"{facets:,} or more facets bound the region, so in {features} dimensions it may have over "
-            f"{MOST_VERTICES:,} vertices, the limit."
-        )
+def pulled_inside(A: Floats, b: Floats, points: Floats, inside: Interior) -> Floats:
+    """Move points that are within rounding of the region just so far that they pass in any order of summation."""
+    sides = np.count_nonzero(A, axis=1) == 1
+    lower, upper = box(A[sides], b[sides])
+    points = np.clip(points, np.minimum(lower, upper), upper) + 0.0
+    room = b - A @ inside.point
+    usable = ~inside.equalities & (room > 2 * rounding_error(A, b, np.abs(inside.point)))
+    A, b, room, sides = A[usable], b[usable], room[usable], sides[usable]
+    short_rows = _is_short(np.c_[A, b])
+    for number in range(INWARD_STEPS):
+        exact = sides | (_is_short(points)[:, None] & short_rows)
+        error = rounding_error(A, b, np.abs(points))
+        excess = points @ A.T - b + np.where(exact, 0.0, error)
+        if (excess <= 0).all():
+            break
+        shares = np.where(excess > 0, (excess + 2**number * error) / room, 0.0).max(axis=1, keepdims=True)
+        points = points + np.minimum(shares, 1.0) * (inside.point - points)
+        points = np.clip(points, np.minimum(lower, upper), upper)
+    return points
 
 
-def few_vertices(facets: int, features: int) -> bool:
-    """Whether every region with this many facets is within the limit."""
-    return 2 * math.comb(max(0, facets - (features + 1) // 2), features // 2) <= MOST_VERTICES
+def box(A: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """The bounds on each feature that are stated by inequalities in that feature alone."""
+    lower = np.full(A.shape[1], -np.inf)
+    upper = np.full(A.shape[1], np.inf)
+    rows = np.flatnonzero(np.count_nonzero(A, axis=1) == 1)
+    axes = np.abs(A[rows]).argmax(axis=1)
+    weights = A[rows, axes]
+    ends = b[rows] / weights
+    np.minimum.at(upper, axes[weights > 0], ends[weights > 0])
+    np.maximum.at(lower, axes[weights < 0], ends[weights < 0])
+    return lower, upper
 
 
-def corners(frame: Frame) -> Floats:
-    """The vertices, in the user's coordinates, of a region that has no redundant facet."""
-    facets, features = frame.A.shape
-    if is_empty(frame):
-        return np.zeros((0, features))
-    if not is_bounded(frame):
-        raise ValueError(f"The region is unbounded, so vertices do not describe it. {GIVE_A_BOX}")
-    if features == 1:
-        return np.unique(frame.restore(frame.b[:, None] / frame.A), axis=0)
-    check_vertex_count(facets, features)
-    centre, radius = deepest_point(frame.A, frame.b)
-    if radius <= TOLERANCE:
-        raise ValueError("The region is flat: it has no interior, which finding its vertices needs.")
-    try:
-        points = HalfspaceIntersection(np.c_[frame.A, -frame.b], centre).intersections
-    except QhullError as error:
-        raise ValueError("The region is too thin for Qhull to find its vertices.") from error
-    points = points[np.unique(points.round(9) + 0.0, axis=0, return_index=True)[1]]
-    return frame.restore(points[np.argsort(np.arctan2(*(points - centre).T[::-1]))] if features == 2 else points)
+def _deepest(A: Floats, b: Floats, rates: Floats, units: Floats, start: Floats | None = None) -> Optimum:
+    """The largest ``t <= 1`` with ``A @ x + t * rates <= b``. Rows of no rate must hold at ``start``."""
+    start = np.zeros(len(units)) if start is None else start
+    rated = rates > 0
+    depth = ((b - A @ start)[rated] / rates[rated]).min(initial=0.0)
+    gain = np.r_[np.zeros(len(units)), 1.0]
+    lifted = np.r_[np.c_[A, rates], [gain]]
+    deepest = Inequalities(lifted, np.r_[b, 1.0], np.r_[start, 2 * depth], np.r_[units, 1.0]).maximise(gain)
+    assert deepest is not None
+    return deepest
+
+
+def _depth_rates(A: Floats, units: Floats) -> Floats:
+    return np.abs(A * units).max(axis=1)
+
+
+def _lengths(A: Floats) -> Floats:
+    sizes = row_sizes(A)  # the squares themselves could overflow
+    return sizes * np.linalg.norm(A / sizes[:, None], axis=1)
+
+
+def _is_short(rows: Floats) -> Bools:
+    shifted = np.clip(rows, -(2**SHORT_BITS), 2**SHORT_BITS) * 2**SHORT_BITS
+    return ((shifted == shifted.round()) & (np.abs(rows) < 2**SHORT_BITS)).all(axis=1)

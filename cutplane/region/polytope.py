@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array
 
 from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, Ints, chunks
 from cutplane.region import geometry, storage
 from cutplane.region.calibration import safe_shift
-from cutplane.region.projection import nearest_points, rounding_error
-from cutplane.region.redundancy import bounding_facets, least_bounding_facets
+from cutplane.region.geometry import rounding_error
+from cutplane.region.linear_model import LinearModel
+from cutplane.region.points import as_rows, by_name
+from cutplane.region.projection import nearest_points
+from cutplane.region.redundancy import bounding_facets
 from cutplane.region.text import Explanation, describe, shown_names
+from cutplane.region.vertices import vertices
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the facets again
 
@@ -75,36 +78,28 @@ class Polytope:
 
     def without_redundant(self) -> "Polytope":
         """The same region, without the inequalities that the others imply."""
-        return self._subset(bounding_facets(self._A, self._b))
+        return self._subset(bounding_facets(self._A, self._b).facets)
 
     def is_empty(self) -> bool:
-        """Whether no point meets every inequality, to within 1e-7 of the region's size."""
-        return geometry.is_empty(geometry.Frame.of(self._A, self._b))
+        """Whether no point meets every inequality, even allowing for their rounding."""
+        return geometry.is_empty(self._A, self._b)
 
     def is_bounded(self) -> bool:
         """Whether some box holds the region. Most learned regions are unbounded: see :meth:`clip`."""
-        return geometry.is_bounded(geometry.Frame.of(self._A, self._b))
+        return geometry.is_bounded(self._A, self._b)
 
     def center(self) -> Floats:
         """The Chebyshev centre: the middle of a largest ball inside. A ``ValueError`` says why if there is none."""
-        return geometry.chebyshev_centre(geometry.Frame.of(self._A, self._b))
+        return geometry.chebyshev_centre(self._A, self._b)
 
     def vertices(self) -> Floats:
         """The corners of a bounded region of up to 8 features, one a row. In the plane they run anticlockwise."""
-        if self._A.shape[1] > geometry.VERTEX_FEATURES:
-            raise ValueError(
-                f"vertices is limited to {geometry.VERTEX_FEATURES} features; there are {self._A.shape[1]}."
-            )
-        # An LP for each facet would be a slow way to find that there are too many.
-        if not geometry.few_vertices(*self._A.shape) and self.is_bounded():
-            geometry.check_vertex_count(least_bounding_facets(self._A, self._b), self._A.shape[1])
-        bounding = self.without_redundant()
-        return geometry.corners(geometry.Frame.of(bounding.A, bounding.b))
+        return vertices(self._A, self._b)
 
     def clip(self, lower: Any, upper: Any) -> "Polytope":
         """The part within a box. A bound is one number or one a feature; infinite ones add no facet."""
         features = self._A.shape[1]
-        lower, upper = (np.asarray(self._by_name(bound), dtype=np.float64) for bound in (lower, upper))
+        lower, upper = (np.asarray(by_name(bound, self._names), dtype=np.float64) for bound in (lower, upper))
         if {lower.shape, upper.shape} - {(), (features,)}:
             raise ValueError(
                 f"lower and upper must each be one number or {features}; got {lower.shape} and {upper.shape}."
@@ -122,7 +117,7 @@ class Polytope:
             if self.is_empty():
                 raise ValueError("The region is empty, so no point is nearest.")
             points[outside] = nearest_points(self._A, self._b, points[outside])
-        return points[0] if np.ndim(self._by_name(X)) == 1 else points
+        return points[0] if np.ndim(by_name(X, self._names)) == 1 else points
 
     def explain(self, x: Any) -> Explanation:
         """Which facets one point violates, by how much, and the smallest change that gets it in. Print the result."""
@@ -159,14 +154,8 @@ class Polytope:
             )
         return cls(*record.regions[0], record.feature_names)
 
-    def _by_name(self, x: Any) -> Any:
-        """A dict or a Series that is keyed by feature name, as a list in this region's order."""
-        keyed = isinstance(x, dict) or (hasattr(x, "keys") and x.ndim == 1)
-        if not (keyed and self._names and all(isinstance(key, str) for key in dict(x))):
-            return x
-        if missing := [name for name in self._names if name not in x]:
-            raise ValueError(f"The features {missing} are missing.")
-        return [x[name] for name in self._names]
+    def _linear_model(self) -> LinearModel:
+        return LinearModel(sp.csr_array(self._A), self._b, np.zeros(self._A.shape[1], dtype=bool))
 
     def _dense_points(self, X: Any) -> Floats:
         points: Any = self._points(X)
@@ -176,17 +165,7 @@ class Polytope:
         return Polytope(self._A[facets], self._b[facets], self._names)
 
     def _points(self, X: Any) -> Floats:
-        """Rows of float64 in this region's column order. One point may be given as a vector."""
-        if self._names is not None and hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
-            if missing := [name for name in self._names if name not in X.columns]:
-                raise ValueError(f"X lacks the columns {missing}.")
-            X = X[list(self._names)]
-        X = self._by_name(X)
-        X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="X")
-        X = X[None] if X.ndim == 1 else X
-        if X.shape[1] != self._A.shape[1]:
-            raise ValueError(f"X has {X.shape[1]} features, but the polytope has {self._A.shape[1]}.")
-        return X
+        return as_rows(X, self._names, self._A.shape[1])
 
     def __eq__(self, other: object) -> bool:
         """Whether the inequalities and names are the same, in the same order."""

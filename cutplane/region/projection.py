@@ -6,8 +6,9 @@ import itertools
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.region.geometry import Frame, unit_rows
-from cutplane.region.qp import QPError, guarded_quadprog, nudges
+from cutplane.backends.quadprog import QPError, guarded_quadprog, nudges
+from cutplane.region.geometry import rounding_error, unit_rows
+from cutplane.region.verified import natural_units
 
 NEW_FACETS = 32  # the most violated ones join the QP, this many at a time
 UNEVEN = 1e5  # quadprog fails on features whose scales differ by far more; squeezing them hardly moves the answer
@@ -15,15 +16,10 @@ PASSES = 4  # from very far away, a step is only good to its own rounding
 SECONDS = 60.0
 
 
-def rounding_error(A: Floats, b: Floats, sizes: Floats) -> Floats:
-    """A bound on the rounding in each ``A @ x - b``, in any order of summation, for ``|x| <= sizes``."""
-    return 2 * (A.shape[1] + 2) * np.finfo(float).eps * (np.abs(A) @ sizes + np.abs(b))
-
-
 def nearest_points(A: Floats, b: Floats, X: Floats) -> Floats:
     """For rows outside a region that is not empty. They land just inside, unless the region is too flat for that."""
     A, b = unit_rows(A[A.any(axis=1)], b[A.any(axis=1)])
-    units = Frame.of(A, b).unit
+    units = natural_units(A, b)
     squeeze = np.maximum(1.0, units / (UNEVEN * units.min()))
     routes = [(A, b, np.ones(len(units))), (*unit_rows(A * squeeze, b), squeeze)]
     points = X.copy()

@@ -2,48 +2,67 @@
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Floats, Ints, chunks
+from cutplane.clock import Deadline
 from cutplane.region.cover import covering_facets
 from cutplane.region.polytope import Polytope, largest_excess
-from cutplane.region.redundancy import bounding_facets
+from cutplane.region.redundancy import Selection, bounding_facets
 
 MODES = (None, "inactive", "redundant", "cover")
 COVER_CANDIDATES = 2000  # up to this many facets, a cover may also use those that decide no training row
+PASS_ENTRIES = 2**24  # scores between two looks at the clock
 
 
-def prune(polytope: Polytope, mode: str | None, X: Floats, deciding: Ints) -> Polytope:
+def needed_facets(
+    polytope: Polytope, mode: str | None, X: Floats, deciding: Selection, deadline: Deadline
+) -> Selection:
     """Apply a pruning mode. ``deciding`` lists the facets that score highest at some training row of ``X``."""
+    everything = np.arange(polytope.n_facets)
     if mode is None:
-        return polytope
+        return Selection(everything)
     if mode == "redundant":
-        return _keep(polytope, bounding_facets(polytope.A, polytope.b))
-    active = _keep(polytope, deciding)
-    if mode == "inactive":
-        return active
-    candidates = polytope if polytope.n_facets <= COVER_CANDIDATES else active
-    return _keep(candidates, covering_facets(candidates.A, candidates.b, X[largest_excess(active, X) > 0]))
+        return bounding_facets(polytope.A, polytope.b, deadline)
+    if mode == "inactive" or not deciding.finished:
+        return deciding
+    outside = []
+    active = keep(polytope, deciding.facets)
+    for rows in chunks(len(X), active.n_facets, PASS_ENTRIES):
+        if not deadline.seconds_left:
+            return deciding._replace(finished=False)
+        outside.append(X[rows][largest_excess(active, X[rows]) > 0])
+    candidates = everything if polytope.n_facets <= COVER_CANDIDATES else deciding.facets
+    cover = covering_facets(polytope.A[candidates], polytope.b[candidates], np.concatenate(outside), deadline)
+    if cover is None:
+        return deciding._replace(finished=False)
+    return Selection(candidates[cover], finished=deadline.seconds_left > 0)
 
 
-def keep_winners(covers: list[Polytope], active: list[Polytope], X: Floats) -> list[Polytope]:
-    """Add facets to each class's cover until the least violated class is, for every row, what it was before."""
+def keep_winners(
+    covers: list[Polytope], active: list[Polytope], X: Floats, deadline: Deadline
+) -> list[Polytope] | None:
+    """Add facets to each class's cover until every row's least violated class is as before. None if time runs out."""
+    if not deadline.seconds_left:
+        return None
+    covers = covers.copy()
     winners = np.argmin([largest_excess(region, X) for region in active], axis=0)
-    while True:
-        now = np.argmin([largest_excess(region, X) for region in covers], axis=0)
-        if not len(wrong := np.flatnonzero(now != winners)):
-            break
-        covers, row = covers.copy(), wrong[0]
-        usurper, whole = covers[now[row]], active[now[row]]
+    excess = np.array([largest_excess(region, X) for region in covers])
+    while len(wrong := np.flatnonzero(excess.argmin(axis=0) != winners)):
+        if not deadline.seconds_left:
+            return None
+        row = wrong[0]
+        label = excess[:, row].argmin()
+        cover, whole = covers[label], active[label]
         facet = [(whole.A @ X[row] - whole.b).argmax()]
-        if ((whole.A[facet] == usurper.A).all(axis=1) & (usurper.b == whole.b[facet])).any():  # a tie, within rounding
-            winners[row] = now[row]
+        if ((whole.A[facet] == cover.A).all(axis=1) & (cover.b == whole.b[facet])).any():  # a tie, within rounding
+            winners[row] = label
             continue
-        covers[now[row]] = Polytope(
-            np.r_[usurper.A, whole.A[facet]], np.r_[usurper.b, whole.b[facet]], whole.feature_names
-        )
+        covers[label] = Polytope(np.r_[cover.A, whole.A[facet]], np.r_[cover.b, whole.b[facet]], whole.feature_names)
+        excess[label] = largest_excess(covers[label], X)
     return covers
 
 
-def _keep(polytope: Polytope, facets: Ints) -> Polytope:
+def keep(polytope: Polytope, facets: Ints) -> Polytope:
+    """Only these facets."""
     if not len(facets):  # the whole space: one inequality that always holds keeps every score finite
         return Polytope(np.zeros((1, polytope.A.shape[1])), [1.0], polytope.feature_names)
     return polytope._subset(facets)

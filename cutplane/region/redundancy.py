@@ -1,80 +1,110 @@
-"""Which inequalities of ``A @ x <= b`` bound the region."""
+"""Which inequalities of ``A @ x <= b`` bound the region. One is dropped only with a proof that the others imply it."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from cutplane.arrays import Floats, Ints, highest_scores
-from cutplane.region.geometry import TOLERANCE, Frame, deepest_point
-from cutplane.region.lp import LinearProgram
+from cutplane.arrays import Bools, Floats, Ints, highest_scores
+from cutplane.clock import NEVER, Deadline
+from cutplane.region import geometry
+from cutplane.region.simplex import PrecisionError
+from cutplane.region.verified import Inequalities, natural_units, rounding
 
 QHULL_FEATURES = 4  # beyond this a hull has so many faces that LPs are quicker
-QHULL_FACETS = 200  # below this the LPs take no time, and they keep the first of two equal facets
-MOST_RAYS = 10_000  # enough to meet more facets than the limit on vertices allows, from four features up
+MANY_FACETS = 200  # below this an LP for each takes no time, and keeps the first of two equal facets
+CLEARLY = 1e-9  # inside a hull of size 1, and so far beyond Qhull's rounding
 
 
-def bounding_facets(A: Floats, b: Floats) -> Ints:
-    """Indices, in order, of inequalities that give the same region and of which none can be left out."""
-    A, b, _, _ = Frame.of(A, b)
-    constant = ~A.any(axis=1)
-    if (constant & (b < 0)).any():
-        return np.flatnonzero(constant & (b < 0))[:1]
-    kept = np.flatnonzero(~constant)
-    centre, radius = deepest_point(A[kept], b[kept], deepest=1.0)
-    if radius > 100 * TOLERANCE and len(kept) > QHULL_FACETS:
-        room = b[kept] - A[kept] @ centre
-        if 2 <= A.shape[1] <= QHULL_FEATURES and (corners := _polar_corners(A[kept] / room[:, None])) is not None:
-            return kept[corners]
-        kept = kept[_shoot_rays(A[kept], room)]
-    return kept[_delete_one_by_one(A[kept], b[kept])]
+class Selection(NamedTuple):
+    """Some facets, in order."""
+
+    facets: Ints
+    finished: bool = True  # if not, time ran out and some of them are needless
 
 
-def least_bounding_facets(A: Floats, b: Floats) -> int:
-    """A quick lower bound on their number: those that rays from a point inside meet first."""
-    A, b, _, _ = Frame.of(A, b)
-    centre, radius = deepest_point(A, b, deepest=1.0)
-    if radius <= 100 * TOLERANCE:
-        return 0
-    real = A.any(axis=1)
-    basis, sizes, _ = np.linalg.svd(A[real] / (b - A @ centre)[real, None], full_matrices=False)
-    polar = basis[:, sizes > TOLERANCE * sizes.max(initial=0.0)]  # in these coordinates the region is roundish
-    rays = polar[:MOST_RAYS]
-    rays = rays * np.random.default_rng(0).uniform(0.99, 1.01, rays.shape)  # so that none runs through an edge
-    met = polar[np.unique(highest_scores(rays, polar, np.zeros(len(polar)))[1])]
-    places = np.sort(met @ np.random.default_rng(1).normal(size=met.shape[1]))  # copies of a facet fall together
-    return int(np.count_nonzero(np.diff(places, prepend=-np.inf) > TOLERANCE * np.abs(places).max(initial=0.0)))
+def bounding_facets(A: Floats, b: Floats, deadline: Deadline = NEVER) -> Selection:
+    """Inequalities that give the same region and of which none can be left out."""
+    real = np.flatnonzero(A.any(axis=1))
+    if not deadline.seconds_left:
+        return Selection(np.arange(len(A)), finished=False)
+    if len(conflict := geometry.conflict(A, b)):
+        return Selection(conflict)
+    A, b = A[real], b[real]
+    units = natural_units(A, b)
+    inside = geometry.interior(A, b, units)
+    kept = np.ones(len(A), dtype=bool)
+    doubtful = kept.copy()
+    if len(A) > MANY_FACETS and not inside.equalities.any():
+        polar = A * units / (b - A @ inside.point)[:, None]
+        corners, candidates = _polar_hull(polar)
+        kept = _screened(A, b, inside.point, units, corners, candidates, deadline)
+        doubtful = kept & ~corners
+    if deadline.seconds_left:
+        left = np.flatnonzero(kept)
+        kept[left] = _one_by_one(A[left], b[left], inside.point, units, doubtful[left], deadline)
+    return Selection(real[kept], finished=deadline.seconds_left > 0)
 
 
-def _polar_corners(polar: Floats) -> Ints | None:
-    """A facet bounds the region exactly when its polar point is a corner of their hull with the origin."""
+def _polar_hull(polar: Floats) -> tuple[Bools, Bools]:
+    """A facet bounds the region exactly when its polar point is a corner of their hull with the origin.
+
+    Returns the corners, and the other points that are too near the hull's surface to be ruled out.
+    """
+    corners = np.zeros(len(polar), dtype=bool)
+    if not 2 <= polar.shape[1] <= QHULL_FEATURES or not polar.any(axis=0).all():
+        return corners, ~corners
+    polar = polar / np.abs(polar).max(axis=0)
     try:
-        corners = ConvexHull(np.r_[polar, np.zeros((1, polar.shape[1]))]).vertices
+        hull = ConvexHull(np.r_[polar, np.zeros((1, polar.shape[1]))])
     except QhullError:  # the normals span too few dimensions
-        return None
-    return np.sort(corners[corners < len(polar)]).astype(np.int64)
+        return corners, ~corners
+    corners[hull.vertices[hull.vertices < len(polar)]] = True
+    near = np.zeros(len(polar), dtype=bool)
+    near[~corners] = highest_scores(polar[~corners], hull.equations[:, :-1], hull.equations[:, -1])[0] > -CLEARLY
+    return corners, near
 
 
-def _shoot_rays(A: Floats, b: Floats) -> Ints:
-    """Clarkson's screen, for ``b > 0``: each LP holds only the facets already known to matter."""
-    program, kept = LinearProgram(A.shape[1]), np.zeros(len(A), dtype=bool)
-    program.add_rows(A[:1], upper=b[0] + 1)
-    for facet in range(len(A)):
-        for column, entry in enumerate(A[facet]):
-            program.highs.changeCoeff(0, column, entry)
-        program.bound_row(0, b[facet] + 1)  # keeps the LP bounded
-        while not kept[facet] and -program.minimise(-A[facet]) > b[facet] + TOLERANCE:
-            first_hit = np.where(kept, -np.inf, A @ program.point / b).argmax()
-            kept[first_hit] = True
-            program.add_rows(A[[first_hit]], upper=b[first_hit])
-    return np.flatnonzero(kept)
+def _screened(
+    A: Floats, b: Floats, centre: Floats, units: Floats, kept: Bools, candidates: Bools, deadline: Deadline
+) -> Bools:
+    """Clarkson's screen: each LP holds the candidate, in row 0, and only the facets already known to matter."""
+    kept = kept.copy()
+    waiting = candidates.copy()
+    room = b - A @ centre
+    known = Inequalities(np.r_[A[:1], A[kept]], np.r_[b[:1], b[kept]], centre, units)
+    for facet in np.flatnonzero(candidates):
+        if not deadline.seconds_left:
+            break
+        known.replace(0, A[facet])
+        while not kept[facet] and (point := _beyond(known, 0, A[facet], b[facet], units)) is not None:
+            progress = np.where(waiting & ~kept, A @ (point - centre) / room, -np.inf)
+            first_met = progress.argmax() if np.isfinite(point).all() else facet
+            kept[first_met] = True
+            known.add(A[[first_met]], b[[first_met]])
+        waiting[facet] = False
+    return kept | waiting
 
 
-def _delete_one_by_one(A: Floats, b: Floats) -> Ints:
-    """Drop each inequality, last first, that the remaining ones imply."""
-    program, kept = LinearProgram(A.shape[1]), np.ones(len(A), dtype=bool)
-    program.add_rows(A, upper=b)
-    empty = program.minimise(0.0) == np.inf
-    for facet in reversed(range(len(A))):
-        program.bound_row(facet, np.inf if empty else b[facet] + 1)
-        kept[facet] = program.minimise(0.0) == 0 if empty else -program.minimise(-A[facet]) > b[facet] + TOLERANCE
-        program.bound_row(facet, b[facet] if kept[facet] else np.inf)
-    return np.flatnonzero(kept)
+def _one_by_one(A: Floats, b: Floats, centre: Floats, units: Floats, doubtful: Bools, deadline: Deadline) -> Bools:
+    """Drop each doubtful inequality, last first, that the remaining ones imply."""
+    remaining = Inequalities(A, b, centre, units)
+    kept = np.ones(len(A), dtype=bool)
+    for facet in np.flatnonzero(doubtful)[::-1].tolist():
+        if not deadline.seconds_left:
+            break
+        kept[facet] = _beyond(remaining, facet, A[facet], b[facet], units) is not None
+        remaining.set_bound(facet, b[facet] if kept[facet] else np.inf)
+    return kept
+
+
+def _beyond(others: Inequalities, row: int, normal: Floats, bound: float, units: Floats) -> Floats | None:
+    """A point that violates only this facet, which is the given row; None if there is none, NaN if that is unknown."""
+    others.set_bound(row, bound + np.abs(normal * units).max() + abs(bound))  # keeps the LP bounded
+    try:
+        furthest = others.maximise(normal)
+    except PrecisionError:
+        return np.full(len(normal), np.nan)
+    assert furthest is not None
+    allowed = furthest.error + rounding(normal[None], np.array([bound]), furthest.point)[0]
+    return furthest.point if furthest.value - bound > allowed else None

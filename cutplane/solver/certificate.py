@@ -7,6 +7,8 @@ import numpy as np
 from cutplane.arrays import Floats
 from cutplane.solver.working_set import WorkingSet
 
+ROUNDING = 1e-8  # of an objective, whose terms may be far larger than their sum
+
 
 class Primal(NamedTuple):
     """A model, and a value that its objective over all constraints does not exceed."""
@@ -32,8 +34,15 @@ class Certificate(NamedTuple):
     dual: Dual
 
     @property
+    def crossed(self) -> bool:
+        """Whether the lower bound is above the upper one by more than rounding, so that one of them is wrong."""
+        return not self.dual.value <= self.primal.value * (1 + ROUNDING)
+
+    @property
     def gap(self) -> float:
-        """The relative duality gap."""
+        """The relative duality gap. Bounds that have crossed prove nothing, so theirs is 1."""
+        if self.crossed:
+            return 1.0
         return max(0.0, 1 - self.dual.value / self.primal.value) if self.primal.value > 0 else 0.0
 
     def with_primal(self, primal: Primal) -> "Certificate":

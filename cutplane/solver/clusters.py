@@ -1,10 +1,13 @@
 """Ways to split rows into a few groups."""
 
 import numpy as np
-from sklearn.cluster import kmeans_plusplus
+import scipy.sparse as sp
 
 from cutplane.arrays import Floats, Ints, highest_scores, row_dots
+from cutplane.clock import Deadline
 
+ROWS_PER_CENTRE = 200  # k-means needs no more
+FEWEST_CENTRES = 8  # whatever the time limit
 LLOYD_STEPS = 15  # the groups are only a start, so they need not settle
 CUT_ROWS = 4000  # rows of each class on which candidate cuts are compared
 CUT_CANDIDATES = 48
@@ -24,7 +27,8 @@ def sums(values: Floats, groups: Ints, count: int = 0) -> Floats:
 
 def means(X: Floats, weights: Floats, groups: Ints) -> Floats:
     """Each group's weighted mean."""
-    return np.column_stack([sums(column * weights, groups) for column in X.T]) / sums(weights, groups)[:, None]
+    members = sp.csr_array((weights, groups, np.arange(len(X) + 1)))
+    return members.T @ X / sums(weights, groups)[:, None]
 
 
 def sample(rows: int, most: int, rng: np.random.Generator) -> Ints:
@@ -32,27 +36,46 @@ def sample(rows: int, most: int, rng: np.random.Generator) -> Ints:
     return np.arange(rows) if rows <= most else np.sort(rng.choice(rows, most, replace=False))
 
 
-def kmeans(X: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """Up to ``count`` groups by Lloyd's method. (scikit-learn's KMeans sums in an order that depends on threads.)"""
-    few = sample(len(X), 200 * count, rng)
-    seed = int(rng.integers(2**31))
-    centres = kmeans_plusplus(X[few], min(count, len(few)), sample_weight=weights[few], random_state=seed)[0]
-    for _ in range(LLOYD_STEPS):
-        centres = means(X[few], weights[few], _nearest(X[few], centres))
+def kmeans(X: Floats, weights: Floats, count: int, rng: np.random.Generator, deadline: Deadline) -> Ints:
+    """Up to ``count`` groups by Lloyd's method. (scikit-learn's depends on the threads, and has no time limit.)"""
+    few = sample(len(X), ROWS_PER_CENTRE * count, rng)
+    points, weights = X[few], weights[few]
+    centres = _spread_centres(points, weights, min(count, len(few)), rng, deadline)
+    for _ in range(LLOYD_STEPS if count > 1 else 0):
+        if not deadline.seconds_left:
+            break
+        centres = means(points, weights, _nearest(points, centres))
     return _nearest(X, centres)
+
+
+def _spread_centres(X: Floats, weights: Floats, count: int, rng: np.random.Generator, deadline: Deadline) -> Floats:
+    """Greedy k-means++: each centre is the best of a few rows, drawn by their squared distance from the others."""
+    lengths = row_dots(X, X)
+    distances = np.full(len(X), np.inf)
+    chances = weights
+    chosen: list[int] = []
+    while len(chosen) < count and chances.any() and (len(chosen) < FEWEST_CENTRES or deadline.seconds_left):
+        totals = chances.cumsum()
+        drawn = np.searchsorted(totals, rng.random(2 + int(np.log(count)) if chosen else 1) * totals[-1])
+        reach = np.clip(lengths[drawn, None] - 2 * X[drawn] @ X.T + lengths, 0.0, distances)
+        best = (reach @ weights).argmin()
+        chosen.append(drawn[best])
+        distances = reach[best]
+        chances = weights * distances
+    return X[chosen]
 
 
 def _nearest(X: Floats, centres: Floats) -> Ints:
     return renumber(highest_scores(X, centres, -row_dots(centres, centres) / 2)[1])
 
 
-def greedy_cuts(outer: Floats, inner: Floats, count: int, rng: np.random.Generator) -> Ints:
+def greedy_cuts(outer: Floats, inner: Floats, count: int, rng: np.random.Generator, deadline: Deadline) -> Ints:
     """Up to ``count`` groups: cut off as many outer rows as one hyperplane can, make them a group, and repeat."""
     inner = inner[sample(len(inner), CUT_ROWS, rng)]
     groups, normals, bounds = np.full(len(outer), -1), [], []
     for group in range(count):
         left = np.flatnonzero(groups < 0)
-        if not len(left):
+        if not len(left) or (group and not deadline.seconds_left):
             break
         normal, bound = _best_cut(outer[left[sample(len(left), CUT_ROWS, rng)]], inner, rng)
         normals.append(normal)

@@ -40,7 +40,7 @@ def fit_hard_margin(
         if primal.slacks.max() < 1 - 1e-6:
             stretched = _stretched(fit)
             best = min(stretched, best or stretched, key=lambda each: each.outcome.certificate.gap)
-        elif best is None:
+        elif best is None and not stop.expired:
             check(fit, number)
         if stop.expired or limited or (best and best.outcome.certificate.gap <= stop.tol):
             break

@@ -3,10 +3,19 @@
 numba's cache does not notice edits to a callee in another file, so a kernel calls only kernels of its own file.
 """
 
+import contextlib
+import functools
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+import platformdirs
+
+from cutplane.clock import clock
+
+with clock.stopped():
+    import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,12 +31,48 @@ _OPTIONS: dict[str, Any] = {
 def step(function: F) -> F:
     """Compile a part of a kernel, which Python never calls."""
     options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    return cast(F, numba.njit(**options)(function))
+    with clock.stopped():
+        return cast(F, numba.njit(**options)(function))
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls, and cache it on disk."""
+    """A function that Python calls. The first call compiles it or loads it from disk, off the clock."""
+    compiled: list[Callable[..., Any]] = []
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled:
+            with clock.stopped():
+                if not compiled:  # another thread may have been first
+                    compiled.append(_compile(function, tuple(map(numba.typeof, arguments))))
+        return compiled[0](*arguments)
+
+    return cast(F, call)
+
+
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
+    with contextlib.suppress(OSError, RuntimeError):  # nowhere to write, or no room there
+        dispatcher = _cached(function)
+        try:
+            dispatcher.compile(signature)
+        except Exception:  # unpickling a damaged file can raise anything
+            dispatcher.recompile()  # this empties the cache
+            dispatcher.compile(signature)
+        return dispatcher
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher.compile(signature)
+    return dispatcher
+
+
+def _cached(function: Callable[..., Any]) -> Any:
+    """Cache in the user's own folder. numba would write into the package, where an uninstall leaves the files."""
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    folder = Path(chosen or platformdirs.user_cache_dir("cutplane"))
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()  # or numba would fall back on the package
+    config.CACHE_DIR = str(folder)
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no writable folder for the cache
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        config.CACHE_DIR = chosen

@@ -3,11 +3,15 @@
 import itertools
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from cutplane.arrays import Floats, Ints
-from cutplane.region.qp import QPError
+from cutplane.backends.quadprog import QPError
 from cutplane.solver.certificate import Certificate, Primal
 from cutplane.solver.stopping import Round, Status, StopRule
 from cutplane.solver.working_set import WorkingSet
+
+LARGEST_ANSWER = 1e150  # its square is finite
 
 
 class Iterate(NamedTuple):
@@ -18,26 +22,29 @@ class Iterate(NamedTuple):
     prices: Floats  # multipliers of the dual constraints that tie its blocks together: inner slacks, or biases
 
 
-class Violations(NamedTuple):
-    """What pricing found."""
+class Priced(NamedTuple):
+    """What a round found."""
 
     keys: Ints  # the constraints that the next round should see
-    primal: Primal | None  # the iterate made feasible; None if only a sample of the constraints was priced
+    certificate: Certificate
 
 
 class Problem(Protocol):
-    """A QP with too many constraints to write down."""
+    """A QP with too many constraints to write down. It trusts no iterate: every bound comes from its own data."""
 
     def trivial_certificate(self) -> Certificate:
         """A feasible point on each side, found without solving anything."""
 
-    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
-        """Find the most violated constraints. With ``everything``, never settle for a sample."""
+    def price(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Priced:
+        """Find the most violated constraints, and tighten the bounds."""
 
-    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
-        """Tighten the bounds with what this round found."""
+    def last_bounds(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Certificate:
+        """Tighten the bounds in a round that no other will follow.
 
-    def finish(self, primal: Primal) -> Primal:
+        Once time is up, this and ``finish`` together make at most one pass over the constraints.
+        """
+
+    def finish(self, primal: Primal, stop: StopRule) -> Primal:
         """The model to return: no worse than ``primal``, with every slack at its least."""
 
     def busy_facets(self, pairs: WorkingSet) -> int:
@@ -65,26 +72,41 @@ def solve(
     problem: Problem, reduced: ReducedSolver, iterate: Iterate, stop: StopRule, keep_idle: bool = False
 ) -> Outcome:
     """Grow and trim the working set until the duality gap closes or a limit is reached."""
-    best, history, failure = problem.trivial_certificate(), [], ""
+    best = problem.trivial_certificate()
+    history: list[Round] = []
+    failure = ""
     for number in itertools.count(1):
         try:
-            iterate = reduced.solve(iterate, best, stop)
+            iterate = _checked(reduced.solve(iterate, best, stop), iterate.pairs)
         except QPError as error:
             failure = str(error)
-        held, iterate = iterate.pairs, iterate._replace(pairs=iterate.pairs.drop_idle())
-        violations = problem.price(iterate, everything=bool(failure) or stop.expired or number == stop.max_iter)
-        best = problem.certify(iterate, violations, best, stop)
+        held = iterate.pairs
+        iterate = iterate._replace(pairs=held.drop_idle())
+        if failure or stop.expired or number == stop.max_iter:
+            keys, best = held.keys, problem.last_bounds(iterate, best, stop)
+        else:
+            keys, best = problem.price(iterate, best, stop)
         facets = problem.busy_facets(iterate.pairs)
         history.append(Round(number, best.primal.value, best.dual.value, best.gap, len(held), facets, stop.seconds))
         stop.report(history[-1])
-        status = stop.check(history) or ("solver_failed" if failure else None)
-        if status and violations.primal is not None:  # after a sample, one more round prices everything
+        if (status := stop.check(history)) or failure or best.crossed:
             break
-        iterate = iterate._replace(pairs=(held if keep_idle else iterate.pairs).add(violations.keys))
-    best = best._replace(primal=problem.finish(best.primal))
+        iterate = iterate._replace(pairs=(held if keep_idle else iterate.pairs).add(keys))
+    best = best._replace(primal=problem.finish(best.primal, stop))
+    if best.crossed:
+        return Outcome(best, iterate, "solver_failed", history, "the lower bound passed the upper one")
     if best.gap <= stop.tol:
         status = "optimal"
     elif status == "optimal":  # the tolerance is so fine that the last pass's rounding crossed it
         status = "stalled"
-    assert status is not None
-    return Outcome(best, iterate, status, history, failure)
+    return Outcome(best, iterate, status or "solver_failed", history, failure)
+
+
+def _checked(iterate: Iterate, asked: WorkingSet) -> Iterate:
+    """A reduced solver's answer, if it is numbers for the constraints that it was given."""
+    numbers = (iterate.pairs.multipliers, iterate.weights, iterate.prices)
+    if not all(np.abs(part).max(initial=0.0) < LARGEST_ANSWER for part in numbers):
+        raise QPError("its answer overflowed")
+    if iterate.pairs.keys is not asked.keys and not np.array_equal(iterate.pairs.keys, asked.keys):
+        raise QPError("its answer is for other constraints")
+    return iterate

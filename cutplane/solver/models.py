@@ -30,13 +30,15 @@ def fit_polytope(
         if n_facets is None:
             return fit_pairs(rows, settings._replace(C=C), stop, warm)
         fit = fit_groups(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings._replace(C=C), stop, warm)
+        if stop.expired:
+            return fit
         scores, deciding = facet_scores(fit.outcome.certificate.primal, rows.X)
         return fit._replace(outside=scores > 0, deciding=deciding)
 
     def check(fit: Fit, tries: int) -> None:
         if n_facets is None:
-            return separability.check_hull(rows, fit)
-        return separability.check_groups(rows, fit, tries, searched=n_facets > 1)
+            return separability.check_hull(rows, fit, stop)
+        return separability.check_groups(rows, fit, tries, stop, searched=n_facets > 1)
 
     if np.isfinite(settings.C):
         return solve(settings.C, stop, warm)
@@ -51,7 +53,7 @@ def fit_naive_polytope(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
 
     if np.isfinite(settings.C):
         return solve(settings.C, stop, None)
-    return fit_hard_margin(solve, lambda fit, _: separability.check_hull(rows, fit), rows.X, rows.costs, stop)
+    return fit_hard_margin(solve, lambda fit, _: separability.check_hull(rows, fit, stop), rows.X, rows.costs, stop)
 
 
 def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopRule) -> Fit:
@@ -67,7 +69,7 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
 
     def check(fit: Fit, tries: int) -> None:
         if per_label is not None:  # otherwise the nearest-neighbour rule separates
-            separability.check_groups(rows, fit, tries, searched=per_label > 1)
+            separability.check_groups(rows, fit, tries, stop, searched=per_label > 1)
 
     if np.isfinite(settings.C):
         return solve(settings.C, stop, None)
@@ -85,7 +87,7 @@ def fit_classifier(
         return fit_machine(matrix, unit, C, stop, warm)
 
     def check(_: Fit, tries: int) -> None:
-        if tries == 1 and least_slack(matrix, unit) > 1e-6 * costs.min():
+        if tries == 1 and least_slack(matrix, unit, stop) > 1e-6 * costs.min():
             raise NotSeparableError("the classes are not separable with this kernel")
 
     if budget:
@@ -93,7 +95,7 @@ def fit_classifier(
     if budget is None and np.isfinite(C):
         return solve(C, stop, None)
     if budget == 0:
-        check_budget(matrix, unit, 0.0)
+        check_budget(matrix, unit, 0.0, stop)
     return fit_hard_margin(solve, check, np.sqrt(matrix.kernel.diagonal(matrix.X))[:, None], costs, stop)
 
 

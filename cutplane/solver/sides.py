@@ -29,7 +29,7 @@ def side_scores(
     judged, scores = judged.sample(JUDGING_ROWS, rng), np.empty(2)
     rough = Settings(settings.C if np.isfinite(settings.C) else TRIAL_HARD_C, settings.init, seed=settings.seed)
     for inner in range(2):
-        fit = solve(trial.one_against_rest(inner), rough, stop.rough(TRIAL_TOL, TRIAL_ROUNDS))
+        fit = solve(trial.one_against_rest(inner), rough, stop.share(2 - inner).rough(TRIAL_TOL, TRIAL_ROUNDS))
         inside = facet_scores(fit.outcome.certificate.primal, judged.X)[0] <= 0
         scores[inner] = np.average(inside == (judged.labels == inner), weights=judged.costs)
     return scores

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats, Ints
@@ -48,5 +47,5 @@ class Fit(NamedTuple):
     outcome: Outcome
     warm: WarmStart
     solution: Solution | None = None  # where it is the group QP
-    outside: Bools = np.zeros(0, dtype=bool)  # for a polytope, whether it cuts off each row
-    deciding: Ints = np.zeros(0, dtype=np.int64)  # and the facet that scores highest there
+    outside: Bools | None = None  # for a polytope, if there was time to see: whether it cuts off each row
+    deciding: Ints | None = None  # and the facet that scores highest there

@@ -1,9 +1,10 @@
 """When a fit ends, and what it records on the way."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
+
+from cutplane.clock import clock
 
 Status = Literal["optimal", "max_iter", "time_limit", "stalled", "solver_failed"]
 
@@ -34,12 +35,12 @@ class StopRule:
     max_iter: int
     time_limit: float | None = None
     report: Callable[[Round], None] = _ignore
-    started: float = field(default_factory=time.perf_counter)
+    started: float = field(default_factory=clock.now)
 
     @property
     def seconds(self) -> float:
-        """Time used."""
-        return time.perf_counter() - self.started
+        """Time used, apart from compiling."""
+        return clock.now() - self.started
 
     @property
     def seconds_left(self) -> float:

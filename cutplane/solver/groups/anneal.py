@@ -10,6 +10,7 @@ import numpy as np
 import scipy.optimize
 
 from cutplane.arrays import Floats, Ints, chunks
+from cutplane.solver.anneal.whitening import Whitening
 from cutplane.solver.rows import Rows
 from cutplane.solver.stopping import StopRule
 from cutplane.threads import in_parallel
@@ -17,7 +18,6 @@ from cutplane.threads import in_parallel
 STEPS = 200  # of L-BFGS at each temperature
 WINDOW, SETTLED = 10, 1.5e-3  # or until this many steps together gain less than this share
 PIECE_SCORES = 2**17
-CURVED_SHARE = 0.01  # roughly the share of rows that bend a group's objective, for the preconditioner
 FAINTEST = -30.0  # lower exponents would only make slow, subnormal numbers
 
 
@@ -38,11 +38,9 @@ class SoftObjective:
 
     def __init__(self, rows: Rows, C: float) -> None:
         self._total, shares = C * rows.costs.sum(), rows.costs / rows.costs.sum()
-        self._mean = shares @ rows.X
-        variances, axes = _principal_axes((rows.X - self._mean) * np.sqrt(shares)[:, None])
-        floor = max(1 / (CURVED_SHARE * self._total), 1e-14 * variances.max())
-        self._axes, self._units = axes, (np.maximum(variances, 0.0) + floor) ** -0.5
-        whitened = (rows.X - self._mean) @ (axes * self._units)
+        self._whitening = Whitening.of(rows.X, shares, self._total)
+        self._mean = self._whitening.mean
+        whitened = self._whitening.apply(rows.X - self._mean)
         self._lifted = np.c_[whitened, np.ones(len(shares))].astype(np.float32)
         self._shares, self._labels = shares.astype(np.float32), rows.labels
 
@@ -53,7 +51,7 @@ class SoftObjective:
             for label in range(model.labels[-1] + 1)
             for rows in _pieces(self._labels, label, len(model.labels))
         ]
-        ridge, values = np.r_[self._units**2 * caution / self._total, 0.0], []
+        ridge, values = caution / self._total, []
 
         def evaluate(flat: Floats) -> tuple[float, Floats]:
             table = flat.reshape(len(model.labels), -1)
@@ -61,30 +59,24 @@ class SoftObjective:
             jobs = [(cooled, own, columns, self._shares[rows], 1 / temperature) for own, rows, columns in pieces]
             many = len(self._labels) * len(table) > 2 * PIECE_SCORES
             parts = in_parallel(lambda job: _soft_loss(*job), jobs) if many else [_soft_loss(*job) for job in jobs]
-            value = (ridge * table**2).sum() / 2 + temperature * sum(loss for loss, _ in parts)
-            return float(np.log(value)), (ridge * table + sum(slope for _, slope in parts)).ravel() / value
+            weights = self._whitening.apply(table[:, :-1])
+            value = ridge * (weights**2).sum() / 2 + temperature * sum(loss for loss, _ in parts)
+            pull = np.c_[ridge * self._whitening.apply(weights), np.zeros(len(table))]
+            return float(np.log(value)), (pull + sum(slope for _, slope in parts)).ravel() / value
 
         def check(intermediate_result: scipy.optimize.OptimizeResult) -> None:
             values.append(intermediate_result.fun)
             if stop.expired or (len(values) > WINDOW and values[-1 - WINDOW] - values[-1] < SETTLED):
                 raise StopIteration
 
-        start = np.c_[model.weights @ self._axes / self._units, model.biases + model.weights @ self._mean].ravel()
+        start = np.c_[self._whitening.undo(model.weights), model.biases + model.weights @ self._mean].ravel()
         options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-7, "gtol": 0.0}
         result = scipy.optimize.minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options, callback=check)
         table = result.x.reshape(len(model.labels), -1)
-        weights = (table[:, :-1] * self._units) @ self._axes.T
+        weights = self._whitening.apply(table[:, :-1])
         return Model(weights, table[:, -1] - weights @ self._mean, model.labels), float(
             np.exp(result.fun) * self._total
         )
-
-
-def _principal_axes(X: Floats) -> tuple[Floats, Floats]:
-    """With more features than rows, only the axes that the rows span."""
-    if X.shape[1] <= len(X):
-        return np.linalg.eigh(X.T @ X)
-    _, sizes, axes = np.linalg.svd(X, full_matrices=False)
-    return sizes**2, axes.T
 
 
 def _pieces(labels: Ints, label: int, groups: int) -> list[slice]:

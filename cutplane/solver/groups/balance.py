@@ -3,17 +3,19 @@
 import numpy as np
 import scipy.sparse as sp
 
-from cutplane.region.lp import LinearProgram, Status
+from cutplane.backends.highs import LinearProgram, Status
 from cutplane.solver.certificate import Dual
 from cutplane.solver.clusters import sums
 from cutplane.solver.groups.data import GroupData
+from cutplane.solver.stopping import StopRule
 from cutplane.solver.working_set import WorkingSet
 
 ROUNDING = 1e-13  # an imbalance below this share of all the flow is the rounding of its own sum
 REPAIRS = 3  # each LP leaves at most its tolerance, 1e-7, of the imbalance that it was given
+GRACE = 0.05  # of the time limit: what an LP may take after it, for the sake of a lower bound
 
 
-def dual_point(data: GroupData, pairs: WorkingSet) -> Dual:
+def dual_point(data: GroupData, pairs: WorkingSet, stop: StopRule) -> Dual:
     """Clip the rows, then scale the flows between groups down to a largest circulation."""
     flows = pairs.multipliers / np.maximum(1.0, pairs.row_sums / data.capacity)[pairs.rows]
     count = len(data.labels)
@@ -31,6 +33,7 @@ def dual_point(data: GroupData, pairs: WorkingSet) -> Dual:
         cuts = LinearProgram(len(routes), 0.0, np.minimum(totals, np.abs(excess).sum()) / unit)
         leeway = ROUNDING / 8 * (abs(incidence) @ totals)  # the excesses sum to zero only up to their rounding
         cuts.add_rows(incidence, (excess - leeway) / unit, (excess + leeway) / unit)
+        cuts.limit_time(max(stop.seconds_left, GRACE * (stop.time_limit or 0.0)))
         if cuts.run(1.0) != Status.kOptimal:
             break
         flows = flows * np.clip(1 - unit * cuts.point / np.where(totals > 0, totals, 1.0), 0.0, 1.0)[route]

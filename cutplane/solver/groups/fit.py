@@ -29,8 +29,10 @@ WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by th
 def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
     budgets, fingerprint = np.minimum(budgets, np.bincount(rows.labels)), rows.fingerprint()
-    model = _proposed(rows, budgets, settings, stop, warm if warm and warm.fingerprint == fingerprint else None)
-    if len(rows.X) > 2 * PILOT_ROWS:
+    model = _proposed(
+        rows, budgets, settings, stop.share(2), warm if warm and warm.fingerprint == fingerprint else None
+    )
+    if len(rows.X) > 2 * PILOT_ROWS and not stop.expired:
         pilot = _pilot(rows, proposal.assigned(rows, model)[0], np.random.default_rng(settings.seed))
         model = _regrouped(pilot, model, settings, stop.share(3).rough(stop.tol, PILOT_ROUNDS))[2]
     outcome, groups, _ = _regrouped(rows, model, settings, stop)
@@ -66,8 +68,10 @@ def _regrouped(rows: Rows, model: Model, settings: Settings, stop: StopRule) -> 
         model = Model(primal.weights, primal.biases, model.labels)
         if best is None or (primal.value < last and outcome.status == "optimal"):
             best = outcome, groups, model
+        if outcome.status != "optimal" or stop.expired or primal.value > (1 - WORTHWHILE) * last:
+            break
         regrouped, model = proposal.assigned(rows, model)
-        if outcome.status != "optimal" or primal.value > (1 - WORTHWHILE) * last or (regrouped == groups).all():
+        if (regrouped == groups).all():
             break
         groups = regrouped
     assert best is not None
@@ -85,7 +89,7 @@ def solve_groups(data: GroupData, start: Model, settings: Settings, stop: StopRu
     program = GroupProgram(data)
     few = program.variables - len(data.X) <= interior.MOST_VARIABLES and len(data.labels) <= interior.MOST_GROUPS
     problem = GroupProblem(data, cautious=few)
-    iterate = problem.seed(start.weights, start.biases)
+    iterate = problem.seed(start.weights, start.biases, stop)
     if not settings.working_set:
         everything = np.flatnonzero(data.labels[data.groups, None] != data.labels)
         iterate = iterate._replace(pairs=iterate.pairs.add(everything))
@@ -109,4 +113,4 @@ def _proposed(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, war
         earlier = earlier if (np.bincount(earlier.labels) <= budgets).all() else None
     if settings.init == "nearest":
         return proposal.annealed(rows, settings.C, budgets, earlier, rng, stop)
-    return earlier or proposal.clustered(rows, budgets, settings.init, rng)
+    return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)

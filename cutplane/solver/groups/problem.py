@@ -1,12 +1,15 @@
 """The group QP as the working-set loop sees it."""
 
+import contextlib
+
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.clock import OutOfTimeError
 from cutplane.solver.certificate import Certificate, Dual, Primal, best_scale, best_shift
 from cutplane.solver.groups.balance import dual_point
 from cutplane.solver.groups.data import GroupData
-from cutplane.solver.loop import Iterate, Violations
+from cutplane.solver.loop import Iterate, Priced
 from cutplane.solver.search import Search
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.working_set import WorkingSet
@@ -27,6 +30,7 @@ class GroupProblem:
         """``cautious`` suits a working set that only grows: one stray solve must not bring in every constraint."""
         self.data, self._cautious, self._seen = data, cautious, np.zeros(0, dtype=np.int64)
         self._start: Primal | None = None
+        self._priced = np.zeros(0)  # the weights that were seeded from
         self._near = NEAR if cautious else NEAR / 8  # a method of small steps needs less warning
         self._row_labels, self._rounds = data.labels[data.groups], 0
 
@@ -37,12 +41,16 @@ class GroupProblem:
         none = Dual(0.0, WorkingSet.empty(self.data.shape))
         return Certificate(primal, none).with_primal(self._start or primal)
 
-    def seed(self, weights: Floats, biases: Floats) -> Iterate:
+    def seed(self, weights: Floats, biases: Floats, stop: StopRule) -> Iterate:
         """The constraints that nearly bind for this model, and for each group some more that hold it in place."""
         empty = Iterate(WorkingSet.empty(self.data.shape), weights, biases)
-        first = self.price(empty)
-        keys, self._start = [first.keys], first.primal
-        if self._cautious:
+        first, self._start = self._violated(empty, stop)
+        if not len(first) and not self._cautious and not stop.expired:  # it separates with room to spare
+            least = self._margins(weights, biases, 1, np.inf)[0].min()
+            return self.seed(weights / least, biases / least, stop)
+        keys = [first]
+        self._priced = weights
+        if self._cautious and not stop.expired:
             margins, rivals = (part[:, 0] for part in self._margins(weights, biases, 1, np.inf))
             spare = np.flatnonzero(margins > 1 + NEAR)
             reach = np.linalg.norm(self.data.X[spare], axis=1)
@@ -54,8 +62,8 @@ class GroupProblem:
                 keys.append(anchors * len(biases) + rivals[anchors])
         return empty._replace(pairs=empty.pairs.add(np.concatenate(keys)))
 
-    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
-        """Find each row's strongest rivals."""
+    def _violated(self, iterate: Iterate, stop: StopRule) -> tuple[Ints, Primal]:
+        """Each row's strongest rivals, and the iterate made feasible."""
         weights, biases = iterate.weights, iterate.prices
         margins, rivals = self._margins(weights, biases, NEW_RIVALS, 1 + self._near)
         wanted = (rivals >= 0) & (margins <= margins[:, :1] + self._near)
@@ -66,23 +74,33 @@ class GroupProblem:
         elif self._cautious and len(keys) > (most := SEEDS + SEEDS_PER_ERROR * int((margins[:, 0] < 0.9).sum())):
             keys = keys[np.argsort(margins[wanted], kind="stable")[:most]]
         if not self._cautious or len(biases) == len(margins):
-            keys = self._from_the_groups(keys, iterate)
+            with contextlib.suppress(OutOfTimeError):
+                keys = self._from_the_groups(keys, iterate, stop)
         self._seen = np.union1d(self._seen, keys) if self._cautious else self._seen
         scale = best_scale(self.data.norms(weights), 0.0, margins[:, 0], self.data.capacity)
-        return Violations(keys, self._primal(scale * weights, scale * biases, scale * margins[:, 0]))
+        return keys, self._primal(scale * weights, scale * biases, scale * margins[:, 0])
 
-    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
-        """Take this round's bounds. Among many groups balancing is slow, so it is done only when it may matter."""
-        assert violations.primal is not None
-        best, pairs = best.with_primal(violations.primal), iterate.pairs
+    def price(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Priced:
+        """Take this round's bounds too. Among many groups balancing is slow, so it is done only when it may matter."""
+        keys, primal = self._violated(iterate, stop)
+        best = best.with_primal(primal)
         self._rounds += 1
-        hope = pairs.multipliers.sum() - self.data.norms(iterate.weights) > (1 - stop.tol) * best.primal.value
-        due = self._rounds % BALANCE_EVERY == 0 or self._rounds >= stop.max_iter or stop.expired
-        return best.with_dual(dual_point(self.data, pairs)) if self._cautious or hope or due else best
+        hope = iterate.pairs.multipliers.sum() - self.data.norms(iterate.weights) > (1 - stop.tol) * best.primal.value
+        if self._cautious or hope or self._rounds % BALANCE_EVERY == 0 or stop.expired:
+            best = best.with_dual(dual_point(self.data, iterate.pairs, stop))
+        return Priced(keys, best)
 
-    def finish(self, primal: Primal) -> Primal:
+    def last_bounds(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Certificate:
+        """One pass, unless the model is still the one that was seeded from."""
+        if iterate.weights is not self._priced:
+            best = best.with_primal(self._violated(iterate, stop)[1])
+        return best.with_dual(dual_point(self.data, iterate.pairs, stop))
+
+    def finish(self, primal: Primal, stop: StopRule) -> Primal:
         """Make ``b_0`` zero. With two labels, shift the second one's biases to the middle of their best positions."""
         biases = primal.biases - primal.biases[0]
+        if stop.expired:  # the slacks are at their least already, and the shift would take another pass
+            return primal._replace(biases=biases)
         margins = self._margins(primal.weights, biases, 1, np.inf)[0][:, 0]
         if self.data.labels[-1] == 1:
             first, capacity = self._row_labels == 0, self.data.capacity
@@ -94,7 +112,7 @@ class GroupProblem:
         """How many groups hold a multiplier."""
         return int(np.count_nonzero(pairs.column_sums))
 
-    def _from_the_groups(self, keys: Ints, iterate: Iterate) -> Ints:
+    def _from_the_groups(self, keys: Ints, iterate: Iterate, stop: StopRule) -> Ints:
         """Add the rows that each group upsets most; and with a group for each row, each constraint's mirror image.
 
         Rows alone would all name the same few rivals, and biases meet constraints that form no cycle at no cost.
@@ -107,7 +125,7 @@ class GroupProblem:
             mine, others = np.flatnonzero(self.data.labels == label), np.flatnonzero(self._row_labels != label)
             search = Search(X[others], compiled=len(mine) >= MANY_GROUPS)
             search.set_offsets(bars[others])
-            found = search.top(weights[mine], min(NEW_RIVALS, len(others)), -biases[mine] - self._near)[1]
+            found = search.top(weights[mine], min(NEW_RIVALS, len(others)), -biases[mine] - self._near, stop)[1]
             keys = np.r_[keys, (others[found] * count + mine[:, None])[found >= 0]]
         return np.r_[keys, keys % count * count + keys // count] if count == len(X) else keys
 

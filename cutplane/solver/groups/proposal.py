@@ -23,25 +23,28 @@ def annealed(
     objective, results = SoftObjective(rows, C), []
     starts = int(np.clip(STARTS_WORK // (len(rows.X) * budgets.sum()), 1, MOST_STARTS))
     for _ in range(starts if warm is None and budgets.max() > 1 else 1):
-        model = _first_model(rows, budgets, rng) if warm is None else warm
+        model = _first_model(rows, budgets, rng, stop.share(3)) if warm is None else warm
+        value = np.inf
         for temperature in TEMPERATURES:
+            if stop.expired:
+                break
             caution = temperature / TEMPERATURES[-1] if warm is None else 1.0  # a wide margin first finds better groups
-            model, value = objective.minimise(_revived(rows, model, budgets, rng), temperature, caution, stop)
+            model, value = objective.minimise(_revived(rows, model, budgets, rng, stop), temperature, caution, stop)
         results.append((value, model))
         if stop.expired:
             break
     return min(results, key=lambda result: result[0])[1]
 
 
-def clustered(rows: Rows, budgets: Ints, init: str, rng: np.random.Generator) -> Model:
+def clustered(rows: Rows, budgets: Ints, init: str, rng: np.random.Generator, stop: StopRule) -> Model:
     """The nearest-centre rule for clusters of each label, by k-means or by greedy cuts."""
     parts = []
     for label, budget in enumerate(budgets):
         X, copies = rows.X[rows.labels == label], rows.copies[rows.labels == label]
         if init == "greedy" and budget > 1:
-            groups = clusters.greedy_cuts(X, rows.X[rows.labels != label], budget, rng)
+            groups = clusters.greedy_cuts(X, rows.X[rows.labels != label], budget, rng, stop)
         else:
-            groups = clusters.kmeans(X, copies, budget, rng)
+            groups = clusters.kmeans(X, copies, budget, rng, stop)
         parts.append(clusters.means(X, copies, groups))
     centres = np.concatenate(parts) / _spread(rows)
     labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
@@ -59,14 +62,14 @@ def _spread(rows: Rows) -> float:
     return float(np.sqrt(rows.X.var(axis=0).mean())) or 1.0
 
 
-def _first_model(rows: Rows, budgets: Ints, rng: np.random.Generator) -> Model:
+def _first_model(rows: Rows, budgets: Ints, rng: np.random.Generator, stop: StopRule) -> Model:
     """For a polytope, facets that face k-means clusters of the outer rows' directions from the inner mean."""
     if len(budgets) > 2 or budgets[0] > 1:
-        return clustered(rows, budgets, "kmeans", rng)
+        return clustered(rows, budgets, "kmeans", rng, stop)
     inner = rows.labels == 0
     middle = np.average(rows.X[inner], axis=0, weights=rows.copies[inner])
     ways, copies = clusters.directions(rows.X[~inner] - middle), rows.copies[~inner]
-    normals = clusters.directions(clusters.means(ways, copies, clusters.kmeans(ways, copies, budgets[1], rng)))
+    normals = clusters.directions(clusters.means(ways, copies, clusters.kmeans(ways, copies, budgets[1], rng, stop)))
     weights = np.r_[np.zeros((1, len(middle))), normals / _spread(rows)]
     labels = np.minimum(np.arange(len(weights)), 1)
     return Model(weights - weights.mean(axis=0), -weights @ middle - labels, labels)
@@ -81,7 +84,7 @@ def _own_scores(rows: Rows, model: Model) -> tuple[Floats, Ints]:
     return scores, groups
 
 
-def _revived(rows: Rows, model: Model, budgets: Ints, rng: np.random.Generator) -> Model:
+def _revived(rows: Rows, model: Model, budgets: Ints, rng: np.random.Generator, stop: StopRule) -> Model:
     """Replace the groups that have no rows. Each new one is a live one, tilted towards rows of great loss."""
     groups, model = assigned(rows, model)
     own, homes, parts = _own_scores(rows, model)[0], clusters.means(rows.X, rows.copies, groups), [model]
@@ -92,7 +95,7 @@ def _revived(rows: Rows, model: Model, budgets: Ints, rng: np.random.Generator) 
         loss = highest_scores(rows.X[mine], model.weights[rivals], model.biases[rivals])[0] - own[mine]
         worst = mine[np.argsort(-loss, kind="stable")[: max(dead, min(REVIVAL_ROWS * dead, len(mine) // 4))]]
         X, copies = rows.X[worst], rows.copies[worst]
-        targets = clusters.means(X, copies, clusters.kmeans(X, copies, dead, rng))
+        targets = clusters.means(X, copies, clusters.kmeans(X, copies, dead, rng, stop))
         parents = span.start + highest_scores(targets, model.weights[span], model.biases[span])[1]
         ways = targets - homes[parents]
         tilts = 2 * ways / (row_dots(ways, ways) + 0.01 * _spread(rows) ** 2)[:, None]

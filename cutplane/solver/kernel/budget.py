@@ -26,13 +26,14 @@ class End(NamedTuple):
     weights: Floats
     norm: float
     slack: float
+    primal: Primal | None = None
 
 
 def fit_budget(matrix: KernelMatrix, unit: Constraints, budget: float, stop: StopRule) -> Fit:
     """Minimise ``½‖w‖²`` subject to the budget."""
     judge, most = KernelProblem(matrix, unit), _most_slack(unit)
     if budget >= most:
-        raise _outside(budget, matrix, unit, "so large that w = 0 meets it")
+        raise _outside(budget, matrix, unit, stop, "so large that w = 0 meets it")
     over, under = End(np.zeros(len(unit.rows)), 0.0, most), None
     C, dual, fit, history = 1 / (float(matrix.kernel.diagonal(matrix.X).mean()) or 1.0), -np.inf, None, []
     for number in range(1, MOST_SOLVES + 1):
@@ -41,18 +42,22 @@ def fit_budget(matrix: KernelMatrix, unit: Constraints, budget: float, stop: Sto
         fit = fit_machine(matrix, unit, C, stop.part(stop.tol * max(share, 1e-4) / 4), fit and fit.warm)
         primal, bound = fit.outcome.certificate
         history += fit.outcome.history
-        dual, end = max(dual, bound.value - C * budget), _end(judge, primal.weights)
+        dual, end = (
+            max(dual, bound.value - C * budget),
+            End(primal.weights, primal.norms, float(unit.capacity @ primal.slacks), primal),
+        )
         over, under = (end, under) if end.slack > budget else (over, end)
         failed = fit.outcome.status != "optimal"
         if under is None:
             if failed or number == SOLVES_BEFORE_LP:
-                check_budget(matrix, unit, budget)
+                check_budget(matrix, unit, budget, stop)
             if failed:
                 break
             C *= 10
             continue
         mixed = under.weights + (budget - under.slack) / (over.slack - under.slack) * (over.weights - under.weights)
-        model: Primal = judge.primal(mixed)._replace(value=judge.norm(mixed))
+        model = under.primal if stop.expired and under.primal else judge.primal(mixed)  # the mixture takes a pass
+        model = model._replace(value=model.norms)
         certificate = Certificate(model, Dual(max(dual, 0.0), bound.pairs))
         if certificate.gap <= stop.tol or failed or number == MOST_SOLVES:
             status = "optimal" if certificate.gap <= stop.tol else fit.outcome.status if failed else "stalled"
@@ -65,14 +70,10 @@ def fit_budget(matrix: KernelMatrix, unit: Constraints, budget: float, stop: Sto
     )
 
 
-def check_budget(matrix: KernelMatrix, unit: Constraints, budget: float) -> None:
+def check_budget(matrix: KernelMatrix, unit: Constraints, budget: float, stop: StopRule) -> None:
     """Raise if no model has so little slack."""
-    if least_slack(matrix, unit) > budget + 1e-6 * unit.capacity.min():
-        raise _outside(budget, matrix, unit, "too small to be feasible")
-
-
-def _end(judge: KernelProblem, weights: Floats) -> End:
-    return End(weights, judge.norm(weights), float(judge.constraints.capacity @ judge.primal(weights).slacks))
+    if least_slack(matrix, unit, stop) > budget + 1e-6 * unit.capacity.min():
+        raise _outside(budget, matrix, unit, stop, "too small to be feasible")
 
 
 def _most_slack(unit: Constraints) -> float:
@@ -80,6 +81,6 @@ def _most_slack(unit: Constraints) -> float:
     return 2 * float(min(unit.capacity[unit.signs > 0].sum(), unit.capacity[unit.signs < 0].sum()))
 
 
-def _outside(budget: float, matrix: KernelMatrix, unit: Constraints, reason: str) -> ValueError:
-    interval = f"[{least_slack(matrix, unit):.6g}, {_most_slack(unit):.6g})"
+def _outside(budget: float, matrix: KernelMatrix, unit: Constraints, stop: StopRule, reason: str) -> ValueError:
+    interval = f"[{least_slack(matrix, unit, stop):.6g}, {_most_slack(unit):.6g})"
     return ValueError(f"budget={budget:g} is {reason}. For these rows it must lie in {interval}.")

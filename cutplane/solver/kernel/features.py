@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
-from sklearn.kernel_approximation import Nystroem
+from sklearn.utils import check_random_state
 
 from cutplane.arrays import Floats
+from cutplane.clock import Deadline
 from cutplane.solver.kernel.functions import Kernel
 
 EXACT_ROWS = 1000  # an exact factor can have a feature for each row, and a fit's time grows with both
@@ -20,6 +21,7 @@ class FeatureMap(NamedTuple):
     centres: Floats
     mixing: Floats | None  # None where the features are the inputs themselves
     exact: bool
+    finished: bool = True  # if not, the time limit left it with fewer features
 
     def of(self, X: Any, origin: Floats | float) -> Floats:
         """The features of each row, less ``origin``."""
@@ -28,16 +30,16 @@ class FeatureMap(NamedTuple):
         return self.kernel.expand(X, self.centres, self.mixing, origin)
 
 
-def feature_map(kernel: Kernel, X: Floats, components: int, seed: int) -> FeatureMap:
-    """Features that reproduce the kernel between any point and these rows, or approximately so for many rows."""
+def feature_map(kernel: Kernel, X: Floats, components: int, seed: int, deadline: Deadline) -> FeatureMap:
+    """Features that reproduce the kernel between any point and these rows; for many rows, a sample (Nystroem)."""
     if kernel.name == "linear":
         return FeatureMap(kernel, X[:0], None, exact=True)
-    if len(X) > EXACT_ROWS:
-        shape = {"gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
-        sample = Nystroem(kernel.name, **shape, n_components=min(components, len(X)), random_state=seed).fit(X)
-        return FeatureMap(kernel, sample.components_, sample.normalization_.T, exact=False)
-    factor, pivots = kernel.factor(X, len(X))
+    exact = len(X) <= EXACT_ROWS
+    if not exact:
+        X = X[check_random_state(seed).permutation(len(X))[:components]]
+    factor, pivots = kernel.factor(X, len(X), deadline)
+    finished = deadline.seconds_left > 0 or len(pivots) == len(X)
     if not len(pivots):  # the kernel is zero on every row
-        return FeatureMap(kernel, X[:1], np.zeros((1, 1)), exact=True)
+        return FeatureMap(kernel, X[:1], np.zeros((1, 1)), exact)
     inverse = scipy.linalg.solve_triangular(factor[pivots], np.eye(len(pivots)), lower=True)
-    return FeatureMap(kernel, X[pivots], inverse.T, exact=True)
+    return FeatureMap(kernel, X[pivots], inverse.T, exact and finished, finished)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.region.lp import LinearProgram
+from cutplane.backends.highs import LinearProgram, Status
 from cutplane.solver import loop
 from cutplane.solver.clusters import sums
 from cutplane.solver.kernel.functions import KernelMatrix
@@ -44,19 +44,22 @@ def fit_machine(
     return Fit(outcome, WarmStart(b"", C, outcome.iterate))
 
 
-def least_slack(matrix: KernelMatrix, unit: Constraints) -> float:
-    """The least total slack of any classifier; or, where the kernel's rank is too high to tell, a lower bound."""
+def least_slack(matrix: KernelMatrix, unit: Constraints, stop: StopRule) -> float:
+    """The least total slack of any classifier; or, where the kernel's rank or the time limit forbids, a lower bound."""
     places = np.unique(matrix.X, axis=0, return_inverse=True)[1].ravel()
     sides = [sums(unit.capacity * (unit.signs == sign), places) for sign in (1, -1)]
     clashes, most = 2 * float(np.minimum(*sides).sum()), LP_ENTRIES // len(places)
     if matrix.kernel.name == "rbf":  # it separates any distinct points
         return clashes
-    features = matrix.kernel.factor(matrix.X, most)[0]
-    if features.shape[1] >= min(most, places.max() + 1):
+    features = matrix.kernel.factor(matrix.X, most, stop)[0]
+    if stop.expired or features.shape[1] >= min(most, places.max() + 1):
         return clashes
     basis, sizes, _ = np.linalg.svd(
         np.c_[features / (np.abs(features).max(axis=0) + 1e-300), np.ones(len(places))], False
     )
     dual = LinearProgram(len(places), 0.0, unit.capacity / unit.capacity.mean())
     dual.add_rows(basis.T[sizes > 1e-10 * sizes[0]] * unit.signs * len(places) ** 0.5, 0.0, 0.0)
-    return max(clashes, -dual.minimise(-1.0) * float(unit.capacity.mean()))
+    dual.limit_time(stop.seconds_left)
+    if dual.run(-1.0) != Status.kOptimal:
+        return clashes
+    return max(clashes, float(dual.point.sum() * unit.capacity.mean()))

@@ -6,12 +6,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats, Ints, chunks, row_dots
+from cutplane.clock import Deadline
 from cutplane.solver.rows import Rows
 
 KERNELS = ("linear", "poly", "rbf")
 STORED_ROWS = 5000  # up to here the kernel matrix is kept, in at most 200 MB; beyond, its entries are recomputed
 LARGEST_POLYNOMIAL = 1e12  # beside larger kernel values, a margin of 1 is lost in rounding
 NEGLIGIBLE = 1e-12  # of a row's squared length in feature space
+FEWEST_PIVOTS = 32  # whatever the time limit
 
 
 class Kernel(NamedTuple):
@@ -70,8 +72,8 @@ class Kernel(NamedTuple):
             result[rows] = self.between(part, centres) @ coefficients if direct is None else part @ direct
         return result
 
-    def factor(self, X: Floats, most: int) -> tuple[Floats, Ints]:
-        """Pivoted Cholesky: ``L`` with ``L @ L.T = K`` unless it needs over ``most`` columns, and the pivots."""
+    def factor(self, X: Floats, most: int, deadline: Deadline) -> tuple[Floats, Ints]:
+        """Pivoted Cholesky: ``L`` with ``L @ L.T = K`` if ``most`` columns and the time suffice, and the pivots."""
         lengths = self.diagonal(X)
         left, columns, pivots = lengths.copy(), np.empty((min(most, len(X)), len(X))), list[int]()
         while len(pivots) < len(columns) and (open_rows := left > NEGLIGIBLE * lengths).any():
@@ -81,6 +83,8 @@ class Kernel(NamedTuple):
             left -= columns[rank] ** 2
             left[pivot] = 0.0
             pivots.append(pivot)
+            if len(pivots) >= FEWEST_PIVOTS and not deadline.seconds_left:
+                break
         return columns[: len(pivots)].T, np.array(pivots, dtype=np.int64)
 
     def _power(self, products: Floats) -> Floats:

@@ -8,11 +8,12 @@ from cutplane.arrays import Floats, Ints
 from cutplane.solver.certificate import Certificate, Dual, Primal, best_shift
 from cutplane.solver.clusters import sums
 from cutplane.solver.kernel.functions import KernelMatrix
-from cutplane.solver.loop import Iterate, Violations
+from cutplane.solver.loop import Iterate, Priced
 from cutplane.solver.stopping import StopRule
 from cutplane.solver.working_set import WorkingSet
 
 NEAR = 0.1  # of the targets' spread; constraints this close to binding join too
+IMBALANCE = 1e-13  # as a share of all the multipliers, this much is the rounding of their sum
 
 
 class Constraints(NamedTuple):
@@ -60,20 +61,32 @@ class KernelProblem:
         none = WorkingSet.empty((len(self.constraints.rows), 1))
         return Certificate(self.primal(np.zeros(len(self.matrix.X))), Dual(0.0, none))
 
-    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
+    def price(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Priced:
         """Find the constraints that bind or nearly do."""
         near = NEAR * float((self.constraints.signs * self.constraints.targets).std())
+        dual = self._dual(iterate)
         losses, bias = self._losses(iterate.weights)
-        return Violations(np.flatnonzero(losses >= -near), self._primal(iterate.weights, losses, bias))
+        primal = self._primal(iterate.weights, losses, bias)
+        return Priced(np.flatnonzero(losses >= -near), best.with_primal(primal).with_dual(dual))
 
-    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
-        """The multipliers are feasible as they stand."""
-        assert violations.primal is not None
-        earned = float(self.constraints.targets[iterate.pairs.keys] @ iterate.pairs.multipliers)
-        value = earned - violations.primal.norms
-        return best.with_primal(violations.primal).with_dual(Dual(value, iterate.pairs))
+    def last_bounds(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Certificate:
+        """Pricing is one pass."""
+        return self.price(iterate, best, stop).certificate
 
-    def finish(self, primal: Primal) -> Primal:
+    def _dual(self, iterate: Iterate) -> Dual:
+        """Clip the multipliers to their capacities, and scale the heavier sign down until the two balance."""
+        _, signs, targets, capacity = self.constraints.take(iterate.pairs.keys)
+        multipliers = np.minimum(iterate.pairs.multipliers, capacity)
+        totals = sums(multipliers, (signs > 0).astype(np.int64), 2)
+        if np.ptp(totals) > IMBALANCE * totals.sum():
+            heavier = (signs > 0) == totals.argmax()
+            multipliers[heavier] *= totals.min() / totals.max()
+        pairs = iterate.pairs.with_multipliers(multipliers)
+        weights = self.iterate(pairs).weights
+        same = np.array_equal(weights, iterate.weights)  # then their scores serve both bounds
+        return Dual(float(targets @ multipliers) - self.norm(iterate.weights if same else weights), pairs)
+
+    def finish(self, primal: Primal, stop: StopRule) -> Primal:
         """Every primal point is already at its best."""
         return primal
 

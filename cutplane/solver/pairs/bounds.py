@@ -24,6 +24,7 @@ def dual_point(data: PairData, pairs: WorkingSet, slacks: Floats) -> tuple[Dual,
     Also estimates the optimum, by charging the overloads at the slacks instead. That proves nothing, but its error
     is of second order, so it tells which bound holds the gap.
     """
+    pairs = pairs if pairs.multipliers.min(initial=0.0) >= 0 else pairs.drop_idle()
     weights = data.weights(pairs)
     charge = float(slacks @ (pairs.column_sums - data.inner_capacity))
     estimate = 2 * float(pairs.row_sums.sum()) - data.norms(weights) - charge

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
+from cutplane.clock import OutOfTimeError
 from cutplane.solver import loop
 from cutplane.solver.loop import Iterate, Outcome
 from cutplane.solver.pairs import seeding
@@ -30,10 +31,14 @@ def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | 
     if warm is not None and warm.fingerprint == fingerprint and warm.groups is None:
         start = seeding.rescaled(data, warm.iterate, settings.C / warm.C)
     outcome, problem = _solve(data, settings, stop, start)
-    outer = highest_facets(outcome.certificate.primal, data.outer, compiled=settings.qp_solver == "compiled")
-    violations, deciding = (np.concatenate(parts) for parts in zip(problem.highest, outer, strict=True))
     warm = WarmStart(fingerprint, settings.C, outcome.iterate._replace(pairs=outcome.iterate.pairs.bare()))
-    return Fit(outcome, warm, _solution(rows, outcome), violations > 0, deciding)
+    fit = Fit(outcome, warm, _solution(rows, outcome))
+    try:
+        outer = highest_facets(outcome.certificate.primal, data.outer, stop, compiled=settings.qp_solver == "compiled")
+    except OutOfTimeError:
+        return fit
+    violations, deciding = (np.concatenate(parts) for parts in zip(problem.highest, outer, strict=True))
+    return fit._replace(outside=violations > 0, deciding=deciding)
 
 
 def chosen_method(settings: Settings, rows: int) -> str:
@@ -53,14 +58,14 @@ def _solve(
         reduced = WholeQP(PairProgram(data), qp_package(settings.qp_solver), reduced if settings.working_set else None)
 
     def solve_roughly(part: PairData) -> Iterate:
-        return _solve(part, settings._replace(init="nearest"), stop.rough(SEED_TOL, SEED_ROUNDS))[0].iterate
+        return _solve(part, settings._replace(init="nearest"), stop.share(4).rough(SEED_TOL, SEED_ROUNDS))[0].iterate
 
     if not settings.working_set:
         start = seeding.cold(data, np.arange(data.shape[0] * data.shape[1]))
     elif start is None and settings.init == "nearest":
-        start = seeding.nearest(problem, rng)
+        start = seeding.nearest(problem, rng, stop)
     elif start is None:
-        start = seeding.from_clusters(problem, settings.init, solve_roughly, rng)
+        start = seeding.from_clusters(problem, settings.init, solve_roughly, rng, stop.share(4))
     return loop.solve(problem, reduced, start, stop, keep_idle=not settings.working_set), problem
 
 

@@ -6,9 +6,10 @@ Its facets share nothing. So each is the pair QP's facet with ``w_0 = 0``, and w
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks, row_dots
+from cutplane.clock import OutOfTimeError
 from cutplane.solver import loop
 from cutplane.solver.certificate import Certificate, Dual, Primal
-from cutplane.solver.loop import Iterate, Violations
+from cutplane.solver.loop import Iterate, Priced
 from cutplane.solver.pairs import seeding
 from cutplane.solver.pairs.bounds import within_capacity
 from cutplane.solver.pairs.data import PairData
@@ -33,8 +34,12 @@ def fit_naive(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
     method = facet_method(chosen_method(settings, len(rows.X)))
     problem = NaiveProblem(PairData.of(rows, settings.C), method)
     outcome = loop.solve(problem, problem, seeding.cold(problem.data, np.zeros(0, dtype=np.int64)), stop)
-    scores, deciding = highest_facets(outcome.certificate.primal, rows.X, compiled=method.compiled)
-    return Fit(outcome, WarmStart(b"", settings.C, outcome.iterate), None, scores > 0, deciding)
+    fit = Fit(outcome, WarmStart(b"", settings.C, outcome.iterate))
+    try:
+        scores, deciding = highest_facets(outcome.certificate.primal, rows.X, stop, compiled=method.compiled)
+    except OutOfTimeError:
+        return fit
+    return fit._replace(outside=scores > 0, deciding=deciding)
 
 
 class NaiveProblem:
@@ -65,19 +70,19 @@ class NaiveProblem:
         start = seeding.cold(self.data, np.zeros(0, dtype=np.int64))
         return Certificate(self._evaluate(start.weights)[1], Dual(0.0, start.pairs))
 
-    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
-        """Find the inner rows that reach furthest towards each facet."""
-        return Violations(*self._evaluate(iterate.weights))
-
-    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
-        """Shrink each facet's multipliers by their worst overload."""
-        assert violations.primal is not None
+    def price(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Priced:
+        """Find the inner rows that reach furthest towards each facet, and shrink its multipliers by their overload."""
+        keys, primal = self._evaluate(iterate.weights)
         pairs, _ = within_capacity(self.data, iterate.pairs, iterate.pairs.multipliers)
         normals = self.data.weights(pairs)[1:]
         value = float(self._copies @ (2 * pairs.row_sums - row_dots(normals, normals) / 2))
-        return best.with_primal(violations.primal).with_dual(Dual(value, pairs))
+        return Priced(keys, best.with_primal(primal).with_dual(Dual(value, pairs)))
 
-    def finish(self, primal: Primal) -> Primal:
+    def last_bounds(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Certificate:
+        """Pricing is one pass."""
+        return self.price(iterate, best, stop).certificate
+
+    def finish(self, primal: Primal, stop: StopRule) -> Primal:
         """Every primal point is already at its best."""
         return primal
 
@@ -85,13 +90,19 @@ class NaiveProblem:
         """How many facets hold a pair."""
         return int(np.count_nonzero(np.diff(pairs.starts)))
 
+    def _furthest(self, normals: Floats) -> tuple[Floats, Ints]:
+        if normals.any():
+            return self._search.top(normals, self._count)
+        scores, found = self._search.top(normals[:1], self._count)  # no weights yet, so one search serves all
+        return scores.repeat(len(normals), axis=0), found.repeat(len(normals), axis=0)
+
     def _evaluate(self, weights: Floats) -> tuple[Ints, Primal]:
         """Put each bias in the middle of its best values."""
         data, normals, keys = self.data, weights[1:], []
         loosest, biases = 1 - row_dots(normals, data.outer), np.zeros(len(weights))
         losses, slacks = np.empty((2, len(normals)))
         for part in chunks(len(normals), self._count, 2**22):
-            scores, found = self._search.top(normals[part], self._count)
+            scores, found = self._furthest(normals[part])
             kinks, costs = np.c_[-1 - scores, np.full(len(found), np.inf)], data.inner_capacity[found]
             surplus, each = costs.cumsum(axis=1) / data.outer_capacity[part, None] - 1, np.arange(len(found))
             low, high = (

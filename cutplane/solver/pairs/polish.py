@@ -31,7 +31,7 @@ def polish(
             break
         facets, part, own = facets[worst], part.facets(worst), own[np.r_[0, 1 + worst]]
         pairs = sweeps.apart(part, Iterate(pairs.take_rows(worst), own, slacks), stop)
-        keys, margins[facets] = pricer.price(part, pairs.drop_idle(), own, slacks)
+        keys, margins[facets] = pricer.price(part, pairs.drop_idle(), own, slacks, stop)
         weights[1 + facets] = own[1:]
         pairs = pairs.add(keys)
     weights += -(weights[0] + data.copies @ weights[1:]) / (1 + data.copies.sum())  # the same normals, least norm

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.clock import Deadline
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.search import Search
 from cutplane.solver.search.shards import top_in_shards
@@ -20,7 +21,9 @@ class Pricer:
         self._search = Search(data.inner, compiled=compiled)
         self.count = min(data.inner.shape[1] + 2, MOST_NEW_PAIRS)
 
-    def price(self, data: PairData, pairs: WorkingSet, weights: Floats, slacks: Floats) -> tuple[Ints, Floats]:
+    def price(
+        self, data: PairData, pairs: WorkingSet, weights: Floats, slacks: Floats, deadline: Deadline
+    ) -> tuple[Ints, Floats]:
         """The keys of violated pairs, and each facet's margin ``min_i u_j·(p_j - n_i) + ξ_i``."""
         normals = weights[1:] - weights[0]
         own, floors = _levels(data, pairs, normals, slacks)
@@ -39,14 +42,23 @@ class Pricer:
         while len(left):
             served = (filled[left] < count / 2) | (count >= len(self._inner))
             facets, left = left[served], left[~served]
-            scores, found = self._search.top(normals[facets], count, np.where(held > 0, floors, -np.inf)[facets])
+            scores, found = self._search.top(
+                normals[facets], count, np.where(held > 0, floors, -np.inf)[facets], deadline
+            )
             highest[facets] = scores[:, 0]
             keys.append(self._keys(facets, found))
             count = min(GROWTH * count, len(self._inner))
         return np.concatenate(keys), own - highest
 
     def price_sample(
-        self, data: PairData, pairs: WorkingSet, weights: Floats, slacks: Floats, shards: int, rng: np.random.Generator
+        self,
+        data: PairData,
+        pairs: WorkingSet,
+        weights: Floats,
+        slacks: Floats,
+        shards: int,
+        rng: np.random.Generator,
+        deadline: Deadline,
     ) -> Ints:
         """The keys of violated pairs, where each facet sees only one random shard of the inner rows."""
         normals = weights[1:] - weights[0]
@@ -54,16 +66,30 @@ class Pricer:
         safe = ~weights[1:].any(axis=1) & (floors >= (self._inner @ -weights[0] - slacks).max())
         facets = np.flatnonzero(~safe)  # with heavy tails, most facets are idle and have nothing to fear
         rows, columns = np.divmod(
-            self.best_in_shards(normals[facets], slacks, floors[facets], shards, rng), len(self._inner)
+            self.best_in_shards(normals[facets], slacks, floors[facets], shards, rng, deadline), len(self._inner)
         )
         return facets[rows] * len(self._inner) + columns
 
     def best_in_shards(
-        self, queries: Floats, offsets: Floats, floors: Floats, shards: int, rng: np.random.Generator
+        self,
+        queries: Floats,
+        offsets: Floats,
+        floors: Floats,
+        shards: int,
+        rng: np.random.Generator,
+        deadline: Deadline,
     ) -> Ints:
         """The keys of each query's best pairs above its floor, within one of ``shards`` random parts of the rows."""
         found = top_in_shards(
-            self._inner, offsets, queries, floors, count=self.count, shards=shards, compiled=self._compiled, rng=rng
+            self._inner,
+            offsets,
+            queries,
+            floors,
+            count=self.count,
+            shards=shards,
+            compiled=self._compiled,
+            rng=rng,
+            deadline=deadline,
         )
         return self._keys(np.arange(len(queries)), found)
 

@@ -1,9 +1,13 @@
 """The pair QP as the working-set loop sees it."""
 
+import contextlib
+
 import numpy as np
 
+from cutplane.arrays import Ints, row_dots
+from cutplane.clock import NEVER, Deadline, OutOfTimeError
 from cutplane.solver.certificate import Certificate, Dual, Primal
-from cutplane.solver.loop import Iterate, Violations
+from cutplane.solver.loop import Iterate, Priced
 from cutplane.solver.pairs.bounds import dual_point, primal_point
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.facets import highest_facets, settle_biases
@@ -47,32 +51,51 @@ class PairProblem:
         primal = primal_point(self.data, np.zeros((facets + 1, features)), np.zeros(inner), np.zeros(facets))
         return Certificate(primal, Dual(0.0, WorkingSet.empty(self.data.shape)))
 
-    def price(self, iterate: Iterate, *, everything: bool = False) -> Violations:
-        """Find each facet's most violated pairs."""
-        self.shards = 1 if everything else max(1, self.shards // SHARD_GROWTH)
+    def price(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Priced:
+        """Find each facet's most violated pairs, and take this round's bounds."""
+        self.shards = max(1, self.shards // SHARD_GROWTH)
         self._sweeps.rough = self.shards > 1
-        if self.shards > 1:
-            return Violations(self.pricer.price_sample(self.data, *iterate, self.shards, self._rng), None)
-        keys, self._margins = self.pricer.price(self.data, *iterate)
-        return Violations(keys, primal_point(self.data, iterate.weights, iterate.prices, self._margins))
+        iterate = iterate._replace(prices=np.maximum(iterate.prices, 0.0))
+        keys = iterate.pairs.keys
+        with contextlib.suppress(OutOfTimeError):
+            if self.shards > 1:
+                keys = self.pricer.price_sample(self.data, *iterate, self.shards, self._rng, stop)
+            else:
+                keys, self._margins = self.pricer.price(self.data, *iterate, stop)
+                best = self._certify(iterate, keys, best, stop)
+        return Priced(keys, self.last_bounds(iterate, best, stop) if stop.expired else best)
 
-    def certify(self, iterate: Iterate, violations: Violations, best: Certificate, stop: StopRule) -> Certificate:
-        """Take this round's bounds, and work on them if that could end the fit."""
-        if violations.primal is None:
+    def last_bounds(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Certificate:
+        """With time left, price everything. Without, the last pass is the one that gives the inner slacks."""
+        if not stop.expired:
+            self.shards = 1
+            return self.price(iterate, best, stop).certificate
+        pairs, weights, slacks = iterate
+        best = best.with_dual(dual_point(self.data, pairs, slacks)[0])
+        if best.primal.norms > 0:
             return best
+        normals = weights[1:] - weights[0]
+        highest = pairs.reduce_rows(np.maximum, self.data.scores(pairs, normals, slacks), -np.inf)
+        margins = np.minimum(2.0, row_dots(normals, self.data.outer) - highest)  # over the working set alone
+        return best.with_primal(self._settle(primal_point(self.data, weights, slacks, margins), NEVER))
+
+    def _certify(self, iterate: Iterate, keys: Ints, best: Certificate, stop: StopRule) -> Certificate:
+        """Take this round's bounds, and work on them if that could end the fit."""
+        priced = primal_point(self.data, iterate.weights, iterate.prices, self._margins)
         previous, (dual, self._estimate) = self._estimate, dual_point(self.data, iterate.pairs, iterate.prices)
-        best = best.with_primal(violations.primal).with_dual(dual)
+        best = best.with_primal(priced).with_dual(dual)
         if best.gap <= stop.tol or abs(self._estimate - previous) >= STEADY * stop.tol * self._estimate:
             return best
-        raw = self._excess(violations.primal, stop)
+        raw = self._excess(priced, stop)
         self._promise *= FADING
         if self._excess(best.primal, stop) > PRESS_WITHIN / 2 and raw * self._promise < PRESS_WITHIN:
-            primal = polish(self.data, iterate, violations.keys, self._margins, self.pricer, self._sweeps, stop)
-            if self._excess(primal, stop) < SETTLE_WITHIN:
-                primal = self.finish(primal)
-            best, self._promise = best.with_primal(primal), self._excess(primal, stop) / raw
+            with contextlib.suppress(OutOfTimeError):
+                primal = polish(self.data, iterate, keys, self._margins, self.pricer, self._sweeps, stop)
+                if self._excess(primal, stop) < SETTLE_WITHIN:
+                    primal = self._settle(primal, stop)
+                best, self._promise = best.with_primal(primal), self._excess(primal, stop) / raw
         if best.gap > stop.tol and self._excess(best.primal, stop) < PRESS_WITHIN:
-            best = self._press(iterate._replace(pairs=iterate.pairs.add(violations.keys)), best, stop)
+            best = self._press(iterate._replace(pairs=iterate.pairs.add(keys)), best, stop)
         return best
 
     def _excess(self, primal: Primal, stop: StopRule) -> float:
@@ -88,10 +111,13 @@ class PairProblem:
                 break
         return best
 
-    def finish(self, primal: Primal) -> Primal:
+    def finish(self, primal: Primal, stop: StopRule) -> Primal:
         """Choose the biases by the stated rule."""
+        return self._settle(primal, NEVER)
+
+    def _settle(self, primal: Primal, deadline: Deadline) -> Primal:
         if primal is not self._settled:
-            scores, facets = highest_facets(primal, self.data.inner, compiled=self._sweeps.compiled)
+            scores, facets = highest_facets(primal, self.data.inner, deadline, compiled=self._sweeps.compiled)
             self._settled, shift = settle_biases(self.data, primal, scores)
             self.highest = scores + shift, facets
         assert self._settled is not None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cutplane.arrays import Ints, row_dots
+from cutplane.clock import Deadline, OutOfTimeError
 from cutplane.solver import clusters
 from cutplane.solver.loop import Iterate
 from cutplane.solver.pairs.data import PairData
@@ -29,24 +30,27 @@ def rescaled(data: PairData, earlier: Iterate, ratio: float) -> Iterate:
     return Iterate(pairs, weights, earlier.prices)
 
 
-def nearest(problem: PairProblem, rng: np.random.Generator) -> Iterate:
+def nearest(problem: PairProblem, rng: np.random.Generator, deadline: Deadline) -> Iterate:
     """Pair each outer row with the nearest inner rows of its shard."""
     data = problem.data
     problem.start_sampling()
     offsets, floors = row_dots(data.inner, data.inner) / 2, np.full(len(data.outer), -np.inf)
-    return cold(data, problem.pricer.best_in_shards(data.outer, offsets, floors, problem.shards, rng))
+    try:
+        return cold(data, problem.pricer.best_in_shards(data.outer, offsets, floors, problem.shards, rng, deadline))
+    except OutOfTimeError:
+        return cold(data, np.zeros(0, dtype=np.int64))
 
 
 def from_clusters(
-    problem: PairProblem, init: str, solve: Callable[[PairData], Iterate], rng: np.random.Generator
+    problem: PairProblem, init: str, solve: Callable[[PairData], Iterate], rng: np.random.Generator, deadline: Deadline
 ) -> Iterate:
     """Solve with one facet a cluster, and deal each cluster's pairs out to its members."""
     data = problem.data
     count = min(CLUSTERS, 1 + len(data.outer) // PAIRS_PER_MEMBER)
     if init == "kmeans":
-        groups = clusters.kmeans(data.outer, data.copies, count, rng)
+        groups = clusters.kmeans(data.outer, data.copies, count, rng, deadline)
     else:
-        groups = clusters.greedy_cuts(data.outer, data.inner, count, rng)
+        groups = clusters.greedy_cuts(data.outer, data.inner, count, rng, deadline)
     centres = clusters.means(data.outer, data.copies, groups)
     copies, capacity = clusters.sums(data.copies, groups), clusters.sums(data.outer_capacity, groups)
     pairs = solve(PairData(centres, data.inner, copies, capacity, data.inner_capacity)).pairs

@@ -54,6 +54,8 @@ class RowAscent:
 
     def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
         """Move towards the optimum over the working set."""
+        if stop.expired:
+            return iterate
         self._lent = FADING * (self._lent if self._round else iterate.weights)
         self._round += 1
         state = self._start(iterate)
@@ -86,9 +88,11 @@ class RowAscent:
 
     def _passes(self, state: State, rows: Ints, count: int, stop: StopRule) -> None:
         per_call = 1 + CALL_WORK // (self._data.X.shape[1] * (2 + len(state.columns) // len(state.moves)))
-        for _ in range(0 if stop.expired else count):
+        for _ in range(count):
             order = rows[self._rng.permutation(len(rows))]
             for first in range(0, len(order), per_call):
+                if stop.expired:
+                    return
                 _visit(state, order[first : first + per_call])
             state.levels[:] += RELAXATION * state.springs * state.imbalance
 

@@ -7,7 +7,7 @@ for each of its pairs, subject to ``u·(p - n_i) + slack + η_i >= 2``.
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.region.qp import QPError
+from cutplane.backends.quadprog import QPError
 from cutplane.solver.reduced.program import Package, Program
 from cutplane.solver.reduced.sweeps import Sweep
 from cutplane.solver.stopping import StopRule

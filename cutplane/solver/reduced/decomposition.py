@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.region.qp import QPError, guarded_quadprog, nudges
+from cutplane.backends.quadprog import QPError, guarded_quadprog, nudges
 from cutplane.solver.certificate import Certificate
 from cutplane.solver.kernel.problem import KernelProblem
 from cutplane.solver.loop import Iterate

@@ -7,15 +7,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.region.lp import HighsError, LinearProgram, Status, checked
-from cutplane.region.qp import QPError
+from cutplane.backends.highs import HighsError, LinearProgram, Status, checked
+from cutplane.backends.quadprog import QPError
 from cutplane.solver.reduced.program import Program
-from cutplane.threads import watched
 
 TRIANGULAR = int(highspy.HessianFormat.kTriangular)
 MISS = 0.01  # of a margin; HiGHS has called points optimal that miss by far more
 STEPS_PER_VARIABLE = 50  # a run that needs more is cycling
-WATCHED_VARIABLES = 200  # a larger QP may take long enough for Ctrl-C to matter
 
 
 def solve_with_highs(program: Program, seconds: float) -> tuple[Floats, Floats]:
@@ -44,7 +42,7 @@ def _solve_dual(program: Program, unit: float, seconds: float) -> tuple[Floats, 
         H = sp.csc_array(np.tril(unit * factor @ factor.T))
         checked(dual.highs.passHessian(len(A), H.nnz, TRIANGULAR, H.indptr, H.indices, H.data))
         gain = np.r_[lower, np.zeros(len(A) - len(lower))] + factor @ pull
-        status = watched(lambda: dual.run(-gain), np.inf) if len(A) > WATCHED_VARIABLES else dual.run(-gain)
+        status = dual.run(-gain)
     except HighsError as error:
         raise QPError(str(error)) from error
     if status != Status.kOptimal:

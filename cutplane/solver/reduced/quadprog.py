@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.region.qp import guarded_quadprog, nudges
+from cutplane.backends.quadprog import guarded_quadprog, nudges
 from cutplane.solver.reduced.program import Program
 
 PULL = 1e-4  # the curvature lent to a flat variable, per unit of cost; re-centred at each solve, it moves no optimum

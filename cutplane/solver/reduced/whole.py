@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from cutplane.arrays import Floats
-from cutplane.region.qp import QPError
+from cutplane.backends.quadprog import QPError
 from cutplane.solver.certificate import Certificate
 from cutplane.solver.loop import Iterate, ReducedSolver
 from cutplane.solver.reduced.program import Package, Program
@@ -37,8 +37,10 @@ class WholeQP:
 
     def solve(self, iterate: Iterate, best: Certificate, stop: StopRule) -> Iterate:
         """The optimum over the working set."""
-        if stop.expired or not len(iterate.pairs):
+        if stop.expired:
             return iterate
+        if not len(iterate.pairs):
+            return self._beyond.solve(iterate, best, stop) if self._beyond else iterate
         if self._beyond is None:
             return self._solve(iterate, min(FULL_SECONDS, stop.seconds_left))
         if self._rounds_left and len(iterate.pairs) <= WHOLE_CONSTRAINTS:

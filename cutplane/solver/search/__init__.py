@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
+from cutplane.clock import NEVER, Deadline, OutOfTimeError
 from cutplane.solver.search.dense import DenseSearch
 from cutplane.threads import in_parallel
 
@@ -29,6 +30,7 @@ class Search:
     """An exact search over fixed points whose offsets change."""
 
     def __init__(self, points: Floats, *, compiled: bool) -> None:
+        self.size = len(points)
         self._work = points.size + len(points)
         self._method: Method
         if not compiled:
@@ -49,11 +51,19 @@ class Search:
         """Give each point its offset."""
         self._method.set_offsets(offsets)
 
-    def top(self, queries: Floats, count: int = 1, floors: Floats | float = -np.inf) -> tuple[Floats, Ints]:
+    def top(
+        self, queries: Floats, count: int = 1, floors: Floats | float = -np.inf, deadline: Deadline = NEVER
+    ) -> tuple[Floats, Ints]:
         """Each query's ``count`` best scores above its floor, and their points. The rest are the floor, and -1."""
         queries = np.ascontiguousarray(queries)
-        scores, found = np.empty((len(queries), count)), np.full((len(queries), count), -1)
+        scores = np.empty((len(queries), count))
         scores.T[:] = floors
-        pieces = chunks(len(queries), min(self._work, PIECE_PRODUCTS // PIECE_QUERIES), PIECE_PRODUCTS)
-        in_parallel(lambda piece: self._method.fill(queries[piece], scores[piece], found[piece]), pieces)
+        found = np.full((len(queries), count), -1)
+
+        def fill(piece: slice) -> None:
+            if not deadline.seconds_left:
+                raise OutOfTimeError
+            self._method.fill(queries[piece], scores[piece], found[piece])
+
+        in_parallel(fill, chunks(len(queries), min(self._work, PIECE_PRODUCTS // PIECE_QUERIES), PIECE_PRODUCTS))
         return scores, found

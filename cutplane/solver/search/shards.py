@@ -3,6 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
+from cutplane.clock import Deadline
 from cutplane.solver.search import LOOP_FEATURES, PIECE_QUERIES, Search
 from cutplane.threads import in_parallel
 
@@ -19,6 +20,7 @@ def top_in_shards(
     shards: int,
     compiled: bool,
     rng: np.random.Generator,
+    deadline: Deadline,
 ) -> Ints:
     """Each query's ``count`` best points above its floor, padded with -1."""
     point_order, query_order = rng.permutation(len(points)), rng.permutation(len(queries))
@@ -31,7 +33,7 @@ def top_in_shards(
         mine, theirs = slice(*query_ends[shard : shard + 2]), point_order[slice(*ranges[shard])]
         part = Search(points[theirs], compiled=compiled)
         part.set_offsets(offsets[theirs])
-        best = part.top(queries[mine], count, floors[mine])[1]
+        best = part.top(queries[mine], count, floors[mine], deadline)[1]
         found[mine] = np.where(best >= 0, theirs[best], -1)
 
     if compiled and points.shape[1] <= LOOP_FEATURES and len(points) <= SMALL_SHARD * shards:

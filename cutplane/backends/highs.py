@@ -1,4 +1,8 @@
-"""Linear programs through HiGHS, with every return code checked."""
+"""Linear programs through HiGHS, with every return code checked.
+
+HiGHS keeps a pool of workers for each thread that has run it. The pool outlives the run, refuses another size, and
+hangs a forked child. So every run here has a new thread and no workers, and the host's own pool is never touched.
+"""
 
 from typing import Any
 
@@ -8,6 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from cutplane.arrays import Floats
+from cutplane.threads import watched
 
 Status = highspy.HighsModelStatus
 
@@ -27,7 +32,8 @@ class LinearProgram:
 
     def __init__(self, variables: int, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> None:
         self.highs = highspy.Highs()
-        self.configure(output_flag=False, presolve="off")  # presolve cannot tell unbounded from infeasible
+        self.configure(output_flag=False, threads=1)
+        self.configure(presolve="off")  # presolve cannot tell unbounded from infeasible
         self.columns = np.arange(variables, dtype=np.int32)
         checked(self.highs.addVars(variables, _spread(lower, variables), _spread(upper, variables)))
 
@@ -36,11 +42,29 @@ class LinearProgram:
         for name, value in options.items():
             checked(self.highs.setOptionValue(name, value))
 
+    def limit_time(self, seconds: float) -> None:
+        """Allow this much more. HiGHS adds up the time of all runs."""
+        self.configure(time_limit=self.highs.getRunTime() + seconds)
+
+    def make_integer(self, columns: ArrayLike) -> None:
+        """Require whole numbers in these variables."""
+        columns = np.asarray(columns, dtype=np.int32)
+        checked(self.highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), dtype=np.uint8)))
+
+    def start_from(self, point: Floats) -> None:
+        """Give a MILP a feasible point, so that it holds one at any limit."""
+        checked(self.highs.setSolution(len(self.columns), self.columns, point))
+
     def add_rows(self, A: Any, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> None:
         """Require ``lower <= A @ x <= upper``."""
         A = sp.csr_array(A, dtype=np.float64)
         n = A.shape[0]
         checked(self.highs.addRows(n, _spread(lower, n), _spread(upper, n), A.nnz, A.indptr, A.indices, A.data))
+
+    def replace_row(self, row: int, entries: Floats) -> None:
+        """Give a row other coefficients."""
+        for column, entry in enumerate(entries.tolist()):
+            checked(self.highs.changeCoeff(row, column, entry))
 
     def bound_row(self, row: int, upper: float) -> None:
         """Replace a row's bounds by ``<= upper``."""
@@ -49,7 +73,7 @@ class LinearProgram:
     def run(self, cost: ArrayLike) -> Status:
         """Minimise, and return HiGHS's status whatever it is."""
         checked(self.highs.changeColsCost(len(self.columns), self.columns, _spread(cost, len(self.columns))))
-        self.highs.run()
+        watched(self.highs.run)
         return self.highs.getModelStatus()
 
     def minimise(self, cost: ArrayLike) -> float:
@@ -67,6 +91,16 @@ class LinearProgram:
     def point(self) -> Floats:
         """The last solution."""
         return np.array(self.highs.getSolution().col_value)
+
+    @property
+    def has_point(self) -> bool:
+        """Whether the last run left a feasible point."""
+        return self.highs.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible
+
+    @property
+    def multipliers(self) -> Floats:
+        """The rows' multipliers at the last solution: positive where an upper bound binds."""
+        return -np.array(self.highs.getSolution().row_dual)
 
 
 def _spread(values: ArrayLike, length: int) -> Floats:

@@ -1,0 +1,1 @@
+"""Everything that touches HiGHS or quadprog, with the guards that each needs."""

@@ -1,0 +1,1 @@
+"""The whitened, softened descent that proposes what the QP then holds fixed."""
