@@ -25,7 +25,8 @@ def row_dots(left: Floats, right: Floats) -> Floats:
 
 def highest_scores(X: Floats, weights: Floats, biases: Floats) -> tuple[Floats, Ints]:
     """For each row ``x``, the largest ``weights[g] @ x + biases[g]`` and the first ``g`` that attains it."""
-    best, where = np.empty(X.shape[0]), np.empty(X.shape[0], dtype=np.int64)
+    best = np.empty(X.shape[0])
+    where = np.empty(X.shape[0], dtype=np.int64)
     for rows in chunks(X.shape[0], len(biases)):
         scores = X[rows] @ weights.T
         scores += biases

@@ -77,7 +77,7 @@ def test_kernels_are_cached_outside_their_package_and_a_damaged_cache_is_compile
     (tmp_path / "package" / "doubling.py").write_text("def double(x):\n    return 2 * x\n")
     code = """
 import pathlib, sys, numba, platformdirs, doubling
-from cutplane.solver.jit import kernel
+from cutplane.solver.core.jit import kernel
 platformdirs.user_cache_dir = lambda name: "../cache"
 for pattern in ("", "*.nbc", "*.nbi"):
     if pattern:

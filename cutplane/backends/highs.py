@@ -61,6 +61,16 @@ class LinearProgram:
         n = A.shape[0]
         checked(self.highs.addRows(n, _spread(lower, n), _spread(upper, n), A.nnz, A.indptr, A.indices, A.data))
 
+    def set_hessian(self, H: Floats) -> None:
+        """Add ``½x'Hx`` to the cost. HiGHS must get one triangle only, or it doubles the other entries."""
+        half = sp.csc_array(np.tril(H))
+        triangular = int(highspy.HessianFormat.kTriangular)
+        checked(self.highs.passHessian(len(H), half.nnz, triangular, half.indptr, half.indices, half.data))
+
+    def forget_basis(self) -> None:
+        """Start the next run afresh."""
+        self.highs.clearSolver()
+
     def replace_row(self, row: int, entries: Floats) -> None:
         """Give a row other coefficients."""
         for column, entry in enumerate(entries.tolist()):
@@ -84,8 +94,13 @@ class LinearProgram:
                 return self.highs.getObjectiveValue()
             if status in (Status.kInfeasible, Status.kUnbounded):
                 return np.inf if status == Status.kInfeasible else -np.inf
-            self.highs.clearSolver()  # a basis left by another objective can be too ill-conditioned to go on from
-        raise HighsError(f"HiGHS ended with status '{self.highs.modelStatusToString(status)}'.")
+            self.forget_basis()  # a basis left by another objective can be too ill-conditioned to go on from
+        raise HighsError(f"HiGHS ended with status '{self.status_words}'.")
+
+    @property
+    def status_words(self) -> str:
+        """How the last run ended."""
+        return self.highs.modelStatusToString(self.highs.getModelStatus())
 
     @property
     def point(self) -> Floats:

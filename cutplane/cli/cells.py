@@ -21,7 +21,9 @@ def numbers(column: pd.Series, decimal: str, advice: str = "") -> Floats:
     if np.isfinite(values).all():
         return values
     line = column.index[np.isfinite(values).argmin()]
-    cell, place, other = column[line], f"line {line}, column {column.name!r}", "," if decimal == "." else "."
+    cell = column[line]
+    place = f"line {line}, column {column.name!r}"
+    other = "," if decimal == "." else "."
     if not cell:
         raise ValueError(f"{place} is empty. Fill it in or delete the row")
     if other in cell and re.fullmatch(NUMBER, cell.replace(",", ".")):

@@ -29,7 +29,8 @@ def read_cells(text: str, wanted: Sequence[str], fewest: int) -> pd.DataFrame:
     options = {"dtype": str, "keep_default_na": False, "skip_blank_lines": False, "skipinitialspace": True}
     cells = pd.read_csv(io.StringIO(body), sep=separator, names=range(width), **options)
     cells = cells.fillna("").apply(lambda column: column.str.strip()).set_axis([first + 1 + start for start in starts])
-    header, cells = cells.iloc[0].tolist(), cells.iloc[1:]
+    header = cells.iloc[0].tolist()
+    cells = cells.iloc[1:]
     filled = cells != ""
     named = max(k for k, name in enumerate(header) if name) + 1
     if (overfull := filled.iloc[:, named:].any(axis=1)).any():
@@ -54,7 +55,9 @@ def find_column(names: Sequence[str], name: str) -> int:
 
 def _find_header(text: str, wanted: Sequence[str], fewest: int) -> tuple[int, str]:
     """The header's line, counted from 0, and the separator. A title may name a column too, but no numbers follow it."""
-    keys, nearest, found = {folded(name) for name in wanted}, list[str](), []
+    keys = {folded(name) for name in wanted}
+    nearest = list[str]()
+    found = []
     for separator in (*SEPARATORS, " "):
         rows = [(start, [f.strip() for f in fields if f.strip()]) for start, fields in _records(text, separator)]
         rows = [row for row in rows if row[1]]
@@ -77,7 +80,8 @@ def _find_header(text: str, wanted: Sequence[str], fewest: int) -> tuple[int, st
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line, counted from 0, and its cells. pandas tells neither a row's line nor its length."""
-    reader, start = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 0
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    start = 0
     try:
         for fields in reader:
             yield start, fields

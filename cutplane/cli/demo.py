@@ -41,7 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _figures(model: PolytopeSolver, X: Floats, y: Ints, X_test: Floats, y_test: Ints) -> list[str]:
     started = time.perf_counter()
     model.fit(X, y)
-    seconds, inner = time.perf_counter() - started, (y == model.inner_class_).sum()
+    seconds = time.perf_counter() - started
+    inner = (y == model.inner_class_).sum()
     return [
         f"{inner * (len(y) - inner):,}",
         f"{model.history_[-1].pairs:,}",

@@ -74,7 +74,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _task(table: Table, inner: str | None) -> tuple[Floats, Any, str | None]:
     """The rows in an order that does not depend on the file's. With ``--inner``, all other classes become one."""
     check_magnitude(table.X, "The table")
-    y, labels = table.y, sorted(set(table.y))
+    y = table.y
+    labels = sorted(set(table.y))
     if inner is not None:
         inner = find_label(labels, inner)
         y = np.where(y == inner, y, f"not {inner}") if len(labels) > 2 else y

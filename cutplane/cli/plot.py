@@ -29,7 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     from cutplane import plot  # first, so that a missing matplotlib gets its message
 
     record = storage.read(arguments.model)
-    polytope, output = chosen_region(record, arguments.inner), arguments.output or arguments.model.with_suffix(".png")
+    polytope = chosen_region(record, arguments.inner)
+    output = arguments.output or arguments.model.with_suffix(".png")
     check_output(output, arguments.model, arguments.file)
     X = y = None
     if arguments.file:

@@ -11,6 +11,7 @@ from cutplane.cli.cells import meaning
 from cutplane.cli.saved import read_rows, regions
 from cutplane.cli.tables import add_format_arguments
 from cutplane.region import storage
+from cutplane.region.classes import winners
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     record = storage.read(arguments.model)
     table = read_rows(record, arguments.file, arguments)
     violations = np.array([region.violation(table.X) for region in regions(record)])
-    chosen = violations.argmin(axis=0) if len(violations) > 1 else (violations[0] > 0).astype(int)
+    chosen = winners(regions(record), table.X) if len(violations) > 1 else (violations[0] > 0).astype(int)
     labels = [_as_text(label) for label in record.labels or ("inside", "outside")]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow([_as_text(record.target or "label"), "violation", "line"])

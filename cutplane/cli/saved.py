@@ -39,10 +39,8 @@ def read_rows(
     usual_target: str | None = None,
 ) -> Table:
     """The model's columns of a file, by name. A model without names takes all the columns, in order."""
-    table, features = (
-        read_table(path, arguments, target=target, names=record.feature_names, usual_target=usual_target),
-        record.regions[0][0].shape[1],
-    )
+    table = read_table(path, arguments, target=target, names=record.feature_names, usual_target=usual_target)
+    features = record.regions[0][0].shape[1]
     if len(table.names) != features:
         raise ValueError(
             f"{path} has {len(table.names)} columns, but the model has {features} features, without names."

@@ -87,13 +87,13 @@ def _text(path: Path, encoding: str) -> str:
 def _delimited(
     frame: pd.DataFrame, target: str | None, names: Sequence[str] | None, ignore: Sequence[str], decimal: str
 ) -> Table:
-    header, y, advice = [name or f"#{k + 1}" for k, name in enumerate(frame.columns)], None, ""
+    header = [name or f"#{k + 1}" for k, name in enumerate(frame.columns)]
+    y = None
+    advice = ""
     if names is None:
         skipped = {find_column(header, name) for name in (target, *ignore) if name}
-        names, advice = (
-            [name for k, name in enumerate(header) if k not in skipped],
-            ", or leave the column out with --ignore",
-        )
+        names = [name for k, name in enumerate(header) if k not in skipped]
+        advice = ", or leave the column out with --ignore"
         if unnamed := [name for name in names if name not in frame.columns]:
             raise ValueError(f"column {unnamed[0]} has no name. Name it, or leave it out with --ignore '{unnamed[0]}'")
         if not names:
@@ -104,7 +104,8 @@ def _delimited(
     X = np.column_stack([cells.numbers(frame.iloc[:, k], decimal, advice) for k in places])
     if target:
         column = frame.iloc[:, find_column(header, target)]
-        y, target = cells.labels(column), str(column.name)
+        y = cells.labels(column)
+        target = str(column.name)
     return Table(X, tuple(names), y, target, frame.index.tolist())
 
 

@@ -13,8 +13,8 @@ from sklearn.utils import Tags, check_random_state
 from cutplane.arrays import Floats
 from cutplane.estimators.parameters import RULES, Rule, check_parameters
 from cutplane.estimators.reports import progress_bar, unfinished_message
-from cutplane.solver.loop import Outcome
-from cutplane.solver.stopping import StopRule
+from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.stopping import StopRule
 from cutplane.threads import cores
 
 MAX_ITER = 1000  # rounds; most fits take a few dozen
@@ -57,13 +57,16 @@ class CertifiedEstimator(BaseEstimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         raise NotImplementedError
 
-    def _record(self, outcomes: Sequence[Outcome], stop: StopRule, X: Floats) -> list[Warning]:
+    def _record(self, fits: Sequence[Fit], stop: StopRule, X: Floats) -> list[Warning]:
         """Set the attributes that describe the solve. Several QPs add up, and the worst one gives the status."""
+        outcomes = [fit.outcome for fit in fits]
         worst = max(outcomes, key=lambda outcome: outcome.certificate.gap)
         self.objective_ = sum(outcome.certificate.primal.value for outcome in outcomes)
-        self.dual_gap_, self.status_ = worst.certificate.gap, worst.status
+        self.dual_gap_ = worst.certificate.gap
+        self.status_ = worst.status
         self.history_ = [state for outcome in outcomes for state in outcome.history]
         self.n_iter_ = max(len(outcome.history) for outcome in outcomes)
+        self.method_ = " | ".join(dict.fromkeys(fit.method for fit in fits))
         return [] if worst.status == "optimal" else [ConvergenceWarning(unfinished_message(worst, stop, X))]
 
     def _adopt(self, fitted: "CertifiedEstimator", *except_for: str) -> None:
@@ -72,6 +75,18 @@ class CertifiedEstimator(BaseEstimator):
 
     def _seed(self) -> int:
         return int(check_random_state(getattr(self, "random_state", 0)).randint(2**31))
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = dict(vars(self))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The last iterate can be as large as the data, so it is pickled only if a warm start is wanted."""
+        state = dict(super().__getstate__())
+        if not getattr(self, "warm_start", False):
+            state.pop("_warm", None)
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,10 +8,10 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import lost_class
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_union
 from cutplane.solver.models import fit_union
-from cutplane.solver.settings import Settings
-from cutplane.solver.stopping import StopRule
 
 
 class GroupClassifier(CertifiedClassifier):
@@ -28,11 +28,10 @@ class GroupClassifier(CertifiedClassifier):
 
         self.classes_, rows = labelled_rows(*training_data(self, X, y, weights), self.class_weight, check)
         fit = fit_union(rows, per_class, settings, stop)
-        assert fit.solution is not None
         self.solution_ = fit.solution
         self._group_labels = rows.labels[np.unique(fit.solution.groups, return_index=True)[1]]
         lost = lost_class(rows, fit.outcome.certificate.primal.slacks < 1, self.classes_, self.C)
-        return self._record([fit.outcome], stop, rows.X) or (lost if per_class != 1 else [])
+        return self._record([fit], stop, rows.X) or (lost if per_class != 1 else [])
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's highest score; for two classes, the second's less the first's."""

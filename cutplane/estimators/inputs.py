@@ -1,5 +1,6 @@
 """Checks on the data, made before any solver runs."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -10,12 +11,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.clusters import sums
-from cutplane.solver.rows import Rows, distinct_counts
+from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.rows import Rows, distinct_counts
 
 LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
-MOST_ROWS, MOST_FEATURES = 10**7, 10**5  # a fit takes about a kilobyte for each row
+MOST_ROWS = 10**7  # a fit takes about a kilobyte for each row
+MOST_FEATURES = 10**5
 MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
+
+SizeCheck = Callable[[Any, Ints, int], None]
 
 
 def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
@@ -55,11 +59,11 @@ def check_magnitude(values: Floats, name: str) -> None:
 
 
 def labelled_rows(
-    X: Floats, y: Any, weights: Floats, class_weight: Any, check: Callable[[Any, Ints, int], None] | None = None
+    X: Floats, y: Any, weights: Floats, class_weight: Any, check: SizeCheck | None = None
 ) -> tuple[Any, Rows]:
     """The classes that have weight, and the rows labelled by their place among those classes.
 
-    ``check`` gets the classes, their counts of distinct rows and the number of features, before X is copied or sorted.
+    ``check`` gets the classes, their counts of rows and the number of features, before X is copied or sorted.
     """
     check_classification_targets(y)
     classes = np.unique(y[weights > 0])
@@ -68,10 +72,17 @@ def labelled_rows(
         raise ValueError(f"y holds only one class{reason}: {classes.tolist()[0]!r}. A fit needs at least two.")
     labels = np.searchsorted(classes, y)
     if check is not None:
-        check(classes, distinct_counts(X, labels, weights), X.shape[1])
+        _check_counts(check, classes, X, labels, weights)
     rows = Rows.merge(X, labels, weights)
     factors = _class_weights(class_weight, classes.tolist(), sums(rows.copies, rows.labels), y)
     return classes, rows._replace(costs=rows.copies * factors[rows.labels])
+
+
+def _check_counts(check: SizeCheck, classes: Any, X: Floats, labels: Ints, weights: Floats) -> None:
+    """Copies of a row count once, but finding them takes time that only a problem past a limit needs to spend."""
+    with contextlib.suppress(ValueError):
+        return check(classes, np.bincount(labels[weights > 0]), X.shape[1])
+    return check(classes, distinct_counts(X, labels, weights), X.shape[1])
 
 
 def inner_candidates(inner: Any, classes: Any) -> list[int]:

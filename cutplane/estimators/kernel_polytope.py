@@ -9,13 +9,18 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
 from cutplane.estimators.inputs import check_size, inner_candidates, labelled_rows, prediction_data, training_data
 from cutplane.estimators.polytope_solver import PolytopeSolver
-from cutplane.solver.clusters import sums
-from cutplane.solver.kernel.features import EXACT_ROWS, feature_map
-from cutplane.solver.kernel.functions import Kernel
+from cutplane.solver import plan
+from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_sides
-from cutplane.solver.settings import Settings
-from cutplane.solver.stopping import StopRule
+from cutplane.solver.svm.features import feature_map
+from cutplane.solver.svm.kernels import Kernel
 from cutplane.threads import cores
+
+SQUARE_TABLES = 4  # of landmarks by landmarks, held while the features are made
+FEATURE_SHARES = 4  # making them gets one in this many of the time left
+SCORED_ENTRIES = 2**22  # rows times features, held at once in prediction
 
 
 class KernelPolytope(CertifiedClassifier):
@@ -79,16 +84,18 @@ class KernelPolytope(CertifiedClassifier):
         self.verbose = verbose
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
-        if self.kernel != "linear" and (rows := int(sizes.sum())) > EXACT_ROWS:
-            features = min(int(self.n_components), rows)
-            check_size(rows + 4 * features, features, "The Nystroem approximation")
+        if self.kernel != "linear":
+            rows = int(sizes.sum())
+            features = plan.landmarks(rows, int(self.n_components))
+            check_size(rows + SQUARE_TABLES * features, features, "The Nystroem approximation")
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, Settings(self.C))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight, self._check_sizes)
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
         points = kernel.points(rows)
-        self._features = feature_map(kernel, points, int(self.n_components), self._seed(), stop.share(4))
+        landmarks = plan.landmarks(len(points), int(self.n_components))
+        self._features = feature_map(kernel, points, landmarks, self._seed(), stop.share(FEATURE_SHARES))
         self.feature_map_ = "exact" if self._features.exact else "nystroem"
         shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
@@ -108,7 +115,7 @@ class KernelPolytope(CertifiedClassifier):
     def decision_function(self, X: Any) -> Floats:
         """See :meth:`PolytopeSolver.decision_function`."""
         X = prediction_data(self, X)
-        parts = chunks(X.shape[0], self.solver_.n_features_in_, 2**22)
+        parts = chunks(X.shape[0], self.solver_.n_features_in_, SCORED_ENTRIES)
         origin = self._features.kernel.origin
         with cores.borrowed():  # with so many features, the last bits would depend on BLAS's thread count
             scores = [self.solver_.decision_function(self._features.of(X[rows], origin)) for rows in parts]

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.inputs import prediction_data
-from cutplane.solver.kernel.functions import Kernel
+from cutplane.solver.svm.kernels import Kernel
 
 
 class KernelExpansion:
@@ -15,13 +15,17 @@ class KernelExpansion:
     def _keep_support(self, kernel: Kernel, X: Floats, source: Ints, coefficients: Floats, biases: Floats) -> None:
         """``coefficients`` has a row for each machine, and a column for each of the rows ``source`` of X."""
         used = np.flatnonzero(coefficients.any(axis=0))
-        self.support_, self.dual_coef_ = source[used], coefficients[:, used]
-        self.support_vectors_, self.intercept_ = X[self.support_], biases
-        self._kernel, self._biases = kernel, biases
+        self.support_ = source[used]
+        self.dual_coef_ = coefficients[:, used]
+        self.support_vectors_ = X[self.support_]
+        self.intercept_ = biases
+        self._kernel = kernel
+        self._biases = biases
         if kernel.name == "linear":
             self.coef_ = self.dual_coef_ @ (self.support_vectors_ - kernel.origin)
             self.intercept_ = biases - self.coef_ @ kernel.origin
 
     def _machine_scores(self, X: Any) -> Floats:
-        X, origin = prediction_data(self, X), self._kernel.origin
+        X = prediction_data(self, X)
+        origin = self._kernel.origin
         return self._kernel.expand(X, self.support_vectors_ - origin, self.dual_coef_.T, origin) + self._biases

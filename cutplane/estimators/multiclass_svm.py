@@ -4,7 +4,7 @@ from typing import Any
 
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.groups import GroupClassifier
-from cutplane.solver.stopping import StopRule
+from cutplane.solver.core.stopping import StopRule
 
 
 class MulticlassSVM(GroupClassifier):

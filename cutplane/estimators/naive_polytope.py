@@ -5,12 +5,12 @@ from typing import Any
 from cutplane.arrays import Floats
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.polytopes import PolytopeClassifier
+from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_naive_polytope
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
 from cutplane.solver.sides import side_scores
-from cutplane.solver.solution import Fit
-from cutplane.solver.stopping import StopRule
 
 
 class NaivePolytope(PolytopeClassifier):

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.region.pruning import MODES
-from cutplane.solver.kernel.functions import KERNELS
 from cutplane.solver.reduced import QP_SOLVERS
+from cutplane.solver.svm.kernels import KERNELS
 
-SMALLEST_C, LARGEST_C = 1e-30, 1e30  # products of C and the data must stay far from overflow
+SMALLEST_C = 1e-30  # products of C and the data must stay far from overflow
+LARGEST_C = 1e30
 
 
 class Rule(NamedTuple):
@@ -61,7 +62,7 @@ RULES = {
     "multi_class": one_of("ovo", "ova"),
     "n_components": COUNT,
     "n_facets": NONE | COUNT,
-    "init": one_of("nearest", "kmeans", "greedy"),
+    "init": one_of("nearest", "anneal", "kmeans", "greedy"),
     "qp_solver": one_of(*QP_SOLVERS),
     "working_set": FLAG,
     "prune": one_of(*MODES),

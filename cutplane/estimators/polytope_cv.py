@@ -18,9 +18,9 @@ from cutplane.estimators.inputs import inner_candidates, labelled_rows, training
 from cutplane.estimators.parameters import COST, COUNT, RULES, Rule, list_of
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.reports import counted, false_inside
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
 from cutplane.solver.limits import check_sides
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
 from cutplane.threads import through_joblib
 
 EXTENSIONS = 4  # of a default grid, by a decade each
@@ -123,7 +123,8 @@ class PolytopeSolverCV(CertifiedClassifier):
             "mean_facets": facets,
         }
         self.facet_errors_ = {K: next(float(errors[k]) for k in ranked if Ks[k] == K) for K, _ in families}
-        (self.n_facets_, side, self.C_), self.best_score_ = settings[ranked[0]], float(scores[ranked[0]])
+        (self.n_facets_, side, self.C_) = settings[ranked[0]]
+        self.best_score_ = float(scores[ranked[0]])
         self.best_estimator_ = self._solver((self.n_facets_, side)).set_params(
             C=self.C_, prune=self.prune, verbose=self.verbose
         )

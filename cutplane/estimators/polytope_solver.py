@@ -6,13 +6,14 @@ from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.inputs import inner_candidates
 from cutplane.estimators.polytopes import PolytopeClassifier
+from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_sides
 from cutplane.solver.models import fit_polytope
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
+from cutplane.solver.reduced import PACKAGES
 from cutplane.solver.sides import side_scores
-from cutplane.solver.solution import Fit
-from cutplane.solver.stopping import StopRule
 
 
 class PolytopeSolver(PolytopeClassifier):
@@ -29,11 +30,12 @@ class PolytopeSolver(PolytopeClassifier):
         the rows' facets are searched for, and the gap certifies the QP for the grouping that was found.
     inner : label or "auto", optional
         The class inside. The default is ``classes_[0]``; ``"auto"`` tries both on a sample.
-    init : {"nearest", "kmeans", "greedy"}, default="nearest"
+    init : {"nearest", "anneal", "kmeans", "greedy"}, default="nearest"
         How the first working set is found, which does not change the optimum. With ``n_facets`` it is how the
-        groups are found: by annealing, by k-means, or by greedy cuts.
+        groups are found: by annealing (``"anneal"``, or the default), by k-means, or by greedy cuts.
     qp_solver : {"auto", "quadprog", "compiled", "highs"}, default="auto"
-        The method for the reduced QP. With ``n_facets``, the two packages serve only while that QP is small.
+        The method for the reduced QP. With ``n_facets``, the two packages serve only while that QP is small, and
+        the fit warns if the one that you named had to give way.
     working_set : bool, default=True
         False builds every constraint at once, as a baseline for small problems.
     prune : {"inactive", "redundant", "cover"} or None, default="inactive"
@@ -63,6 +65,8 @@ class PolytopeSolver(PolytopeClassifier):
     objective_, dual_gap_ : float
         The QP's value at the model before pruning, and how far above the optimum that can be, as a share of it.
     status_ : {"optimal", "max_iter", "time_limit", "stalled", "solver_failed"}
+    method_ : str
+        Which search and which method for the reduced QP ran, in words.
     n_iter_ : int
     history_ : list of named tuples
         For each round: ``number``, ``primal``, ``dual``, ``gap``, ``pairs``, ``facets`` and ``seconds``.
@@ -107,6 +111,8 @@ class PolytopeSolver(PolytopeClassifier):
         return Settings(float(self.C), self.init, self.qp_solver, self.working_set, self._seed())
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
+        if self.init == "anneal" and self.n_facets is None:
+            raise ValueError("init 'anneal' searches for groups, so it needs n_facets.")
         settings = Settings(self.C, qp_solver=self.qp_solver, working_set=self.working_set)
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, settings)
 
@@ -117,7 +123,15 @@ class PolytopeSolver(PolytopeClassifier):
     def _side_scores(self, rows: Rows, stop: StopRule) -> Floats:
         return side_scores(rows, lambda *task: fit_polytope(task[0], self.n_facets, *task[1:]), self._settings(), stop)
 
-    def _keep(self, fits: dict[int, Fit]) -> None:
+    def _keep(self, fits: dict[int, Fit]) -> list[Warning]:
         self._warm = {side: fit.warm for side, fit in fits.items()}
         solutions = [fit.solution for fit in fits.values()]
         self.__dict__.update({"solution_": solutions[0]} if len(fits) == 1 else {"solutions_": solutions})
+        others = {fit.outcome.method for fit in fits.values()} - {self.qp_solver}
+        if self.n_facets is None or self.qp_solver not in PACKAGES or not others:
+            return []
+        message = (
+            f"qp_solver={self.qp_solver!r} was not honoured: with n_facets, a QP package serves only while the reduced "
+            f"QP is small and the package succeeds. The method was: {min(others)}. The certificate holds all the same."
+        )
+        return [UserWarning(message)]

@@ -10,7 +10,7 @@ from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.groups import GroupClassifier
 from cutplane.estimators.inputs import prediction_data
 from cutplane.region.polytope import Polytope
-from cutplane.solver.stopping import StopRule
+from cutplane.solver.core.stopping import StopRule
 
 
 class PolytopeUnion(GroupClassifier):

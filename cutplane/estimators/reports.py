@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from cutplane.arrays import Bools, Floats
-from cutplane.solver.loop import Outcome
-from cutplane.solver.rows import Rows
-from cutplane.solver.stopping import Round, StopRule
+from cutplane.solver.core.loop import Outcome
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.stopping import Round, StopRule
 
 UNEVEN_SCALES = 1e3  # features whose spreads differ by more than this, or are this far from 1, slow a fit down
 

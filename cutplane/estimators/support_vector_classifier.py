@@ -1,6 +1,7 @@
 """The support vector classifier."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
 from cutplane.estimators.inputs import labelled_rows, training_data
 from cutplane.estimators.machines import KernelExpansion
-from cutplane.solver.kernel.functions import Kernel, KernelMatrix
+from cutplane.solver import plan
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_classifier
-from cutplane.solver.stopping import StopRule
+from cutplane.solver.svm.kernels import Kernel
 
 
 class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
@@ -88,31 +90,31 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         if self.budget is not None and count > 2:
             raise ValueError(f"budget is for two classes, and y has {count}. Use C instead.")
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
-        points, outcomes = kernel.points(rows), []
-        self._duels = list(itertools.combinations(range(count), 2)) if self.multi_class == "ovo" or count == 2 else []
-        contests = [list(duel) for duel in self._duels] or [[*range(count), label] for label in range(count)]
-        coefficients, shared = (
-            np.zeros((len(contests), len(points))),
-            None if self._duels else KernelMatrix(kernel, points),
-        )
-        for done, labels in enumerate(contests):
+        points = kernel.points(rows)
+        one_against_one = self.multi_class == "ovo" or count == 2
+        self._class_pairs = list(itertools.combinations(range(count), 2)) if one_against_one else []
+        against_all = [(*range(count), label) for label in range(count)]
+        tasks: Sequence[tuple[int, ...]] = self._class_pairs or against_all  # the positive label is last
+        shared = None if one_against_one else plan.kernel_matrix(kernel, points)
+        coefficients = np.zeros((len(tasks), len(points)))
+        fits = []
+        for done, labels in enumerate(tasks):
             part = np.isin(rows.labels, labels)
-            matrix, positive = shared or KernelMatrix(kernel, points[part]), rows.labels[part] == labels[-1]
-            fit = fit_classifier(
-                matrix, positive, rows.costs[part], float(self.C), self.budget, stop.share(len(contests) - done)
-            )
-            coefficients[done, part] = fit.outcome.certificate.primal.weights
-            outcomes.append(fit.outcome)
-        primals = [outcome.certificate.primal for outcome in outcomes]
+            matrix = shared or plan.kernel_matrix(kernel, points[part])
+            positive = rows.labels[part] == labels[-1]
+            share = stop.share(len(tasks) - done)
+            fits.append(fit_classifier(matrix, positive, rows.costs[part], float(self.C), self.budget, share))
+            coefficients[done, part] = fits[-1].outcome.certificate.primal.weights
+        primals = [fit.outcome.certificate.primal for fit in fits]
         self._keep_support(kernel, X, rows.source, coefficients, np.concatenate([primal.biases for primal in primals]))
         if count == 2:
             self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
-        return self._record(outcomes, stop, rows.X)
+        return self._record(fits, stop, rows.X)
 
     def votes(self, X: Any) -> Ints:
         """How many one-against-one contests each class wins, for each row."""
         scores = self._machine_scores(X)
-        if not self._duels:
+        if not self._class_pairs:
             raise ValueError("Only a model fitted with multi_class='ovo' votes.")
         return self._tally(scores)[0]
 
@@ -122,11 +124,11 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         One against one, that is its votes plus its summed scores, squeezed into less than a third of a vote.
         """
         scores = self._machine_scores(X)
-        if len(self._duels) <= 1:
-            return scores[:, 0] if self._duels else scores
+        if len(self._class_pairs) <= 1:
+            return scores[:, 0] if self._class_pairs else scores
         votes, strength = self._tally(scores)
         return votes + strength / (3 * (1 + np.abs(strength)))
 
     def _tally(self, scores: Floats) -> tuple[Ints, Floats]:
-        earlier, later = np.eye(len(self.classes_))[np.transpose(self._duels)]
+        earlier, later = np.eye(len(self.classes_))[np.transpose(self._class_pairs)]
         return ((scores > 0) @ later + (scores <= 0) @ earlier).astype(np.int64), scores @ (later - earlier)

@@ -10,10 +10,11 @@ from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
 from cutplane.estimators.inputs import check_magnitude, training_data
 from cutplane.estimators.machines import KernelExpansion
 from cutplane.estimators.parameters import COST, RULES, Rule
-from cutplane.solver.kernel.functions import Kernel, KernelMatrix
+from cutplane.solver import plan
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_regressor
-from cutplane.solver.rows import Rows
-from cutplane.solver.stopping import StopRule
+from cutplane.solver.svm.kernels import Kernel
 
 
 class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator):
@@ -56,17 +57,14 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
         check_magnitude(y, "y")
         values, ranks = np.unique(y, return_inverse=True)
         rows = Rows.merge(X, ranks, weights)
-        kernel, middle = (
-            Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows),
-            np.median(values[rows.labels]),
-        )
-        matrix = KernelMatrix(kernel, kernel.points(rows))
-        outcome = fit_regressor(
-            matrix, values[rows.labels] - middle, self.epsilon, rows.costs, float(self.C), stop
-        ).outcome
-        primal = outcome.certificate.primal
+        kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
+        matrix = plan.kernel_matrix(kernel, kernel.points(rows))
+        targets = values[rows.labels]
+        middle = np.median(targets)
+        fit = fit_regressor(matrix, targets - middle, self.epsilon, rows.costs, float(self.C), stop)
+        primal = fit.outcome.certificate.primal
         self._keep_support(kernel, X, rows.source, primal.weights[None], primal.biases + middle)
-        return self._record([outcome], stop, rows.X)
+        return self._record([fit], stop, rows.X)
 
     def predict(self, X: Any) -> Floats:
         """The predicted value for each row."""

@@ -9,7 +9,8 @@ from cutplane.extras import needs
 from cutplane.files import Where, replacing
 from cutplane.region.polytope import Polytope
 
-OPSET, IR_VERSION = 13, 7  # old enough for any runtime in use
+OPSET = 13  # old enough for any runtime in use
+IR_VERSION = 7
 
 
 def to_onnx(polytope: Polytope, path: Where) -> None:

@@ -13,7 +13,8 @@ from cutplane.plot.canvas import axes
 def convergence(model: Any, *, ax: Axes | None = None) -> Axes:
     """The gap, and on a second axis the size of the working set, by round."""
     check_is_fitted(model)
-    ax, rounds = axes(ax), range(1, len(model.history_) + 1)
+    ax = axes(ax)
+    rounds = range(1, len(model.history_) + 1)
     ax.semilogy(rounds, [max(state.gap, 1e-16) for state in model.history_], "o-", color="C0")
     ax.axhline(model.tol, color="C0", linestyle=":", label="tol")
     ax.set_xlabel("round")
@@ -26,7 +27,8 @@ def convergence(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def path(steps: Sequence[Any], X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """For the result of ``fit_path``: the error on X and y, or else the objective, and the facets kept, against C."""
-    ax, Cs = axes(ax), [step.C for step in steps]
+    ax = axes(ax)
+    Cs = [step.C for step in steps]
     if X is None:
         ax.loglog(Cs, [step.objective_ for step in steps], "o-", color="C0")
     else:
@@ -40,8 +42,10 @@ def path(steps: Sequence[Any], X: Any = None, y: Any = None, *, ax: Axes | None 
 def facet_errors(search: Any, *, ax: Axes | None = None) -> Axes:
     """For a fitted ``PolytopeSolverCV``: the cross-validated error against the facet budget. Look for the knee."""
     check_is_fitted(search)
-    ax, budgets = axes(ax), list(search.facet_errors_)
-    errors, chosen = [100 * error for error in search.facet_errors_.values()], budgets.index(search.n_facets_)
+    ax = axes(ax)
+    budgets = list(search.facet_errors_)
+    errors = [100 * error for error in search.facet_errors_.values()]
+    chosen = budgets.index(search.n_facets_)
     ax.plot(errors, "o-")
     ax.plot(chosen, errors[chosen], "o", markersize=14, fillstyle="none", color="C1", label="chosen")
     ax.set_xticks(range(len(budgets)), [str(budget or "one a row") for budget in budgets])

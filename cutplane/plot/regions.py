@@ -66,7 +66,8 @@ def region(
     """
     polytope = model if isinstance(model, Polytope) else polytope_of(model)
     points = None if X is None else polytope._dense_points(X)
-    view, ax = _view(polytope, points, features, at), axes(ax)
+    view = _view(polytope, points, features, at)
+    ax = axes(ax)
     corners, segments, facets = view.outline(polytope)
     if len(corners):
         ax.fill(*corners.T, color="C0", alpha=0.12, linewidth=0)
@@ -98,9 +99,12 @@ def cells(
     The other arguments are those of :func:`region`; ``at`` defaults to the median of X.
     """
     first = union.cell(0)
-    points, labels = first._dense_points(X), np.searchsorted(union.classes_, union.cell_labels_)
-    view, ax = _view(first, points, features, np.median(points, axis=0) if at is None else at), axes(ax)
-    between, within = [], []
+    points = first._dense_points(X)
+    labels = np.searchsorted(union.classes_, union.cell_labels_)
+    view = _view(first, points, features, np.median(points, axis=0) if at is None else at)
+    ax = axes(ax)
+    between = []
+    within = []
     for cell, label in enumerate(labels):
         corners, segments, facets = view.outline(union.cell(cell))
         if len(corners):
@@ -124,7 +128,8 @@ def _view(polytope: Polytope, points: Floats | None, features: Sequence[Any], at
     fixed = np.median(inside if len(inside) else extent, axis=0) if at is None else polytope._dense_points(at)[0].copy()
     fixed[shown] = 0.0
     low, high = np.full(2, -1.0), np.ones(2)
-    low[: len(shown)], high[: len(shown)] = extent[:, shown].min(axis=0), extent[:, shown].max(axis=0)
+    low[: len(shown)] = extent[:, shown].min(axis=0)
+    high[: len(shown)] = extent[:, shown].max(axis=0)
     pad = np.where(high > low, PADDING * (high - low), 1.0)
     return View(names, shown, fixed, low - pad, high + pad)
 

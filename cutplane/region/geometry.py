@@ -102,7 +102,10 @@ def pulled_inside(A: Floats, b: Floats, points: Floats, inside: Interior) -> Flo
     points = np.clip(points, np.minimum(lower, upper), upper) + 0.0
     room = b - A @ inside.point
     usable = ~inside.equalities & (room > 2 * rounding_error(A, b, np.abs(inside.point)))
-    A, b, room, sides = A[usable], b[usable], room[usable], sides[usable]
+    A = A[usable]
+    b = b[usable]
+    room = room[usable]
+    sides = sides[usable]
     short_rows = _is_short(np.c_[A, b])
     for number in range(INWARD_STEPS):
         exact = sides | (_is_short(points)[:, None] & short_rows)

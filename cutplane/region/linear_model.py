@@ -7,9 +7,11 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
 
-SMALLEST_ENTRY, LARGEST_ENTRY = 1e-9, 1e15  # solvers drop entries up to the first, and refuse them from the second
+SMALLEST_ENTRY = 1e-9  # solvers drop entries up to the first, and refuse them from the second
+LARGEST_ENTRY = 1e15
 LARGEST_BOUND = 1e20  # and from here they take a bound as infinite
-USUAL_SMALLEST, USUAL_LARGEST = 2.0**-26, 2.0**20  # a row is scaled into this range where it fits
+USUAL_SMALLEST = 2.0**-26  # a row is scaled into this range where it fits
+USUAL_LARGEST = 2.0**20
 USUAL_SIZE = 2.0**-6  # and its largest entry up to this, since solvers' tolerances are absolute
 
 

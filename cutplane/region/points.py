@@ -28,17 +28,15 @@ def by_name(X: Any, names: tuple[str, ...] | None) -> Any:
 
 def named_columns(X: Any, names: tuple[str, ...]) -> list[Any] | None:
     """The columns or entries of these names, or None if X has no string label."""
-    if is_keyed(X):
-        labels, column = list(X.keys()), X.__getitem__
-    elif (frame := _frame(X)) is not None:
-        labels, column = frame.columns, lambda name: frame.get_column(name).to_numpy()
-    else:
+    frame = None if is_keyed(X) else _frame(X)
+    if frame is None and not is_keyed(X):
         return None
+    labels = set(X.keys() if frame is None else frame.columns)
     if not any(isinstance(label, str) for label in labels):
         return None
-    if missing := [name for name in names if name not in set(labels)]:
-        raise ValueError(f"The features {missing} are missing." if is_keyed(X) else f"X lacks the columns {missing}.")
-    return [column(name) for name in names]
+    if missing := [name for name in names if name not in labels]:
+        raise ValueError(f"The features {missing} are missing." if frame is None else f"X lacks the columns {missing}.")
+    return [X[name] if frame is None else frame.get_column(name).to_numpy() for name in names]
 
 
 def is_keyed(x: Any) -> bool:

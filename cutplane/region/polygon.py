@@ -10,7 +10,8 @@ BOX_EDGE = -1
 def polygon(A: Floats, b: Floats, low: Floats, high: Floats) -> tuple[Floats, Ints]:
     """The corners of the part within a box, and the facet, or ``BOX_EDGE``, that leads from each to the next."""
     points = np.array([low, [high[0], low[1]], high, [low[0], high[1]]], dtype=np.float64)
-    edges, waiting = np.full(4, BOX_EDGE), np.arange(len(b))
+    edges = np.full(4, BOX_EDGE)
+    waiting = np.arange(len(b))
     while len(points):
         depths = (A[waiting] @ points.T).max(axis=1) - b[waiting]
         if not (depths > 0).any():
@@ -22,9 +23,11 @@ def polygon(A: Floats, b: Floats, low: Floats, high: Floats) -> tuple[Floats, In
 
 
 def _cut(points: Floats, edges: Ints, excess: Floats, facet: int) -> tuple[Floats, Ints]:
-    corners, sides = [], []
+    corners = []
+    sides = []
     for here in range(len(points)):
-        there, inside = (here + 1) % len(points), excess[here] <= 0
+        there = (here + 1) % len(points)
+        inside = excess[here] <= 0
         if inside:
             corners.append(points[here])
             sides.append(edges[here])

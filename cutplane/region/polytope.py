@@ -36,7 +36,8 @@ class Polytope:
     __slots__ = ("_A", "_b", "_names")
 
     def __init__(self, A: ArrayLike, b: ArrayLike, feature_names: Iterable[str] | None = None) -> None:
-        self._A, self._b = np.array(A, dtype=np.float64, order="C"), np.array(b, dtype=np.float64)
+        self._A = np.array(A, dtype=np.float64, order="C")
+        self._b = np.array(b, dtype=np.float64)
         if self._A.ndim != 2 or self._A.shape[1] == 0 or self._b.shape != self._A.shape[:1]:
             raise ValueError(
                 f"A must have shape (n_facets, n_features) and b (n_facets,); got {self._A.shape} and {self._b.shape}."
@@ -106,7 +107,8 @@ class Polytope:
             )
         if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
             raise ValueError(f"Each lower bound must be a number at most its upper bound; got {lower} and {upper}.")
-        bounds, axes = np.r_[np.full(features, upper), np.full(features, 0.0 - lower)], np.eye(features)
+        bounds = np.r_[np.full(features, upper), np.full(features, 0.0 - lower)]
+        axes = np.eye(features)
         finite = bounds < np.inf
         return Polytope(np.r_[self._A, np.r_[axes, 0.0 - axes][finite]], np.r_[self._b, bounds[finite]], self._names)
 
@@ -124,7 +126,8 @@ class Polytope:
         points = self._dense_points(x)
         if len(points) != 1:
             raise ValueError(f"explain takes one point; got {len(points)}.")
-        excess, nearest = self._A @ points[0] - self._b, self.project(points)[0]
+        excess = self._A @ points[0] - self._b
+        nearest = self.project(points)[0]
         facets = np.argsort(-excess, kind="stable")[: (excess > 0).sum()]
         return Explanation(facets, excess[facets], nearest - points[0], nearest, shown_names(self._names, len(nearest)))
 

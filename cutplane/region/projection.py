@@ -43,7 +43,9 @@ def _nearest(A: Floats, b: Floats, x: Floats, inwards: float) -> Floats:
     room = b - A @ x
     far = max(-room.min(), 0.0)
     room -= inwards * (rounding_error(A, b, np.abs(x) + far) + far * nudges(len(b)) / 100)
-    unit, step, held = max(-room.min(), np.finfo(float).tiny), np.zeros(len(x)), np.zeros(len(b), dtype=bool)
+    unit = max(-room.min(), np.finfo(float).tiny)
+    step = np.zeros(len(x))
+    held = np.zeros(len(b), dtype=bool)
     while len(violated := np.flatnonzero(~held & (A @ step > room))):
         held[violated[np.argsort((room - A @ step)[violated])[:NEW_FACETS]]] = True
         step = unit * guarded_quadprog(np.eye(len(x)), np.zeros(len(x)), -A[held], -room[held] / unit, SECONDS)[0]

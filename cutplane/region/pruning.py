@@ -4,6 +4,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.clock import Deadline
+from cutplane.region.classes import class_scores, winners
 from cutplane.region.cover import covering_facets
 from cutplane.region.polytope import Polytope, largest_excess
 from cutplane.region.redundancy import Selection, bounding_facets
@@ -44,20 +45,21 @@ def keep_winners(
     if not deadline.seconds_left:
         return None
     covers = covers.copy()
-    winners = np.argmin([largest_excess(region, X) for region in active], axis=0)
-    excess = np.array([largest_excess(region, X) for region in covers])
-    while len(wrong := np.flatnonzero(excess.argmin(axis=0) != winners)):
+    before = winners(active, X)
+    scores = class_scores(covers, X)
+    while len(wrong := np.flatnonzero(scores.argmax(axis=1) != before)):
         if not deadline.seconds_left:
             return None
         row = wrong[0]
-        label = excess[:, row].argmin()
-        cover, whole = covers[label], active[label]
+        label = scores[row].argmax()
+        cover = covers[label]
+        whole = active[label]
         facet = [(whole.A @ X[row] - whole.b).argmax()]
         if ((whole.A[facet] == cover.A).all(axis=1) & (cover.b == whole.b[facet])).any():  # a tie, within rounding
-            winners[row] = label
+            before[row] = label
             continue
         covers[label] = Polytope(np.r_[cover.A, whole.A[facet]], np.r_[cover.b, whole.b[facet]], whole.feature_names)
-        excess[label] = largest_excess(covers[label], X)
+        scores[:, [label]] = class_scores([covers[label]], X)
     return covers
 
 

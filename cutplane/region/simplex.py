@@ -24,7 +24,8 @@ def maximise_exactly(A: Floats, b: Floats, cost: Floats, start: Floats) -> tuple
     _check_work(A, pivots=features)
     table, scales = _tableau(A, b, cost, start)
     held = np.arange(-features, 0)  # for each column, the row whose slack it is; negative for a free coordinate
-    divisor, pivots = 1, 0
+    divisor = 1
+    pivots = 0
     while improving := [k for k in range(features) if table[-1, k] > 0 or (held[k] < 0 and table[-1, k] < 0)]:
         column = min(improving, key=held.__getitem__)
         if table[-1, column] < 0:
@@ -47,7 +48,8 @@ def maximise_exactly(A: Floats, b: Floats, cost: Floats, start: Floats) -> tuple
 def _tableau(A: Floats, b: Floats, cost: Floats, start: Floats) -> tuple[Any, list[int]]:
     """Each slack, each coordinate and the cost as whole multiples of the step from ``start``, and then a constant."""
     exact: Any = np.frompyfunc(Fraction, 1, 1)
-    normals, origin = exact(A), exact(start)
+    normals = exact(A)
+    origin = exact(start)
     slacks = np.maximum(exact(b) - normals @ origin, exact(0.0))
     coordinates = np.c_[exact(np.eye(len(start))), origin]
     table = np.r_[np.c_[-normals, slacks], coordinates, [exact(np.r_[cost, 0.0])]]

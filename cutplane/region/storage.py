@@ -9,7 +9,8 @@ import numpy as np
 from cutplane.arrays import Floats
 from cutplane.files import Where, write_text
 
-FORMAT, VERSION = "cutplane", 1
+FORMAT = "cutplane"
+VERSION = 1
 MOST_BYTES = 2**31
 
 
@@ -65,7 +66,8 @@ def _record(content: dict[str, Any]) -> Record:
     _expect(type(features) is int and features > 0, "n_features must be a whole number from 1 up")
     _expect(_is_list(regions, dict) and len(regions) > 0, "polytopes must be a list of objects")
     _expect(isinstance(target, str | None), "target must be text")
-    names, labels = _names(content, "feature_names", features), _names(content, "labels", max(2, len(regions)))
+    names = _names(content, "feature_names", features)
+    labels = _names(content, "labels", max(2, len(regions)))
     _expect(labels is not None or len(regions) == 1, "several polytopes need labels")
     return Record([_region(region["A"], region["b"], features) for region in regions], names, labels, target)
 
@@ -74,7 +76,8 @@ def _region(A: Any, b: Any, features: int) -> tuple[Floats, Floats]:
     _expect(_is_list(A, list) and all(_is_list(row, int, float) for row in [*A, b]), "A and b must hold only numbers")
     _expect(all(len(row) == features for row in A), f"each row of A must have {features} entries")
     _expect(len(A) == len(b), "b must have an entry for each row of A")
-    A, b = np.array(A, dtype=np.float64).reshape(len(b), features), np.array(b, dtype=np.float64)
+    A = np.array(A, dtype=np.float64).reshape(len(b), features)
+    b = np.array(b, dtype=np.float64)
     _expect(np.isfinite(A).all() and np.isfinite(b).all(), "A and b must be finite")
     return A, b
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints
 
-SHOWN_FACETS, SHOWN_TERMS = 40, 24
+SHOWN_FACETS = 40
+SHOWN_TERMS = 24
 
 
 def axis_names(names: tuple[str, ...] | None, features: int) -> tuple[str, ...]:

@@ -106,7 +106,7 @@ class Inequalities:
         if status == Status.kOptimal:
             found = _verified(A, b, gain, self._program.point, self._program.multipliers[present])
         if found is None:
-            self._program.highs.clearSolver()
+            self._program.forget_basis()
             loosened = b + ROUNDING / 8 * np.abs(b)  # so that rounding cannot tilt a flat region shut
             if (exact := maximise_exactly(A, loosened, gain, self._start)) is None:
                 return None

@@ -96,7 +96,8 @@ def _corners(A: Floats, b: Floats, middle: Interior) -> Floats:
     """For a region whose bounding box is near the unit cube in size, and which needs all its facets."""
     points, active = _proposed(A, b, middle)
     counts = np.array([len(facets) for facets in active])
-    found, patterns = [], []
+    found = []
+    patterns = []
     touched = np.zeros(len(A), dtype=bool)
     for count in np.unique(counts):
         alike = np.flatnonzero(counts == count)
@@ -131,7 +132,8 @@ def _proposed(A: Floats, b: Floats, middle: Interior) -> tuple[Floats, list[list
             hull = HalfspaceIntersection(np.c_[polar, -np.ones(len(polar))], np.zeros(len(plane)))
         except QhullError as error:
             raise ValueError(TOO_THIN) from error
-        steps, meeting = hull.intersections, hull.dual_facets
+        steps = hull.intersections
+        meeting = hull.dual_facets
     points = middle.point + steps / sizes @ axes @ plane
     return points, [equalities + others[facets].tolist() for facets in meeting]
 
@@ -140,9 +142,11 @@ def _solved(A: Floats, b: Floats, points: Floats, facets: Ints) -> tuple[Floats,
     """Refine each point on its own facets. Returns those that are corners, and all the facets through each."""
     left, sizes, right = np.linalg.svd(A[facets], full_matrices=False)
     corner = sizes[:, -1] > ROUNDING * sizes[:, 0]  # rounding can make facets that share an edge seem to meet
-    points, facets = points[corner], facets[corner]
+    points = points[corner]
+    facets = facets[corner]
     inverses = (left[corner] / sizes[corner, None] @ right[corner]).mT
-    normals, bounds = A[facets], b[facets]
+    normals = A[facets]
+    bounds = b[facets]
     for _ in range(2):
         residuals = bounds - np.einsum("vfd,vd->vf", normals, points.astype(np.longdouble))
         points = points + np.einsum("vdf,vf->vd", inverses, residuals.astype(np.float64))

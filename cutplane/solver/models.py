@@ -1,22 +1,25 @@
-"""The solver's entry points: one for each model, at a finite or an infinite C."""
+"""The way in for estimators: one function for each model, at a finite or an infinite C."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints, highest_scores
-from cutplane.solver import limits, separability
-from cutplane.solver.certificate import Primal
+from cutplane.solver import limits, plan
+from cutplane.solver.core.certificate import Primal
+from cutplane.solver.core.fit import Fit, WarmStart
+from cutplane.solver.core.hard_margin import NotSeparableError, Solve, fit_hard_margin
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.fit import fit_each_row, fit_groups
-from cutplane.solver.hard_margin import NotSeparableError, fit_hard_margin
-from cutplane.solver.kernel.budget import check_budget, fit_budget
-from cutplane.solver.kernel.fit import classification, fit_machine, least_slack, regression
-from cutplane.solver.kernel.functions import KernelMatrix
+from cutplane.solver.groups.separability import check_clashes, check_groups, check_tries
 from cutplane.solver.pairs.fit import fit_pairs
 from cutplane.solver.pairs.naive import fit_naive
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
-from cutplane.solver.solution import Fit
-from cutplane.solver.stopping import StopRule
-from cutplane.solver.warm import WarmStart
+from cutplane.solver.pairs.separability import check_hull
+from cutplane.solver.svm.budget import check_budget, fit_budget, is_within
+from cutplane.solver.svm.fit import classification, fit_machine, regression
+from cutplane.solver.svm.kernels import KernelMatrix
 
 
 def fit_polytope(
@@ -25,56 +28,39 @@ def fit_polytope(
     """The polytope around the rows labelled 0, which come first."""
     inner, outer = np.bincount(rows.labels).tolist()
     limits.check_polytope(inner, outer, rows.X.shape[1], n_facets, settings)
-
-    def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
-        if n_facets is None:
-            return fit_pairs(rows, settings._replace(C=C), stop, warm)
-        fit = fit_groups(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings._replace(C=C), stop, warm)
-        if stop.expired:
-            return fit
-        scores, deciding = facet_scores(fit.outcome.certificate.primal, rows.X)
-        return fit._replace(outside=scores > 0, deciding=deciding)
-
-    def check(fit: Fit, tries: int) -> None:
-        if n_facets is None:
-            return separability.check_hull(rows, fit, stop)
-        return separability.check_groups(rows, fit, tries, stop, searched=n_facets > 1)
-
-    if np.isfinite(settings.C):
-        return solve(settings.C, stop, warm)
-    return fit_hard_margin(solve, check, rows.X, rows.costs, stop)
+    if n_facets is None:
+        return _fit_paper(rows, settings, stop, warm)
+    fit = _fit_budgets(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings, stop, warm)
+    if stop.expired:
+        return fit
+    scores, deciding = facet_scores(fit.outcome.certificate.primal, rows.X)
+    return fit._replace(outside=scores > 0, deciding=deciding)
 
 
 def fit_naive_polytope(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
     """The same from one SVM for each outer row."""
+    method = plan.for_pairs(len(rows.X), settings)
 
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
-        return fit_naive(rows, settings._replace(C=C), stop)
+        return fit_naive(rows, C, method, stop)
 
-    if np.isfinite(settings.C):
-        return solve(settings.C, stop, None)
-    return fit_hard_margin(solve, lambda fit, _: separability.check_hull(rows, fit, stop), rows.X, rows.costs, stop)
+    return _at_any_c(solve, lambda fit, _: check_hull(rows, fit, stop), rows, settings.C, stop, None)
 
 
 def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopRule) -> Fit:
     """The group QP with so many groups for each label, or with one for each row."""
-    limits.check_union(np.bincount(rows.labels), rows.X.shape[1], per_label, settings)
+    sizes = np.bincount(rows.labels)
+    limits.check_union(sizes, rows.X.shape[1], per_label, settings)
+    if np.isinf(settings.C):
+        check_clashes(rows)
+    if per_label is not None:
+        return _fit_budgets(rows, np.full(len(sizes), min(int(per_label), len(rows.X))), settings, stop, None)
+    method = plan.for_groups(len(rows.X), len(rows.X), settings)
 
-    def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
-        if per_label is None:
-            return fit_each_row(rows, settings._replace(C=C), stop)
-        return fit_groups(
-            rows, np.full(rows.labels[-1] + 1, min(int(per_label), len(rows.X))), settings._replace(C=C), stop, warm
-        )
+    def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
+        return fit_each_row(rows, settings._replace(C=C), method, stop)
 
-    def check(fit: Fit, tries: int) -> None:
-        if per_label is not None:  # otherwise the nearest-neighbour rule separates
-            separability.check_groups(rows, fit, tries, stop, searched=per_label > 1)
-
-    if np.isfinite(settings.C):
-        return solve(settings.C, stop, None)
-    separability.check_clashes(rows)
-    return fit_hard_margin(solve, check, rows.X, rows.costs, stop)
+    return _at_any_c(solve, lambda *_: None, rows, settings.C, stop, None)  # the nearest-neighbour rule separates
 
 
 def fit_classifier(
@@ -87,7 +73,7 @@ def fit_classifier(
         return fit_machine(matrix, unit, C, stop, warm)
 
     def check(_: Fit, tries: int) -> None:
-        if tries == 1 and least_slack(matrix, unit, stop) > 1e-6 * costs.min():
+        if tries == 1 and not is_within(matrix, unit, 0.0, stop):
             raise NotSeparableError("the classes are not separable with this kernel")
 
     if budget:
@@ -96,7 +82,8 @@ def fit_classifier(
         return solve(C, stop, None)
     if budget == 0:
         check_budget(matrix, unit, 0.0, stop)
-    return fit_hard_margin(solve, check, np.sqrt(matrix.kernel.diagonal(matrix.X))[:, None], costs, stop)
+    lengths = np.sqrt(matrix.kernel.diagonal(matrix.X))
+    return fit_hard_margin(solve, check, lengths[:, None], costs, stop)
 
 
 def fit_regressor(matrix: KernelMatrix, y: Floats, epsilon: float, costs: Floats, C: float, stop: StopRule) -> Fit:
@@ -107,3 +94,33 @@ def fit_regressor(matrix: KernelMatrix, y: Floats, epsilon: float, costs: Floats
 def facet_scores(primal: Primal, X: Floats) -> tuple[Floats, Ints]:
     """For each row, the highest of a few facets' scores, and that facet."""
     return highest_scores(X, primal.weights[1:] - primal.weights[0], primal.biases[1:] - primal.biases[0])
+
+
+def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
+    method = plan.for_pairs(len(rows.X), settings)
+
+    def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
+        return fit_pairs(rows, settings._replace(C=C), method, stop, warm)
+
+    return _at_any_c(solve, lambda fit, _: check_hull(rows, fit, stop), rows, settings.C, stop, warm)
+
+
+def _fit_budgets(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
+    capped = np.minimum(budgets, np.bincount(rows.labels))
+    method = plan.for_groups(len(rows.X), int(capped.sum()), settings)
+
+    def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
+        return fit_groups(rows, capped, settings._replace(C=C), method, stop, warm)
+
+    def check(fit: Fit, tries: int) -> None:
+        return check_tries(tries) if budgets.max() > 1 else check_groups(rows, fit, stop)
+
+    return _at_any_c(solve, check, rows, settings.C, stop, warm)
+
+
+def _at_any_c(
+    solve: Solve, check: Callable[[Fit, int], None], rows: Rows, C: float, stop: StopRule, warm: WarmStart | None
+) -> Fit:
+    if np.isfinite(C):
+        return solve(C, stop, warm)
+    return fit_hard_margin(solve, check, rows.X, rows.costs, stop)

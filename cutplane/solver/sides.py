@@ -1,18 +1,19 @@
-"""Choosing which class to put inside a polytope."""
+"""Choosing which class to put inside a region."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from cutplane.arrays import Floats
+from cutplane.solver import plan
+from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import facet_scores
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
-from cutplane.solver.solution import Fit
-from cutplane.solver.stopping import StopRule
 
-TRIAL_ROWS, JUDGING_ROWS = 3000, 10_000  # to fit each side on, and to score it on
-TRIAL_TOL, TRIAL_ROUNDS = 0.02, 30
+TRIAL_TOL = 0.02  # a trial only has to rank the two sides
+TRIAL_ROUNDS = 30
 TRIAL_HARD_C = 1e4  # stands in for an infinite C, which the worse side may not allow
 HELD_OUT = 4  # one row in this many, of each class that has as many
 
@@ -21,15 +22,25 @@ def side_scores(
     rows: Rows, solve: Callable[[Rows, Settings, StopRule], Fit], settings: Settings, stop: StopRule
 ) -> Floats:
     """With each of the two labels inside, the weighted accuracy of a rough fit on rows that it has not seen."""
-    rng, held = np.random.default_rng(settings.seed), np.zeros(len(rows.X), dtype=bool)
-    for label in range(2):
-        held[rng.permutation(np.flatnonzero(rows.labels == label))[HELD_OUT - 1 :: HELD_OUT]] = True
-    trial = rows.take(np.flatnonzero(~held)).sample(TRIAL_ROWS, rng)
-    judged = rows.take(np.flatnonzero(held)) if len(np.unique(rows.labels[held])) == 2 else rows
-    judged, scores = judged.sample(JUDGING_ROWS, rng), np.empty(2)
-    rough = Settings(settings.C if np.isfinite(settings.C) else TRIAL_HARD_C, settings.init, seed=settings.seed)
+    trial, judged = _split(rows, np.random.default_rng(settings.seed))
+    C = settings.C if np.isfinite(settings.C) else TRIAL_HARD_C
+    rough = settings._replace(C=C, qp_solver="auto", working_set=True)
+    scores = np.empty(2)
     for inner in range(2):
-        fit = solve(trial.one_against_rest(inner), rough, stop.share(2 - inner).rough(TRIAL_TOL, TRIAL_ROUNDS))
-        inside = facet_scores(fit.outcome.certificate.primal, judged.X)[0] <= 0
-        scores[inner] = np.average(inside == (judged.labels == inner), weights=judged.costs)
+        rule = stop.share(2 - inner).rough(TRIAL_TOL, TRIAL_ROUNDS)
+        fit = solve(trial.one_against_rest(inner), rough, rule)
+        violations, _ = facet_scores(fit.outcome.certificate.primal, judged.X)
+        right = (violations <= 0) == (judged.labels == inner)
+        scores[inner] = np.average(right, weights=judged.costs)
     return scores
+
+
+def _split(rows: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
+    held = np.zeros(len(rows.X), dtype=bool)
+    for label in range(2):
+        shuffled = rng.permutation(np.flatnonzero(rows.labels == label))
+        held[shuffled[HELD_OUT - 1 :: HELD_OUT]] = True
+    trial = rows.take(np.flatnonzero(~held)).sample(plan.TRIAL_ROWS, rng)
+    both_held = len(np.unique(rows.labels[held])) == 2
+    judged = rows.take(np.flatnonzero(held)) if both_held else rows
+    return trial, judged.sample(plan.JUDGING_ROWS, rng)

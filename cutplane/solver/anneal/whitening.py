@@ -6,8 +6,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, row_dots
 
-EXACT_FEATURES = 400  # beyond this an eigendecomposition takes long, and cannot be interrupted
-LEADING_AXES = 48  # so only this many axes are found, and the rest share one scale
+LEADING_AXES = 48  # among many features only this many axes are found, and the rest share one scale
 SKETCH_ENTRIES = 4 * 10**6  # of the rows from which they are found
 CURVED_SHARE = 0.01  # roughly the share of rows that bend a group's objective
 FAINTEST_VARIANCE = 1e-14  # of the largest; below this it is rounding
@@ -22,11 +21,11 @@ class Whitening(NamedTuple):
     rest: float
 
     @classmethod
-    def of(cls, X: Floats, shares: Floats, total_cost: float) -> "Whitening":
+    def of(cls, X: Floats, shares: Floats, total_cost: float, exact_features: int) -> "Whitening":
         """For rows whose slacks cost ``total_cost * shares``. Directions of little spread are left to the norms."""
         mean = shares @ X
         spans = (X - mean) * np.sqrt(shares)[:, None]
-        variances, axes = np.linalg.eigh(spans.T @ spans) if X.shape[1] <= EXACT_FEATURES else _leading_axes(spans)
+        variances, axes = np.linalg.eigh(spans.T @ spans) if X.shape[1] <= exact_features else _leading_axes(spans)
         variances = np.maximum(variances, 0.0)
         floor = max(1 / (CURVED_SHARE * total_cost), FAINTEST_VARIANCE * variances.max())
         others = min(X.shape) - len(variances)

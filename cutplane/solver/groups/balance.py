@@ -4,11 +4,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.backends.highs import LinearProgram, Status
-from cutplane.solver.certificate import Dual
-from cutplane.solver.clusters import sums
+from cutplane.solver.core.certificate import Dual
+from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.core.working_set import WorkingSet, keys_of, places_of
 from cutplane.solver.groups.data import GroupData
-from cutplane.solver.stopping import StopRule
-from cutplane.solver.working_set import WorkingSet
 
 ROUNDING = 1e-13  # an imbalance below this share of all the flow is the rounding of its own sum
 REPAIRS = 3  # each LP leaves at most its tolerance, 1e-7, of the imbalance that it was given
@@ -19,8 +19,8 @@ def dual_point(data: GroupData, pairs: WorkingSet, stop: StopRule) -> Dual:
     """Clip the rows, then scale the flows between groups down to a largest circulation."""
     flows = pairs.multipliers / np.maximum(1.0, pairs.row_sums / data.capacity)[pairs.rows]
     count = len(data.labels)
-    routes, route = np.unique(data.groups[pairs.rows] * count + pairs.columns, return_inverse=True)
-    ends = np.column_stack(np.divmod(routes, count)).ravel()
+    routes, route = np.unique(keys_of((count, count), data.groups[pairs.rows], pairs.columns), return_inverse=True)
+    ends = np.column_stack(places_of((count, count), routes)).ravel()
     parts = np.tile([1.0, -1.0], len(routes)), ends, 2 * np.arange(len(routes) + 1)
     incidence = sp.csc_array(parts, shape=(count, len(routes)))
     for _ in range(REPAIRS + 1):

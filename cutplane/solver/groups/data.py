@@ -1,13 +1,44 @@
-"""The fixed inputs of the group QP."""
+"""The fixed inputs of the group QP, and its variables."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats, Ints, row_dots
-from cutplane.solver.rows import Rows
-from cutplane.solver.working_set import WorkingSet
+from cutplane.solver.core.loop import Iterate
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.working_set import WorkingSet
+
+
+class Model(NamedTuple):
+    """Groups that have weights and no rows yet, sorted by label."""
+
+    weights: Floats
+    biases: Floats
+    labels: Ints
+
+    def span(self, label: int) -> slice:
+        """The groups of a label."""
+        return slice(*np.searchsorted(self.labels, [label, label + 1]).tolist())
+
+
+@dataclass(frozen=True)
+class GroupIterate(Iterate):
+    """The biases are the multipliers of the groups' balance in the dual."""
+
+    biases: Floats
+
+    @classmethod
+    def from_variables(cls, pairs: WorkingSet, variables: Floats) -> "GroupIterate":
+        """From ``w_0, b_0, w_1, b_1, ...``."""
+        table = variables.reshape(pairs.shape[1], -1)
+        return cls(pairs, table[:, :-1].copy(), table[:, -1].copy())
+
+    def variables(self) -> Floats:
+        """``w_0, b_0, w_1, b_1, ...``."""
+        return np.c_[self.weights, self.biases].ravel()
 
 
 class GroupData(NamedTuple):
@@ -15,6 +46,7 @@ class GroupData(NamedTuple):
 
     X: Floats
     capacity: Floats
+    row_labels: Ints
     groups: Ints
     labels: Ints
     copies: Floats  # t_g: more than 1 only where a merged row stands for several groups
@@ -23,18 +55,27 @@ class GroupData(NamedTuple):
     def of(cls, rows: Rows, C: float, groups: Ints | None) -> "GroupData":
         """Without ``groups``, each row is a group of its own."""
         if groups is None:
-            return cls(rows.X, C * rows.costs, np.arange(len(rows.X)), rows.labels, rows.copies)
+            return cls(rows.X, C * rows.costs, rows.labels, np.arange(len(rows.X)), rows.labels, rows.copies)
         labels = np.empty(groups.max() + 1, dtype=np.int64)
         labels[groups] = rows.labels
-        return cls(rows.X, C * rows.costs, groups, labels, np.ones(len(labels)))
+        return cls(rows.X, C * rows.costs, rows.labels, groups, labels, np.ones(len(labels)))
 
     @property
     def shape(self) -> tuple[int, int]:
         """The size of the table of constraints."""
         return len(self.X), len(self.labels)
 
+    @property
+    def has_a_group_a_row(self) -> bool:
+        """Whether no two rows share a group."""
+        return len(self.X) == len(self.labels)
+
+    def own_scores(self, weights: Floats, biases: Floats) -> Floats:
+        """Each row's score in its own group."""
+        return row_dots(self.X, weights.take(self.groups, axis=0)) + biases[self.groups]
+
     def weights(self, pairs: WorkingSet) -> Floats:
-        """``w_g``: what the group's own rows pull, less what other rows push."""
+        """``w_g = (Σ_{i in g} α_i x_i - Σ_i λ_ig x_i) / t_g``."""
         own = sp.csr_array((pairs.row_sums, self.groups, np.arange(len(self.X) + 1)), shape=self.shape)
         return (own - pairs.matrix).T @ self.X / self.copies[:, None]
 
@@ -46,9 +87,11 @@ class GroupData(NamedTuple):
         """Each pair's ``s_a(i) - s_g``, as a row over the variables ``w_0, b_0, w_1, b_1, ...``."""
         lifted = np.c_[self.X[pairs.rows], np.ones(len(pairs))]
         width = lifted.shape[1]
-        places = np.c_[self.groups[pairs.rows], pairs.columns][:, :, None] * width + np.arange(width)
-        parts = np.c_[lifted, -lifted].ravel(), places.ravel(), np.arange(len(pairs) + 1) * 2 * width
-        return sp.csr_array(parts, shape=(len(pairs), len(self.labels) * width))
+        entries = np.c_[lifted, -lifted].ravel()
+        both_groups = np.c_[self.groups[pairs.rows], pairs.columns]
+        places = (both_groups[:, :, None] * width + np.arange(width)).ravel()
+        starts = np.arange(len(pairs) + 1) * 2 * width
+        return sp.csr_array((entries, places, starts), shape=(len(pairs), len(self.labels) * width))
 
     def curvature(self) -> Floats:
         """The Hessian's diagonal over the same variables."""

@@ -1,74 +1,125 @@
 """Fitting models with a budget of groups, from rows to a solution."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from cutplane.arrays import Ints, row_dots
-from cutplane.solver import loop
-from cutplane.solver.clusters import means
+from cutplane.solver.anneal.descent import Annealing
+from cutplane.solver.core import loop
+from cutplane.solver.core.fit import Fit, WarmStart
+from cutplane.solver.core.loop import Outcome, ReducedSolver
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.core.whole import PackageUse
 from cutplane.solver.groups import proposal
-from cutplane.solver.groups.anneal import Model
-from cutplane.solver.groups.data import GroupData
+from cutplane.solver.groups.data import GroupData, GroupIterate, Model
 from cutplane.solver.groups.problem import GroupProblem
 from cutplane.solver.groups.program import GroupProgram
-from cutplane.solver.loop import Outcome
-from cutplane.solver.reduced import interior, qp_package
-from cutplane.solver.reduced.whole import WholeQP
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
-from cutplane.solver.solution import Fit, Solution
-from cutplane.solver.stopping import StopRule
-from cutplane.solver.warm import WarmStart
+from cutplane.solver.groups.selection import GroupSearches, Selection
+from cutplane.solver.solution import Solution
 
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
 MOST_SOLVES = 8
-PILOT_ROWS = 50_000  # a working set strays for some rounds from a poor start, so let it do that on a sample
-PILOT_ROUNDS = 100  # its model is only a start
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
+PILOT_ROUNDS = 100  # its model is only a start
+SEARCH_SHARES = 2  # the search for groups gets one in this many of the time left
+PILOT_SHARES = 3  # and so does the pilot
+SEARCH_NAMES = {"kmeans": "k-means", "greedy": "greedy cuts"}
 
 
-def fit_groups(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
+class GroupMethod(NamedTuple):
+    """How the QP for fixed groups is solved."""
+
+    whole: PackageUse
+    reduced: ReducedSolver[GroupIterate]
+    selection: Selection
+    searches: GroupSearches
+
+
+class GroupPlan(NamedTuple):
+    """How a whole fit goes."""
+
+    method: Callable[[GroupData], GroupMethod]
+    annealing: Annealing
+    pilot_rows: int | None  # the size of a sample to solve first
+
+
+class Solved(NamedTuple):
+    """A solve, with its groups and its model."""
+
+    outcome: Outcome
+    groups: Ints
+    model: Model
+
+
+def fit_groups(
+    rows: Rows, budgets: Ints, settings: Settings, plan: GroupPlan, stop: StopRule, warm: WarmStart | None = None
+) -> Fit:
     """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
-    budgets, fingerprint = np.minimum(budgets, np.bincount(rows.labels)), rows.fingerprint()
-    model = _proposed(
-        rows, budgets, settings, stop.share(2), warm if warm and warm.fingerprint == fingerprint else None
-    )
-    if len(rows.X) > 2 * PILOT_ROWS and not stop.expired:
-        pilot = _pilot(rows, proposal.assigned(rows, model)[0], np.random.default_rng(settings.seed))
-        model = _regrouped(pilot, model, settings, stop.share(3).rough(stop.tol, PILOT_ROUNDS))[2]
-    outcome, groups, _ = _regrouped(rows, model, settings, stop)
-    return _as_fit(rows, outcome, groups, WarmStart(fingerprint, settings.C, outcome.iterate, groups))
+    fingerprint = rows.fingerprint()
+    earlier = None
+    if warm is not None and warm.fingerprint == fingerprint and isinstance(warm.iterate, Model):
+        earlier = warm.iterate if (np.bincount(warm.iterate.labels) <= budgets).all() else None
+    model = _proposed(rows, budgets, settings, plan, stop.share(SEARCH_SHARES), earlier)
+    if plan.pilot_rows and not stop.expired:
+        groups, _ = proposal.assigned(rows, model)
+        pilot = rows.sample(plan.pilot_rows, np.random.default_rng(settings.seed), groups)
+        rule = stop.share(PILOT_SHARES).rough(stop.tol, PILOT_ROUNDS)
+        model = _regrouped(pilot, model, settings, plan, rule).model
+    outcome, groups, model = _regrouped(rows, model, settings, plan, stop)
+    search = SEARCH_NAMES.get(settings.init, "annealing") if budgets.max() > 1 else "one group a class"
+    last = Model(outcome.iterate.weights, outcome.iterate.biases, model.labels)
+    return Fit(outcome, search, WarmStart(fingerprint, settings.C, last), _solution(rows, outcome, groups))
 
 
-def fit_each_row(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
+def fit_each_row(rows: Rows, settings: Settings, plan: GroupPlan, stop: StopRule) -> Fit:
     """One group for each row, starting from the constraints that bind in the nearest-neighbour rule."""
     data = GroupData.of(rows, settings.C, None)
     weights = rows.X * (FAINT / (float(rows.X.var()) or 1.0))
-    outcome = solve_groups(data, Model(weights, -row_dots(weights, rows.X) / 2, rows.labels), settings, stop)
-    return _as_fit(rows, outcome, data.groups, WarmStart(b"", settings.C, outcome.iterate))
+    nearest_neighbour = Model(weights, -row_dots(weights, rows.X) / 2, rows.labels)
+    outcome = solve_groups(data, nearest_neighbour, settings, plan, stop)
+    return Fit(outcome, "one group a row", None, _solution(rows, outcome, data.groups))
 
 
-def _pilot(rows: Rows, groups: Ints, rng: np.random.Generator) -> Rows:
-    """A sample, weighted to stand for all. It favours small groups and costly or outlying rows, to lose no facet."""
-    sizes, offsets = np.bincount(groups), rows.X - means(rows.X, rows.costs, groups)[groups]
-    spreads = rows.costs * row_dots(offsets, offsets)
-    shares = np.maximum(rows.costs / rows.costs.sum(), spreads / (2 * spreads.sum() or 1.0))
-    chances = np.minimum(1.0, PILOT_ROWS * np.maximum(shares, 1 / (4 * len(sizes) * sizes[groups])))
-    chosen = np.flatnonzero(rng.random(len(chances)) < chances)
-    part = rows.take(chosen)
-    return part._replace(copies=part.copies / chances[chosen], costs=part.costs / chances[chosen])
+def solve_groups(data: GroupData, start: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Outcome:
+    """The QP for fixed groups, from the constraints that nearly bind at ``start``."""
+    method = plan.method(data)
+    problem = GroupProblem(data, method.selection, method.searches)
+    iterate = problem.seed(start.weights, start.biases, stop)
+    reduced = method.whole.before(method.reduced, GroupProgram(data))
+    if settings.working_set:
+        return loop.solve(problem, reduced, iterate, stop, retain=method.selection.retain)
+    everything = np.flatnonzero(data.row_labels[:, None] != data.labels)
+    return loop.solve(problem, reduced, iterate.with_pairs(iterate.pairs.add(everything)), stop, retain=loop.keep_all)
 
 
-def _regrouped(rows: Rows, model: Model, settings: Settings, stop: StopRule) -> tuple[Outcome, Ints, Model]:
-    """Give each row to its best group and solve, while that pays. The best solve, with its groups and its model."""
+def _proposed(
+    rows: Rows, budgets: Ints, settings: Settings, plan: GroupPlan, stop: StopRule, earlier: Model | None
+) -> Model:
+    rng = np.random.default_rng(settings.seed)
+    if settings.init in SEARCH_NAMES:
+        return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
+    return proposal.annealed(rows, settings.C, budgets, earlier, plan.annealing, rng, stop)
+
+
+def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:
+    """Give each row to its best group and solve, while that pays. Returns the best solve."""
     groups, model = proposal.assigned(rows, model)
-    best: tuple[Outcome, Ints, Model] | None = None
+    best = None
+    least = np.inf
     for _ in range(MOST_SOLVES):
-        outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, stop)
-        primal, last = outcome.certificate.primal, best[0].certificate.primal.value if best else np.inf
+        outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, plan, stop)
+        primal = outcome.certificate.primal
         model = Model(primal.weights, primal.biases, model.labels)
-        if best is None or (primal.value < last and outcome.status == "optimal"):
-            best = outcome, groups, model
-        if outcome.status != "optimal" or stop.expired or primal.value > (1 - WORTHWHILE) * last:
+        optimal = outcome.status == "optimal"
+        paid = primal.value <= (1 - WORTHWHILE) * least
+        if best is None or (optimal and primal.value < least):
+            best = Solved(outcome, groups, model)
+            least = primal.value
+        if not (optimal and paid) or stop.expired:
             break
         regrouped, model = proposal.assigned(rows, model)
         if (regrouped == groups).all():
@@ -78,39 +129,7 @@ def _regrouped(rows: Rows, model: Model, settings: Settings, stop: StopRule) -> 
     return best
 
 
-def _as_fit(rows: Rows, outcome: Outcome, groups: Ints, warm: WarmStart) -> Fit:
+def _solution(rows: Rows, outcome: Outcome, groups: Ints) -> Solution:
     primal, dual = outcome.certificate
-    warm = warm._replace(iterate=warm.iterate._replace(pairs=warm.iterate.pairs.bare()))
-    return Fit(outcome, warm, Solution.of(rows, groups, primal, dual.pairs.drop_idle().matrix))
-
-
-def solve_groups(data: GroupData, start: Model, settings: Settings, stop: StopRule) -> Outcome:
-    """The QP for fixed groups, from the constraints that nearly bind at ``start``."""
-    program = GroupProgram(data)
-    few = program.variables - len(data.X) <= interior.MOST_VARIABLES and len(data.labels) <= interior.MOST_GROUPS
-    problem = GroupProblem(data, cautious=few)
-    iterate = problem.seed(start.weights, start.biases, stop)
-    if not settings.working_set:
-        everything = np.flatnonzero(data.labels[data.groups, None] != data.labels)
-        iterate = iterate._replace(pairs=iterate.pairs.add(everything))
-    reduced: loop.ReducedSolver
-    if few:
-        reduced = interior.InteriorPoint(data)
-    else:
-        from cutplane.solver.reduced.ascent import RowAscent
-
-        reduced = RowAscent(data, np.random.default_rng(settings.seed))
-    if settings.qp_solver != "compiled":
-        package = qp_package(settings.whole_qp_solver)
-        reduced = WholeQP(program, package, reduced if settings.working_set else None)
-    return loop.solve(problem, reduced, iterate, stop, keep_idle=few or not settings.working_set)
-
-
-def _proposed(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Model:
-    rng, earlier = np.random.default_rng(settings.seed), None
-    if warm is not None and warm.groups is not None:
-        earlier = Model(warm.iterate.weights, warm.iterate.prices, GroupData.of(rows, warm.C, warm.groups).labels)
-        earlier = earlier if (np.bincount(earlier.labels) <= budgets).all() else None
-    if settings.init == "nearest":
-        return proposal.annealed(rows, settings.C, budgets, earlier, rng, stop)
-    return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
+    biases = rows.uncentred(primal.weights, primal.biases)
+    return Solution(rows.source, groups, primal.weights, biases, dual.pairs.drop_idle().matrix)

@@ -4,8 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.solver.groups.data import GroupData
-from cutplane.solver.loop import Iterate
+from cutplane.solver.groups.data import GroupData, GroupIterate
 from cutplane.solver.reduced.program import Program
 
 
@@ -14,23 +13,24 @@ class GroupProgram:
 
     def __init__(self, data: GroupData) -> None:
         self._data = data
-        self._model = len(data.labels) * (data.X.shape[1] + 1)
-        self.variables = self._model + len(data.X)
 
-    def write(self, iterate: Iterate) -> Program:
+    def write(self, iterate: GroupIterate) -> Program:
         """One constraint for each working pair."""
-        data, pairs = self._data, iterate.pairs
-        A, model = data.constraints(pairs), np.c_[iterate.weights, iterate.prices].ravel()
+        data = self._data
+        pairs = iterate.pairs
+        rows = len(data.X)
+        A = data.constraints(pairs)
+        model = iterate.variables()
+        shortfalls = (1 - A @ model) * (pairs.multipliers > 0)
         return Program(
-            curvature=np.r_[data.curvature(), np.zeros(len(data.X))],
-            cost=np.r_[np.zeros(self._model), data.capacity],
-            A=sp.hstack([A, sp.eye_array(len(data.X), format="csr")[pairs.rows]]),
+            curvature=np.r_[data.curvature(), np.zeros(rows)],
+            cost=np.r_[np.zeros(len(model)), data.capacity],
+            A=sp.hstack([A, sp.eye_array(rows, format="csr")[pairs.rows]]),
             lower=np.ones(len(pairs)),
-            nonnegative=np.arange(self.variables) >= self._model,
-            start=np.r_[model, pairs.reduce_rows(np.maximum, (1 - A @ model) * (pairs.multipliers > 0), 0.0)],
+            nonnegative=np.arange(len(model) + rows) >= len(model),
+            start=np.r_[model, pairs.reduce_rows(np.maximum, shortfalls, 0.0)],
         )
 
-    def read(self, iterate: Iterate, point: Floats, multipliers: Floats) -> Iterate:
+    def read(self, iterate: GroupIterate, point: Floats, multipliers: Floats) -> GroupIterate:
         """The iterate at a solution."""
-        model = point[: self._model].reshape(len(self._data.labels), -1)
-        return Iterate(iterate.pairs.with_multipliers(multipliers), model[:, :-1].copy(), model[:, -1].copy())
+        return GroupIterate.from_variables(iterate.pairs.with_multipliers(multipliers), point[: -len(self._data.X)])

@@ -3,16 +3,18 @@
 import numpy as np
 
 from cutplane.arrays import Floats, row_dots
-from cutplane.solver.certificate import Dual, Primal, best_scale
+from cutplane.solver.core.certificate import Dual, Primal, best_scale
+from cutplane.solver.core.working_set import WorkingSet
 from cutplane.solver.pairs.data import PairData
-from cutplane.solver.working_set import WorkingSet
 
 
 def primal_point(data: PairData, weights: Floats, slacks: Floats, margins: Floats) -> Primal:
     """Give each outer row the slack that its margin calls for, after stretching the model as far as pays."""
-    norms, inner_loss = data.norms(weights), float(data.inner_capacity @ slacks)
+    norms = data.norms(weights)
+    inner_loss = float(data.inner_capacity @ slacks)
     scale = best_scale(norms, inner_loss, margins / 2, 2 * data.outer_capacity)
-    weights, outer_slacks = scale * weights, np.maximum(0.0, 2 - scale * margins)
+    weights = scale * weights
+    outer_slacks = np.maximum(0.0, 2 - scale * margins)
     biases = np.r_[0.0, 1 - outer_slacks - row_dots(weights[1:] - weights[0], data.outer)]
     value = scale**2 * norms + scale * inner_loss + float(data.outer_capacity @ outer_slacks)
     return Primal(value, scale**2 * norms, weights, biases, np.r_[scale * slacks, outer_slacks])

@@ -1,12 +1,26 @@
 """The fixed inputs of the pair QP."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks, row_dots
-from cutplane.solver.rows import Rows
-from cutplane.solver.working_set import WorkingSet
+from cutplane.solver.core.loop import Iterate
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.working_set import WorkingSet
+
+
+@dataclass(frozen=True)
+class PairIterate(Iterate):
+    """The inner rows' slacks are the multipliers of their capacities in the dual."""
+
+    slacks: Floats
+
+    @property
+    def normals(self) -> Floats:
+        """Each ``u_j``."""
+        return self.weights[1:] - self.weights[0]
 
 
 class PairData(NamedTuple):
@@ -29,6 +43,11 @@ class PairData(NamedTuple):
         """The size of the table of pairs."""
         return len(self.outer), len(self.inner)
 
+    def cold_start(self, keys: Ints | None = None) -> PairIterate:
+        """These pairs, if any, with everything at zero."""
+        pairs = WorkingSet.empty(self.shape) if keys is None else WorkingSet.of(self.shape, keys)
+        return PairIterate(pairs, np.zeros((len(self.outer) + 1, self.outer.shape[1])), np.zeros(len(self.inner)))
+
     def facets(self, which: Ints) -> "PairData":
         """The problem with only some of the outer rows."""
         return PairData(
@@ -38,10 +57,10 @@ class PairData(NamedTuple):
     def weights(self, pairs: WorkingSet) -> Floats:
         """``w_0 = -Σ t_j w_j``, and below it each ``w_j = Σ_i β_ij (p_j - n_i) / t_j``."""
         weights = np.empty((len(self.outer) + 1, self.outer.shape[1]))
-        pulls = np.multiply(pairs.row_sums[:, None], self.outer, out=weights[1:])
-        pulls -= pairs.matrix @ self.inner
-        weights[0] = -np.ones(len(pulls)) @ pulls
-        pulls /= self.copies[:, None]
+        totals = np.multiply(pairs.row_sums[:, None], self.outer, out=weights[1:])
+        totals -= pairs.matrix @ self.inner
+        weights[0] = -np.ones(len(totals)) @ totals
+        totals /= self.copies[:, None]
         return weights
 
     def norms(self, weights: Floats) -> float:

@@ -4,19 +4,21 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
 from cutplane.clock import Deadline
-from cutplane.solver.certificate import Primal, best_shift
+from cutplane.solver.core.certificate import Primal, best_shift
 from cutplane.solver.pairs.data import PairData
-from cutplane.solver.search import Search
+from cutplane.solver.search import Searches
 
 
-def highest_facets(primal: Primal, X: Floats, deadline: Deadline, *, compiled: bool) -> tuple[Floats, Ints]:
+def highest_facets(primal: Primal, X: Floats, searches: Searches, deadline: Deadline) -> tuple[Floats, Ints]:
     """For each row, the largest ``u_j·x + c_j`` and its ``j``."""
-    weights, offsets = primal.weights[1:], primal.biases[1:] - primal.biases[0]
+    weights = primal.weights[1:]
+    offsets = primal.biases[1:] - primal.biases[0]
     # Facets that hold no pair all have the same weights. They are parallel, so one of them hides the rest.
     _, first, counts = np.unique(row_dots(weights, weights), return_index=True, return_counts=True)
     parallel = (weights == weights[first[counts.argmax()]]).all(axis=1)
-    facets = np.sort(np.append(np.flatnonzero(~parallel), np.where(parallel, offsets, -np.inf).argmax()))
-    search = Search(weights[facets] - primal.weights[0], compiled=compiled)
+    innermost = np.where(parallel, offsets, -np.inf).argmax()
+    facets = np.sort(np.append(np.flatnonzero(~parallel), innermost))
+    search = searches.over(weights[facets] - primal.weights[0])
     search.set_offsets(-offsets[facets])
     scores, found = search.top(X, deadline=deadline)
     return scores[:, 0], facets[found[:, 0]]

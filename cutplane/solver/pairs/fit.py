@@ -1,78 +1,100 @@
 """Fitting the paper's polytope, from rows to a solution."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import scipy.sparse as sp
 
 from cutplane.clock import OutOfTimeError
-from cutplane.solver import loop
-from cutplane.solver.loop import Iterate, Outcome
+from cutplane.solver.core import loop
+from cutplane.solver.core.fit import Fit, WarmStart
+from cutplane.solver.core.loop import Outcome
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.core.whole import PackageUse
+from cutplane.solver.core.working_set import WorkingSet
 from cutplane.solver.pairs import seeding
-from cutplane.solver.pairs.data import PairData
+from cutplane.solver.pairs.data import PairData, PairIterate
 from cutplane.solver.pairs.facets import highest_facets
+from cutplane.solver.pairs.pricing import Pricer
 from cutplane.solver.pairs.problem import PairProblem
 from cutplane.solver.pairs.program import PairProgram
-from cutplane.solver.reduced import facet_method, qp_package
-from cutplane.solver.reduced.sweeps import FacetSweeps
-from cutplane.solver.reduced.whole import WholeQP
-from cutplane.solver.rows import Rows
-from cutplane.solver.settings import Settings
-from cutplane.solver.solution import Fit, Solution
-from cutplane.solver.stopping import StopRule
-from cutplane.solver.warm import WarmStart
+from cutplane.solver.pairs.sweeps import FacetMethod, FacetSweeps
+from cutplane.solver.search import Searches
+from cutplane.solver.solution import Solution
 
-UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
-SEED_TOL, SEED_ROUNDS = 0.05, 12  # the clusters' solution is only a start
+SEED_TOL = 0.05  # the clusters' solution is only a start
+SEED_ROUNDS = 12
+SEED_SHARES = 4  # clustering, and solving for the clusters, each get one in this many of the time left
 
 
-def fit_pairs(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None = None) -> Fit:
+class PairMethod(NamedTuple):
+    """How one pair QP is solved."""
+
+    whole: PackageUse
+    facets: FacetMethod
+    searches: Searches
+    shards: int  # of the inner class, when a cold start is seeded; each round halves their number
+    threaded_entries: float  # pairs times features from which a sweep takes two threads
+
+
+PairPlan = Callable[[PairData], PairMethod]
+
+
+def fit_pairs(rows: Rows, settings: Settings, plan: PairPlan, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Solve for rows labelled 0 (inner, first) and 1 (outer)."""
-    settings = settings._replace(qp_solver=chosen_method(settings, len(rows.X)))
-    data, fingerprint, start = PairData.of(rows, settings.C), rows.fingerprint(), None
-    if warm is not None and warm.fingerprint == fingerprint and warm.groups is None:
+    data = PairData.of(rows, settings.C)
+    fingerprint = rows.fingerprint()
+    start = None
+    if warm is not None and warm.fingerprint == fingerprint and isinstance(warm.iterate, PairIterate):
         start = seeding.rescaled(data, warm.iterate, settings.C / warm.C)
-    outcome, problem = _solve(data, settings, stop, start)
-    warm = WarmStart(fingerprint, settings.C, outcome.iterate._replace(pairs=outcome.iterate.pairs.bare()))
-    fit = Fit(outcome, warm, _solution(rows, outcome))
+    outcome, problem, pricer = _solve(data, settings, plan, stop, start)
+    fit = Fit(outcome, pricer.search.name, WarmStart.of(outcome, settings.C, fingerprint), _solution(rows, outcome))
     try:
-        outer = highest_facets(outcome.certificate.primal, data.outer, stop, compiled=settings.qp_solver == "compiled")
+        outer_scores, outer_facets = highest_facets(outcome.certificate.primal, data.outer, pricer.searches, stop)
     except OutOfTimeError:
         return fit
-    violations, deciding = (np.concatenate(parts) for parts in zip(problem.highest, outer, strict=True))
-    return fit._replace(outside=violations > 0, deciding=deciding)
-
-
-def chosen_method(settings: Settings, rows: int) -> str:
-    """What ``qp_solver`` comes to for this many rows."""
-    large = settings.qp_solver == "auto" and settings.working_set and rows > UNCOMPILED_ROWS
-    return "compiled" if large else settings.whole_qp_solver
+    inner_scores, inner_facets = problem.highest
+    return fit._replace(outside=np.r_[inner_scores, outer_scores] > 0, deciding=np.r_[inner_facets, outer_facets])
 
 
 def _solve(
-    data: PairData, settings: Settings, stop: StopRule, start: Iterate | None = None
-) -> tuple[Outcome, PairProblem]:
+    data: PairData, settings: Settings, plan: PairPlan, stop: StopRule, start: PairIterate | None = None
+) -> tuple[Outcome, PairProblem, Pricer]:
+    method = plan(data)
     rng = np.random.default_rng(settings.seed)
-    sweeps = FacetSweeps(data, facet_method(settings.qp_solver), rng)
-    problem = PairProblem(data, sweeps, rng)
-    reduced: loop.ReducedSolver = sweeps
-    if not sweeps.compiled:
-        reduced = WholeQP(PairProgram(data), qp_package(settings.qp_solver), reduced if settings.working_set else None)
+    pricer = Pricer(data.inner, method.searches, rng)
 
-    def solve_roughly(part: PairData) -> Iterate:
-        return _solve(part, settings._replace(init="nearest"), stop.share(4).rough(SEED_TOL, SEED_ROUNDS))[0].iterate
+    def solve_clusters(part: PairData) -> WorkingSet:
+        rule = stop.share(SEED_SHARES).rough(SEED_TOL, SEED_ROUNDS)
+        outcome, _, _ = _solve(part, settings._replace(init="nearest"), plan, rule)
+        return outcome.iterate.pairs
 
+    shards = []
     if not settings.working_set:
-        start = seeding.cold(data, np.arange(data.shape[0] * data.shape[1]))
-    elif start is None and settings.init == "nearest":
-        start = seeding.nearest(problem, rng, stop)
+        start = data.cold_start(np.arange(data.shape[0] * data.shape[1]))
     elif start is None:
-        start = seeding.from_clusters(problem, settings.init, solve_roughly, rng, stop.share(4))
-    return loop.solve(problem, reduced, start, stop, keep_idle=not settings.working_set), problem
+        shards = [method.shards >> halvings for halvings in range(1, method.shards.bit_length() - 1)]
+        if settings.init == "nearest":
+            start = seeding.nearest(data, pricer, method.shards, stop)
+        else:
+            start = seeding.from_clusters(data, settings.init, solve_clusters, rng, stop.share(SEED_SHARES))
+
+    sweeps = FacetSweeps(data, method.facets, rng, len(shards), method.threaded_entries)
+    problem = PairProblem(data, pricer, sweeps, shards)
+    reduced = method.whole.before(sweeps, PairProgram(data))
+    retain = WorkingSet.drop_idle if settings.working_set else loop.keep_all
+    return loop.solve(problem, reduced, start, stop, retain=retain), problem, pricer
 
 
 def _solution(rows: Rows, outcome: Outcome) -> Solution:
     """In the group QP, ``β_ij`` belongs to inner row i against facet j, and ``Σ_i β_ij`` to row j against group 0."""
-    pairs = outcome.certificate.dual.pairs.drop_idle()
+    primal, dual = outcome.certificate
+    pairs = dual.pairs.drop_idle()
     facets, inner = pairs.shape
-    multipliers = sp.block_array([[None, pairs.matrix.T], [sp.csr_array(pairs.row_sums[:, None]), None]], format="csr")
+    against_inner = sp.csr_array(pairs.row_sums[:, None])
+    multipliers = sp.block_array([[None, pairs.matrix.T], [against_inner, None]], format="csr")
     groups = np.r_[np.zeros(inner, dtype=np.int64), 1 + np.arange(facets)]
-    return Solution.of(rows, groups, outcome.certificate.primal, multipliers)
+    return Solution(rows.source, groups, primal.weights, rows.uncentred(primal.weights, primal.biases), multipliers)

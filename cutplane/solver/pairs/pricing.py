@@ -4,10 +4,10 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
 from cutplane.clock import Deadline
-from cutplane.solver.pairs.data import PairData
-from cutplane.solver.search import Search
-from cutplane.solver.search.shards import top_in_shards
-from cutplane.solver.working_set import WorkingSet
+from cutplane.solver.core.working_set import found_keys
+from cutplane.solver.pairs.data import PairData, PairIterate
+from cutplane.solver.search import Searches
+from cutplane.solver.search.shards import ShardedSearch
 
 MOST_NEW_PAIRS = 8  # a facet leans on about one pair per feature, but more than this a round only slows its QP
 GROWTH = 4  # a facet that fills many inner rows is offered up to this many times as many
@@ -16,89 +16,64 @@ GROWTH = 4  # a facet that fills many inner rows is offered up to this many time
 class Pricer:
     """Searches the inner rows for the facets."""
 
-    def __init__(self, data: PairData, *, compiled: bool) -> None:
-        self._inner, self._compiled = data.inner, compiled
-        self._search = Search(data.inner, compiled=compiled)
-        self.count = min(data.inner.shape[1] + 2, MOST_NEW_PAIRS)
+    def __init__(self, inner: Floats, searches: Searches, rng: np.random.Generator) -> None:
+        self.searches = searches
+        self.search = searches.over(inner)
+        self._inner = inner
+        self._rng = rng
+        self._count = min(inner.shape[1] + 2, MOST_NEW_PAIRS)
 
-    def price(
-        self, data: PairData, pairs: WorkingSet, weights: Floats, slacks: Floats, deadline: Deadline
-    ) -> tuple[Ints, Floats]:
+    def price(self, data: PairData, iterate: PairIterate, deadline: Deadline) -> tuple[Ints, Floats]:
         """The keys of violated pairs, and each facet's margin ``min_i u_j·(p_j - n_i) + ξ_i``."""
-        normals = weights[1:] - weights[0]
-        own, floors = _levels(data, pairs, normals, slacks)
-        held, highest, keys = np.diff(pairs.starts), np.empty(len(own)), []
-        idle = (held == 0) & ~weights[1:].any(axis=1)
-        self._search.set_offsets(slacks)
+        pairs = iterate.pairs
+        normals = iterate.normals
+        own, floors = _levels(data, iterate, normals)
+        holding = np.diff(pairs.starts) > 0
+        idle = ~holding & ~iterate.weights[1:].any(axis=1)
+        highest = np.empty(len(own))
+        keys = []
+        self.search.set_offsets(iterate.slacks)
 
         if idle.any():  # facets without weights share one normal
-            scores, found = self._search.top(-weights[:1], self.count)
+            scores, found = self.search.top(-iterate.weights[:1], self._count)
             highest[idle] = scores[0, 0]
-            waking = np.flatnonzero(idle & (floors < scores[0, 0]))
-            keys.append(self._keys(waking, np.where(scores > floors[waking, None], found, -1)))
+            violated = np.flatnonzero(idle & (floors < scores[0, 0]))
+            keys.append(found_keys(data.shape, violated, np.where(scores > floors[violated, None], found, -1)))
 
-        filled = pairs.reduce_rows(np.add, np.minimum(1.0, pairs.multipliers / data.inner_capacity[pairs.columns]), 0.0)
-        left, count = np.flatnonzero(~idle), self.count
-        while len(left):
-            served = (filled[left] < count / 2) | (count >= len(self._inner))
-            facets, left = left[served], left[~served]
-            scores, found = self._search.top(
-                normals[facets], count, np.where(held > 0, floors, -np.inf)[facets], deadline
-            )
+        shares = np.minimum(1.0, pairs.multipliers / data.inner_capacity[pairs.columns])
+        filled = pairs.reduce_rows(np.add, shares, 0.0)  # how many inner rows' capacities each facet takes up
+        floors = np.where(holding, floors, -np.inf)
+        waiting = np.flatnonzero(~idle)
+        count = self._count
+        while len(waiting):
+            served = (filled[waiting] < count / 2) | (count >= len(self._inner))
+            facets = waiting[served]
+            waiting = waiting[~served]
+            scores, found = self.search.top(normals[facets], count, floors[facets], deadline)
             highest[facets] = scores[:, 0]
-            keys.append(self._keys(facets, found))
+            keys.append(found_keys(data.shape, facets, found))
             count = min(GROWTH * count, len(self._inner))
         return np.concatenate(keys), own - highest
 
-    def price_sample(
-        self,
-        data: PairData,
-        pairs: WorkingSet,
-        weights: Floats,
-        slacks: Floats,
-        shards: int,
-        rng: np.random.Generator,
-        deadline: Deadline,
-    ) -> Ints:
+    def price_sample(self, data: PairData, iterate: PairIterate, shards: int, deadline: Deadline) -> Ints:
         """The keys of violated pairs, where each facet sees only one random shard of the inner rows."""
-        normals = weights[1:] - weights[0]
-        floors = _levels(data, pairs, normals, slacks)[1]
-        safe = ~weights[1:].any(axis=1) & (floors >= (self._inner @ -weights[0] - slacks).max())
-        facets = np.flatnonzero(~safe)  # with heavy tails, most facets are idle and have nothing to fear
-        rows, columns = np.divmod(
-            self.best_in_shards(normals[facets], slacks, floors[facets], shards, rng, deadline), len(self._inner)
-        )
-        return facets[rows] * len(self._inner) + columns
+        normals = iterate.normals
+        _, floors = _levels(data, iterate, normals)
+        highest_if_idle = (self._inner @ -iterate.weights[0] - iterate.slacks).max()
+        safe = ~iterate.weights[1:].any(axis=1) & (floors >= highest_if_idle)
+        facets = np.flatnonzero(~safe)  # with heavy tails, most facets are idle and violate nothing
+        found = self.best_in_shards(normals[facets], iterate.slacks, floors[facets], shards, deadline)
+        return found_keys(data.shape, facets, found)
 
-    def best_in_shards(
-        self,
-        queries: Floats,
-        offsets: Floats,
-        floors: Floats,
-        shards: int,
-        rng: np.random.Generator,
-        deadline: Deadline,
-    ) -> Ints:
-        """The keys of each query's best pairs above its floor, within one of ``shards`` random parts of the rows."""
-        found = top_in_shards(
-            self._inner,
-            offsets,
-            queries,
-            floors,
-            count=self.count,
-            shards=shards,
-            compiled=self._compiled,
-            rng=rng,
-            deadline=deadline,
-        )
-        return self._keys(np.arange(len(queries)), found)
-
-    def _keys(self, facets: Ints, found: Ints) -> Ints:
-        return (facets[:, None] * len(self._inner) + found)[found >= 0]
+    def best_in_shards(self, queries: Floats, offsets: Floats, floors: Floats, shards: int, deadline: Deadline) -> Ints:
+        """Each query's best inner rows above its floor, within one of ``shards`` random parts of them."""
+        search = ShardedSearch(self._inner, self.searches, shards, self._rng)
+        return search.top(offsets, queries, self._count, floors, deadline)
 
 
-def _levels(data: PairData, pairs: WorkingSet, normals: Floats, slacks: Floats) -> tuple[Floats, Floats]:
+def _levels(data: PairData, iterate: PairIterate, normals: Floats) -> tuple[Floats, Floats]:
     """Each ``u_j·p_j``, and the score above which a pair is worth having: that of the weakest pair in use."""
     own = row_dots(normals, data.outer)
-    weakest = pairs.reduce_rows(np.minimum, data.scores(pairs, normals, slacks), np.inf)
+    scores = data.scores(iterate.pairs, normals, iterate.slacks)
+    weakest = iterate.pairs.reduce_rows(np.minimum, scores, np.inf)
     return own, np.where(weakest < np.inf, weakest, own - 2)

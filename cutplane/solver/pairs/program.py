@@ -4,8 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.solver.loop import Iterate
-from cutplane.solver.pairs.data import PairData
+from cutplane.solver.pairs.data import PairData, PairIterate
 from cutplane.solver.reduced.program import Program
 
 
@@ -15,19 +14,23 @@ class PairProgram:
     def __init__(self, data: PairData) -> None:
         self._data = data
         self._weights = (len(data.outer) + 1) * data.outer.shape[1]
-        self.variables = self._weights + sum(data.shape)
+        self._variables = self._weights + sum(data.shape)
 
-    def write(self, iterate: Iterate) -> Program:
+    def write(self, iterate: PairIterate) -> Program:
         """One constraint for each working pair."""
-        data, pairs = self._data, iterate.pairs
-        (facets, features), rows, columns = data.outer.shape, pairs.rows[:, None], pairs.columns[:, None]
-        spans, axes = data.outer[pairs.rows] - data.inner[pairs.columns], np.arange(features)
+        data = self._data
+        pairs = iterate.pairs
+        (facets, features) = data.outer.shape
+        rows = pairs.rows[:, None]
+        columns = pairs.columns[:, None]
+        spans = data.outer[pairs.rows] - data.inner[pairs.columns]
+        axes = np.arange(features)
         entries = np.c_[-spans, spans, np.ones((len(pairs), 2))]
         slacks = self._weights + np.c_[rows, facets + columns]
         places = np.c_[np.broadcast_to(axes, spans.shape), (rows + 1) * features + axes, slacks]
         starts = np.arange(len(pairs) + 1) * entries.shape[1]
-        A = sp.csr_array((entries.ravel(), places.ravel(), starts), shape=(len(pairs), self.variables))
-        start = np.r_[iterate.weights.ravel(), np.zeros(facets), iterate.prices]
+        A = sp.csr_array((entries.ravel(), places.ravel(), starts), shape=(len(pairs), self._variables))
+        start = np.r_[iterate.weights.ravel(), np.zeros(facets), iterate.slacks]
         busy = pairs.multipliers > 0
         np.maximum.at(start, self._weights + pairs.rows[busy], (2 - A @ start)[busy])
         return Program(
@@ -35,12 +38,12 @@ class PairProgram:
             cost=np.r_[np.zeros(self._weights), data.outer_capacity, data.inner_capacity],
             A=A,
             lower=np.full(len(pairs), 2.0),
-            nonnegative=np.arange(self.variables) >= self._weights,
+            nonnegative=np.arange(self._variables) >= self._weights,
             start=start,
         )
 
-    def read(self, iterate: Iterate, point: Floats, multipliers: Floats) -> Iterate:
+    def read(self, iterate: PairIterate, point: Floats, multipliers: Floats) -> PairIterate:
         """The iterate at a solution."""
         weights = point[: self._weights].reshape(iterate.weights.shape)
         slacks = np.maximum(0.0, point[-len(self._data.inner) :])
-        return Iterate(iterate.pairs.with_multipliers(multipliers), weights, slacks)
+        return PairIterate(iterate.pairs.with_multipliers(multipliers), weights, slacks)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import scipy.sparse as sp
+
 from cutplane.arrays import Bools, Floats
 
 
@@ -15,6 +17,10 @@ class Program(NamedTuple):
     lower: Floats
     nonnegative: Bools
     start: Floats  # the last solution; a package that needs curvature pulls the flat variables gently towards it
+
+    def dense_rows(self) -> Floats:
+        """``A`` as an array."""
+        return self.A.toarray() if sp.issparse(self.A) else self.A
 
 
 # Given a program and the seconds it may take: a solution and the multipliers of A's rows, or QPError.

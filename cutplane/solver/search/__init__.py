@@ -1,6 +1,6 @@
 """The search behind pricing and pruning: for each query ``q``, the points ``x`` that maximise ``q @ x - offset``."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,15 +9,15 @@ from cutplane.clock import NEVER, Deadline, OutOfTimeError
 from cutplane.solver.search.dense import DenseSearch
 from cutplane.threads import in_parallel
 
-TREE_FEATURES = 4  # beyond this a tree reads so many points that reading them all wins
-LOOP_FEATURES = 15  # beyond this matrix products win
-TREE_POINTS = 1024  # below this a tree is not worth building
 PIECE_PRODUCTS = 2**25  # multiplications in one thread's piece of work: some milliseconds
 PIECE_QUERIES = 512  # at least this many queries share one reading of the points
+TREE_PRODUCTS = 2**13  # what a query costs in a tree, at about any size
 
 
 class Method(Protocol):
     """Points, arranged for searching."""
+
+    name: str
 
     def set_offsets(self, offsets: Floats) -> None:
         """Give each point its offset."""
@@ -29,27 +29,12 @@ class Method(Protocol):
 class Search:
     """An exact search over fixed points whose offsets change."""
 
-    def __init__(self, points: Floats, *, compiled: bool) -> None:
-        self.size = len(points)
-        self._work = points.size + len(points)
-        self._method: Method
-        if not compiled:
-            self._method = DenseSearch(points)
-        elif points.shape[1] <= TREE_FEATURES and len(points) >= TREE_POINTS:
-            from cutplane.solver.search.tree import TreeSearch
-
-            self._method, self._work = TreeSearch(points), 2**13  # a query costs about the same at any size
-        else:
-            from cutplane.solver.search.blocked import BlockedSearch
-            from cutplane.solver.search.looped import LoopedSearch
-
-            # Sorted points would beat one another in turn. In random order, few are ever the best so far.
-            order = np.random.default_rng(0).permutation(len(points))
-            self._method = (LoopedSearch if points.shape[1] <= LOOP_FEATURES else BlockedSearch)(points, order)
-
-    def set_offsets(self, offsets: Floats) -> None:
-        """Give each point its offset."""
-        self._method.set_offsets(offsets)
+    def __init__(self, method: Method, size: int, products: int) -> None:
+        self.name = method.name
+        self.size = size
+        self.set_offsets = method.set_offsets
+        self._method = method
+        self._products = products  # for one query
 
     def top(
         self, queries: Floats, count: int = 1, floors: Floats | float = -np.inf, deadline: Deadline = NEVER
@@ -65,5 +50,32 @@ class Search:
                 raise OutOfTimeError
             self._method.fill(queries[piece], scores[piece], found[piece])
 
-        in_parallel(fill, chunks(len(queries), min(self._work, PIECE_PRODUCTS // PIECE_QUERIES), PIECE_PRODUCTS))
+        in_parallel(fill, chunks(len(queries), min(self._products, PIECE_PRODUCTS // PIECE_QUERIES), PIECE_PRODUCTS))
         return scores, found
+
+
+class Searches(NamedTuple):
+    """The sizes that choose among the compiled searches, which ``plan`` sets. Without any, NumPy does it all."""
+
+    tree_features: int = 0
+    tree_points: int = 0
+    loop_features: int = 0
+    loop_shard_points: int = 0
+
+    def over(self, points: Floats) -> Search:
+        """The search that suits these points."""
+        size, features = points.shape
+        products = size * (features + 1)
+        if not any(self):
+            return Search(DenseSearch(points), size, products)
+        if features <= self.tree_features and size >= self.tree_points:
+            from cutplane.solver.search.tree import TreeSearch
+
+            return Search(TreeSearch(points), size, TREE_PRODUCTS)
+        from cutplane.solver.search.blocked import BlockedSearch
+        from cutplane.solver.search.looped import LoopedSearch
+
+        # Sorted points would beat one another in turn. In random order, few are ever the best so far.
+        order = np.random.default_rng(0).permutation(size)
+        arrange = LoopedSearch if features <= self.loop_features else BlockedSearch
+        return Search(arrange(points, order), size, products)

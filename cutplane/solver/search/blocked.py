@@ -5,11 +5,14 @@ import numpy as np
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.solver.search.kernels import scan
 
-BLOCK_POINTS, BLOCK_QUERIES = 512, 256  # a block of scores stays in a core's own cache
+BLOCK_POINTS = 512  # a block of scores stays in a core's own cache
+BLOCK_QUERIES = 256
 
 
 class BlockedSearch:
     """BLAS scores a block of points, and a compiled scan keeps the best."""
+
+    name = "every pair by matrix products"
 
     def __init__(self, points: Floats, order: Ints) -> None:
         self._order = order

@@ -8,6 +8,8 @@ from cutplane.arrays import Floats, Ints, chunks
 class DenseSearch:
     """Score every point, a chunk of queries at a time."""
 
+    name = "every pair in NumPy"
+
     def __init__(self, points: Floats) -> None:
         self._lifted = np.vstack([points.T, np.zeros(len(points))])
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.jit import kernel, step
-from cutplane.solver.search import TREE_FEATURES  # as a bound on a loop, it lets the compiler unroll it
+from cutplane.solver.core.jit import kernel, step
 
 CENTRE, HALF_WIDTH, SLOPE = range(3)
+TREE_FEATURES = 4  # the most that a tree takes; as a bound on a loop, it lets the compiler unroll it
+CONSTANT = 1e-12  # a coordinate whose squared spread is below this share of its square has no slope
 AXES_AT_ONCE = 5  # each trip through a row of scores is worth several features
 SCAN_RUN = 64  # scores are tested a run at a time, since nearly every run holds nothing new
 
@@ -28,9 +29,11 @@ def _insert(scores: Floats, found: Ints, query: int, score: float, point: int) -
     """Put a point among a query's best, and return the score that the next one has to beat."""
     rank = scores.shape[1] - 1
     while rank > 0 and scores[query, rank - 1] < score:
-        scores[query, rank], found[query, rank] = scores[query, rank - 1], found[query, rank - 1]
+        scores[query, rank] = scores[query, rank - 1]
+        found[query, rank] = found[query, rank - 1]
         rank -= 1
-    scores[query, rank], found[query, rank] = score, point
+    scores[query, rank] = score
+    found[query, rank] = point
     return scores[query, scores.shape[1] - 1]
 
 
@@ -65,7 +68,7 @@ def _remove_slope(x: Floats, centre: float, residuals: Floats) -> float:
         level += residuals[k]
         covariance += (x[k] - centre) * residuals[k]
     spread -= total * total / len(x)
-    slope = (covariance - total * level / len(x)) / spread if spread > 1e-12 * centre * centre else 0.0
+    slope = (covariance - total * level / len(x)) / spread if spread > CONSTANT * centre * centre else 0.0
     for k in range(len(x)):
         residuals[k] -= slope * (x[k] - centre)
     return slope
@@ -74,12 +77,15 @@ def _remove_slope(x: Floats, centre: float, residuals: Floats) -> float:
 @kernel
 def fit_planes(tree: Tree, scratch: Floats) -> None:
     """Give every node a plane that lies beneath its offsets. Any slope is valid; a fitted one is tight."""
-    size, first = len(scratch), 1
+    size = len(scratch)
+    first = 1
     for node in range(1, len(tree.heights)):
         if node == 2 * first:
-            size, first = size // 2, node
+            size = size // 2
+            first = node
         start = (node - first) * size
-        residuals, offsets = scratch[:size], tree.offsets[start : start + size]
+        residuals = scratch[:size]
+        offsets = tree.offsets[start : start + size]
         for k in range(size):
             residuals[k] = offsets[k]
         for axis in range(len(tree.coordinates)):
@@ -107,8 +113,11 @@ def descend(tree: Tree, queries: Floats, scores: Floats, found: Ints, nodes: Int
     leaves = len(tree.heights) // 2
     size = len(tree.order) // leaves
     for query in range(len(queries)):
-        q, to_beat = queries[query], scores[query, scores.shape[1] - 1]
-        nodes[0], bounds[0], depth = 1, np.inf, 1
+        q = queries[query]
+        to_beat = scores[query, scores.shape[1] - 1]
+        nodes[0] = 1
+        bounds[0] = np.inf
+        depth = 1
         while depth > 0:
             depth -= 1
             node = nodes[depth]
@@ -116,8 +125,10 @@ def descend(tree: Tree, queries: Floats, scores: Floats, found: Ints, nodes: Int
                 continue
             if node < leaves:
                 left, right = _bound(tree, 2 * node, q), _bound(tree, 2 * node + 1, q)
-                nodes[depth], bounds[depth] = 2 * node + (left > right), min(left, right)
-                nodes[depth + 1], bounds[depth + 1] = 2 * node + (left <= right), max(left, right)
+                nodes[depth] = 2 * node + (left > right)
+                bounds[depth] = min(left, right)
+                nodes[depth + 1] = 2 * node + (left <= right)
+                bounds[depth + 1] = max(left, right)
                 depth += 2
                 continue
             for k in range((node - leaves) * size, (node - leaves + 1) * size):
@@ -138,7 +149,8 @@ def scan_ranges(
     """
     for block in range(ranges[0, 0], ranges[len(queries) - 1, 1], len(space)):
         for query in range(len(queries)):
-            first, end = max(block, ranges[query, 0]), min(block + len(space), ranges[query, 1])
+            first = max(block, ranges[query, 0])
+            end = min(block + len(space), ranges[query, 1])
             if first >= end:
                 continue
             row = space[: end - first]
@@ -147,7 +159,8 @@ def scan_ranges(
                 a, b, c, d, e = q[0], q[1], q[2], q[3], q[4]
                 v, w = coordinates[axis, first:end], coordinates[axis + 1, first:end]
                 x, y = coordinates[axis + 2, first:end], coordinates[axis + 3, first:end]
-                z, start = coordinates[axis + 4, first:end], offsets[first:end]
+                z = coordinates[axis + 4, first:end]
+                start = offsets[first:end]
                 if axis == 0:
                     for k in range(len(row)):
                         row[k] = a * v[k] + b * w[k] + c * x[k] + d * y[k] + e * z[k] - start[k]

@@ -3,13 +3,15 @@
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.search.kernels import AXES_AT_ONCE, scan_ranges
+from cutplane.solver.search.kernels import AXES_AT_ONCE, SCAN_RUN, scan_ranges
 
 BLOCK_ENTRIES = 3072  # points times features that a core's first cache holds
 
 
 class LoopedSearch:
     """Pads the features to a multiple of what the loop takes at a time."""
+
+    name = "every pair in a compiled loop"
 
     def __init__(self, points: Floats, order: Ints) -> None:
         self._order = order
@@ -23,7 +25,7 @@ class LoopedSearch:
     def fill(self, queries: Floats, scores: Floats, found: Ints, ranges: Ints | None = None) -> None:
         """Score every point against every query; or only each query's range of places in the order."""
         ranges = np.tile([0, len(self._order)], (len(queries), 1)) if ranges is None else ranges
-        space = np.empty(BLOCK_ENTRIES // len(self._coordinates) // 64 * 64)
+        space = np.empty(BLOCK_ENTRIES // len(self._coordinates) // SCAN_RUN * SCAN_RUN)
         scan_ranges(_padded(queries), self._coordinates, self._offsets, ranges, scores, found, space)
         found[:] = np.where(found >= 0, self._order[found], -1)
 

@@ -1,0 +1,108 @@
+"""Training rows in the one form that makes a fit independent of row order, copies and offsets."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, chunks, row_dots
+from cutplane.solver.core.clusters import means
+
+SPREAD_SHARE = 0.5  # of a sample that may go by distance from the group's mean
+GROUP_SHARE = 0.25  # of a sample that is dealt evenly to the groups
+FEWEST_MEMBERS = 2
+KEY_BITS = 64
+
+
+class Rows(NamedTuple):
+    """Distinct rows of positive weight, sorted by label and then by coordinates."""
+
+    X: Floats  # less `centre`, so that a large offset costs no precision
+    labels: Ints
+    copies: Floats  # the summed weights of the merged rows
+    costs: Floats  # what a unit of slack costs at C = 1: copies times the class weight
+    source: Ints  # the first of the merged rows in the caller's X
+    centre: Floats
+
+    @classmethod
+    def merge(cls, X: Floats, labels: Ints, weights: Floats) -> "Rows":
+        """Drop rows of zero weight, merge duplicates and sort."""
+        index, copies = distinct_rows(X, labels, weights)
+        X = np.ascontiguousarray(X[index])
+        labels = labels[index]
+        centre = np.median(X, axis=0)
+        return cls(X - centre, labels, copies, copies, index, centre)
+
+    def fingerprint(self) -> bytes:
+        """Equal for equal rows, labels and weights."""
+        return hashlib.sha256(b"".join(part.tobytes() for part in (self.X, self.labels, self.costs))).digest()
+
+    def take(self, rows: Ints) -> "Rows":
+        """Some of the rows, about the same centre."""
+        return Rows(
+            self.X[rows], self.labels[rows], self.copies[rows], self.costs[rows], self.source[rows], self.centre
+        )
+
+    def sample(self, size: int, rng: np.random.Generator, groups: Ints | None = None) -> "Rows":
+        """About ``size`` rows, weighted to stand for all. The groups are the labels unless they are given.
+
+        It favours small groups and costly or outlying rows, since a facet may rest on a few of them.
+        """
+        if len(self.X) <= size:
+            return self
+        groups = self.labels if groups is None else groups
+        members = np.bincount(groups)
+        offsets = self.X - means(self.X, self.costs, groups)[groups]
+        spreads = self.costs * row_dots(offsets, offsets)
+        shares = np.maximum(self.costs / self.costs.sum(), SPREAD_SHARE * spreads / (spreads.sum() or 1.0))
+        quota = max(GROUP_SHARE * size / len(members), FEWEST_MEMBERS)
+        chances = np.minimum(1.0, np.maximum(size * shares, quota / members[groups]))
+        # Systematic sampling, a group at a time, so that none can come out empty.
+        order = np.lexsort([rng.random(len(groups)), groups])
+        passed = np.floor(rng.random() + chances[order].cumsum())
+        chosen = np.sort(order[np.diff(passed, prepend=0.0) > 0])
+        part = self.take(chosen)
+        return part._replace(copies=part.copies / chances[chosen], costs=part.costs / chances[chosen])
+
+    def standardised(self) -> "Rows":
+        """The same with every feature's spread at 1, as an LP needs them."""
+        spreads = self.X.std(axis=0)
+        return self._replace(X=self.X / np.where(spreads > 0, spreads, 1.0))
+
+    def uncentred(self, weights: Floats, biases: Floats) -> Floats:
+        """The biases in the caller's coordinates, for scores that were found about the centre."""
+        return biases - weights @ self.centre
+
+    def one_against_rest(self, inner: int) -> "Rows":
+        """The rows labelled 0 for the class ``inner`` and 1 for all others, the inner ones first."""
+        outer = (self.labels != inner).astype(np.int64)
+        return self._replace(labels=outer).take(np.argsort(outer, kind="stable"))
+
+
+def distinct_rows(X: Floats, targets: Floats | Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """The first index and the total weight of each distinct (target, row) of positive weight, in sorted order."""
+    used = np.flatnonzero(weights > 0)
+    table = np.column_stack([targets[used], X[used]]) + 0.0  # adding zero turns -0.0 into 0.0
+    # Flip bits so that bytes compare as the numbers do: one sort of byte strings beats one sort per column.
+    bits = np.ascontiguousarray(table).view(np.int64)
+    flips = (bits >> (KEY_BITS - 1)) | np.iinfo(np.int64).min
+    keys = (bits ^ flips).astype(">i8").view(f"V{table.itemsize * table.shape[1]}").ravel()
+    _, first, merged_into = np.unique(keys, return_index=True, return_inverse=True)
+    by_size = np.argsort(weights[used])  # sums of floats depend on their order
+    return used[first], np.bincount(merged_into[by_size], weights[used][by_size]).astype(np.float64)
+
+
+def distinct_counts(X: Floats, labels: Ints, weights: Floats) -> Ints:
+    """How many rows of each label a merge would leave, from one hash a row. A rare collision counts one too few."""
+    factors = np.random.default_rng(0).integers(2**KEY_BITS, size=X.shape[1], dtype=np.uint64) | 1
+    keys = np.empty(len(X), dtype=np.uint64)
+    for rows in chunks(*X.shape):
+        bits = (X[rows] + 0.0).view(np.uint64)
+        keys[rows] = (bits ^ (bits >> (KEY_BITS // 2))) @ factors  # round numbers differ only in their high bits
+    count = int(labels.max(where=weights > 0, initial=0)) + 1  # also the label that stands for rows of no weight
+    shift = KEY_BITS - count.bit_length()
+    keys >>= KEY_BITS - shift
+    keys |= np.where(weights > 0, labels, count).view(np.uint64) << shift
+    keys.sort()
+    distinct = keys[np.r_[True, keys[1:] != keys[:-1]]]
+    return np.bincount((distinct >> shift).view(np.int64))[:count]

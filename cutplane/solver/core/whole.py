@@ -1,0 +1,88 @@
+"""The reduced QP in one piece, through a QP package."""
+
+import contextlib
+from typing import Generic, NamedTuple, Protocol
+
+from cutplane.arrays import Floats
+from cutplane.backends.quadprog import QPError
+from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.loop import It, ReducedSolver
+from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.reduced import PACKAGES
+from cutplane.solver.reduced.program import Program
+
+SMALL_SECONDS = 20.0  # a small QP that takes longer is cycling
+SMALL_ROUNDS = 40  # exact solves that have not closed the gap by now are limited by the package's precision
+FULL_SECONDS = 3600.0  # so that even the full QP always ends
+
+
+class Formulation(Protocol[It]):
+    """How a problem writes its reduced QP, and reads the answer."""
+
+    def write(self, iterate: It) -> Program:
+        """The QP over ``iterate.pairs``."""
+
+    def read(self, iterate: It, point: Floats, multipliers: Floats) -> It:
+        """The iterate at a solution."""
+
+
+class WholeQP(Generic[It]):
+    """One call of the package a round."""
+
+    def __init__(self, form: Formulation[It], package: str, seconds: float) -> None:
+        self.name = package
+        self._form = form
+        self._seconds = seconds
+
+    def solve(self, iterate: It, best: Certificate, stop: StopRule) -> It:
+        """The optimum over the working set."""
+        if stop.expired or not len(iterate.pairs):
+            return iterate
+        program = self._form.write(iterate)
+        point, multipliers = PACKAGES[self.name](program, min(self._seconds, stop.seconds_left))
+        return self._form.read(iterate, point, multipliers)
+
+
+class WhileSmall(Generic[It]):
+    """Hands over for good from one method to another, once the working set is large or the first one fails."""
+
+    def __init__(self, first: ReducedSolver[It], beyond: ReducedSolver[It], most_constraints: float) -> None:
+        self._first = first
+        self._beyond = beyond
+        self._most_constraints = most_constraints
+        self._solves = 0
+        self._handed_over = False
+
+    @property
+    def name(self) -> str:
+        """Whichever of the two have run."""
+        if not self._handed_over:
+            return self._first.name
+        return f"{self._first.name}, then {self._beyond.name}" if self._solves else self._beyond.name
+
+    def solve(self, iterate: It, best: Certificate, stop: StopRule) -> It:
+        """Move to, or towards, the optimum over the working set."""
+        if stop.expired:
+            return iterate
+        small = len(iterate.pairs) <= self._most_constraints and self._solves < SMALL_ROUNDS
+        if small and not self._handed_over:
+            self._solves += 1
+            with contextlib.suppress(QPError):
+                return self._first.solve(iterate, best, stop)
+        self._handed_over = True
+        return self._beyond.solve(iterate, best, stop)
+
+
+class PackageUse(NamedTuple):
+    """The part that a QP package plays in a solve."""
+
+    package: str
+    most_constraints: float  # in a working set that it solves whole: 0 for no part at all, inf for the full QP
+
+    def before(self, beyond: ReducedSolver[It], form: Formulation[It]) -> ReducedSolver[It]:
+        """The package for as long as it serves, and then ``beyond``."""
+        if self.most_constraints == 0:
+            return beyond
+        if self.most_constraints == float("inf"):
+            return WholeQP(form, self.package, FULL_SECONDS)
+        return WhileSmall(WholeQP(form, self.package, SMALL_SECONDS), beyond, self.most_constraints)

@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cutplane import Polytope
+from cutplane.region import storage
+
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model-v1.json"
+
+
+def test_a_round_trip_is_exact_to_the_bit(tmp_path):
+    A = np.r_[np.random.default_rng(0).normal(size=(5, 3)), [[-0.0, 5e-324, 1.7e308]]]
+    region = Polytope(A, np.arange(6) / 3, ['say "hi"', "température\n", "\ud800"])
+    for each in (region, Polytope(np.zeros((0, 2)), [])):
+        each.save(tmp_path / "m.json")
+        loaded = Polytope.load(tmp_path / "m.json")
+        assert loaded == each
+        assert loaded.A.tobytes() == each.A.tobytes()
+
+
+def test_version_1_still_opens_whole():
+    assert Polytope.load(VERSION_1) == Polytope([[0.1, -2.5], [1 / 3, 1e-20]], [4, -0.75], ["température", "flow rate"])
+    assert storage.read(VERSION_1)[2:] == (("ok", "fault"), "state")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"version": 2}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"),
+     ({"polytopes": [{"A": []}]}, "lacks 'b'"),
+     ({"n_features": 3}, "damaged"), ({"polytopes": [{"A": [[1, None]], "b": [1]}]}, "only numbers"),
+     ({"polytopes": [{"A": [[1, 10**400]], "b": [1]}]}, "damaged"),
+     ({"polytopes": [{"A": [[1, 2]], "b": [np.nan]}]}, "finite")],
+)  # fmt: skip
+def test_a_newer_or_damaged_file_is_explained(tmp_path, change, message):
+    (tmp_path / "m.json").write_text(json.dumps(json.loads(VERSION_1.read_text()) | change))
+    with pytest.raises(ValueError, match=message):
+        Polytope.load(tmp_path / "m.json")
+
+
+def test_every_truncation_is_refused(tmp_path):
+    whole = VERSION_1.read_bytes().rstrip()
+    for length in range(len(whole)):
+        (tmp_path / "m.json").write_bytes(whole[:length])
+        with pytest.raises(ValueError, match="damaged"):
+            Polytope.load(tmp_path / "m.json")
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError("disk full")
+
+    (tmp_path / "m.json").write_text("old")
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises(OSError, match="disk full"):
+        Polytope([[1]], [1]).save(tmp_path / "m.json")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

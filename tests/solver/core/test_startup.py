@@ -1,0 +1,46 @@
+"""What a fit loads, and what it must not depend on."""
+
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+from cutplane import PolytopeSolver
+from cutplane.datasets import make_ball
+from cutplane.solver.core.jit import kernel
+
+
+def test_a_small_fit_and_prediction_load_no_numba():
+    code = """
+import sys, cutplane, cutplane.datasets
+X, y = cutplane.datasets.make_ball(100)
+cutplane.PolytopeSolver(100).fit(X, y).predict(X)
+assert "numba" not in sys.modules
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_kernel_runs_where_nothing_can_be_cached():
+    space = {}
+    exec("def double(x): return 2 * x", space)  # without a file, as without a writable folder, numba finds no cache
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(cache=True)(space["double"])
+    assert kernel(space["double"])(4) == 8
+
+
+def test_the_thread_count_changes_no_bit():
+    X, y = make_ball(9000, 8, flipped=0.02)
+    with threadpool_limits(1):
+        serial = PolytopeSolver(30).fit(X, y)
+    with threadpool_limits(2):
+        assert PolytopeSolver(30).fit(X, y).polytope_ == serial.polytope_
+
+
+def test_numbas_private_switch_still_turns_reference_counting_off():
+    space = {"np": np}
+    exec("def allocate(): return len(np.empty(3))", space)
+    with pytest.raises(Exception, match="NRT"):
+        kernel(space["allocate"])()
