@@ -11,7 +11,7 @@ from cutplane.datasets import make_ball
 SETS = {"magic": 0, "grid_stability": 0, "letter": 1}  # with the inner label
 FACETS, C = 8, 10.0
 ROUTES = {
-    "annealing": ("nearest", [C]),
+    "annealing": ("anneal", [C]),
     "k-means": ("kmeans", [C]),
     "greedy cuts": ("greedy", [C]),
     "survivors of C/100": ("kmeans", [C / 100, C]),

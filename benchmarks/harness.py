@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cutplane import PolytopeSolver
+from cutplane import PolytopeSolver, PolytopeUnion, SupportVectorClassifier
 from cutplane.datasets import make_ball
 
 Row = dict[str, Any]
@@ -40,7 +40,11 @@ def seconds(action: Callable[..., object], *arguments: Any, repeats: int = 1) ->
 def load_kernels() -> None:
     """Compile, or load from the cache, so that no measurement pays for it."""
     for features in (2, 5):
-        PolytopeSolver(1e3).fit(*make_ball(1200, features))
+        PolytopeSolver(1e3).fit(*make_ball(2400, features))
+    PolytopeSolver(n_facets=16).fit(*make_ball(3000, 60))
+    PolytopeSolver(n_facets=4).fit(*make_ball(2000))
+    PolytopeUnion().fit(*make_ball(200))
+    SupportVectorClassifier().fit(*make_ball(300))
 
 
 def isolated(task: Callable[[], Row], limit: float, compiled: bool = True) -> Row:

@@ -45,14 +45,14 @@ def _fit(outer_rows: int, flipped: float, C: float) -> Row:
     return {
         "status": model.status_,
         "seconds": elapsed,
-        "/ one pass": elapsed / _one_pass(X[y == 1], X[y == 0]),
+        "/ one pass": elapsed / one_pass(X[y == 1], X[y == 0]),
         "rounds": model.n_iter_,
         "constraints held": max(state.pairs for state in model.history_),
         "gaps": [(state.seconds, state.gap) for state in model.history_],
     }
 
 
-def _one_pass(outer: Floats, inner: Floats) -> float:
+def one_pass(outer: Floats, inner: Floats) -> float:
     """The time NumPy takes to evaluate every constraint once in cache-sized blocks, scaled up from 2,048 facets."""
     facets, points = np.c_[outer, np.ones(len(outer))][:2048], np.vstack([inner.T, np.ones(len(inner))])
 

@@ -43,6 +43,7 @@ class _Cores:
         self._limit: Any = None
         self._fits = 0
         self.count = 1
+        self.workers: ThreadPoolExecutor | None = None
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
@@ -60,6 +61,7 @@ class _Cores:
             if self._fits > 1:
                 return
             self.count = min(_blas_threads(), default=0) or joblib.cpu_count()
+            self.workers = self._restore.enter_context(ThreadPoolExecutor(self.count, WORKER))
             keeper = self._restore.enter_context(ThreadPoolExecutor(1))
             limit = self._limit = keeper.submit(_blas().limit, limits=1).result()
             self._restore.callback(lambda: keeper.submit(limit.restore_original_limits).result())
@@ -68,7 +70,7 @@ class _Cores:
         with self._lock:
             self._fits -= 1
             if self._fits == 0:
-                self._limit = None
+                self._limit = self.workers = None
                 self._restore.close()
 
     def after_fork(self) -> None:
@@ -78,21 +80,53 @@ class _Cores:
         vars(self).update(vars(_Cores()))
 
 
+class _Piece(threading.local):
+    given_up: list[bool] | None = None  # None outside a piece; not empty once its caller has given up
+
+
+_piece = _Piece()
 cores = _Cores()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=cores.after_fork)
 
 
 def in_parallel(task: Callable[[T], R], pieces: Iterable[T]) -> list[R]:
-    """``task`` of each piece, in order. Ctrl-C waits only for the pieces that have started."""
+    """``task`` of each piece, in order. After Ctrl-C or an error, the pieces that have started are ``abandoned``."""
     pieces = list(pieces)
-    if min(len(pieces), cores.count) <= 1 or threading.current_thread().name.startswith(WORKER):
+    workers = cores.workers
+    if workers is None or min(len(pieces), cores.count) <= 1 or _piece.given_up is not None:
         return [task(piece) for piece in pieces]
-    pool = ThreadPoolExecutor(cores.count, WORKER)
+    results: dict[int, R] = {}
+    waiting = iter(enumerate(pieces))
+    given_up: list[bool] = []
+
+    def work() -> None:
+        _piece.given_up = given_up
+        try:
+            while not given_up and (job := next(waiting, None)):
+                results[job[0]] = task(job[1])
+        except BaseException:
+            given_up.append(True)
+            raise
+        finally:
+            _piece.given_up = None
+
+    helpers = [workers.submit(work) for _ in range(min(len(pieces), cores.count) - 1)]
     try:
-        return list(pool.map(task, pieces))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        work()
+        for helper in helpers:
+            if not helper.cancel():  # one that has not started, behind another fit's, has nothing left to do
+                helper.result()
+    except BaseException:
+        given_up.append(True)
+        wait([helper for helper in helpers if not helper.cancel()])
+        raise
+    return [results[number] for number in range(len(pieces))]
+
+
+def abandoned() -> bool:
+    """Whether this thread is at work on a piece whose result nobody wants any more."""
+    return bool(_piece.given_up)
 
 
 def watched(task: Callable[[], R], seconds: float = float("inf")) -> R:

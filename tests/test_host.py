@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import highspy
@@ -13,7 +14,7 @@ import pytest
 import threadpoolctl
 
 from cutplane import Polytope, PolytopeSolverCV
-from cutplane.threads import cores
+from cutplane.threads import abandoned, cores, in_parallel
 
 TRIANGLE = Polytope([[1, 0], [0, 1], [-1, -1]], [1, 1, 1])
 
@@ -90,3 +91,17 @@ assert not numba.config.CACHE_DIR
         [sys.executable, "-Bc", code], cwd=tmp_path / "package", env=os.environ | {"NUMBA_CACHE_DIR": ""}, check=True
     )
     assert [file.name for file in (tmp_path / "package").iterdir()] == ["doubling.py"]
+
+
+def test_an_error_in_one_piece_tells_the_others_to_stop():
+    started, seen = threading.Barrier(2, timeout=20), []
+
+    def piece(fails):
+        started.wait()
+        if fails:
+            raise KeyError
+        seen.append(any(abandoned() or time.sleep(0.01) for _ in range(2000)))
+
+    with threadpoolctl.threadpool_limits(2), cores.borrowed(), pytest.raises(KeyError):
+        in_parallel(piece, [False, True])
+    assert seen == [True]

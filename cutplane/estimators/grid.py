@@ -1,16 +1,28 @@
-"""One fold's walk along a grid of C."""
+"""Cross-validation along grids of C, in which a side that clearly loses is dropped early."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.path import next_step
-from cutplane.estimators.polytope_solver import PolytopeSolver
 
-DECADES = 3  # that the default grid spans
-LOWEST_C = {"paper": 1.0, "budget": 0.1}  # the paper's model has a norm for every outer row to outweigh
+EXTENSIONS = 4  # of a default grid, by a decade each
+DIGITS = 12  # scores that agree this far are a tie
+CLEARLY_WORSE = 1.2  # a side is dropped if its loss on the first fold exceeds this many times the other's
+SPARE_ROWS = 2  # by more than this many rows
+
+_scoring = threading.Lock()  # paths may run on threads, and a user's scorer need not be safe for that
+
+Fold = tuple[Ints, Ints]
+
+
+class Path(NamedTuple):
+    """What a walk along a grid of C holds fixed."""
+
+    size: int | None  # the budget of facets, or the terms
+    side: int  # the place of the inner class
 
 
 class Trial(NamedTuple):
@@ -19,16 +31,84 @@ class Trial(NamedTuple):
     score: float
     error: float
     facets: int
-    optimal: bool
+    finished: bool
 
 
-def default_grid(count: int, n_facets: int | None, outer_per_inner: float) -> list[float]:
-    """Giving up the inner class costs in proportion to its size, so the grid rises as that class gets rarer."""
-    lowest = LOWEST_C["paper"] * max(1.0, outer_per_inner) if n_facets is None else LOWEST_C["budget"]
-    return (lowest * np.logspace(0, DECADES, count) if count > 1 else np.array([lowest * 100])).tolist()
+class Data(NamedTuple):
+    """Validated rows."""
+
+    X: Floats
+    y: Any
+    weights: Floats
+
+    def take(self, rows: Ints) -> "Data":
+        """Some of them."""
+        return Data(self.X[rows], self.y[rows], self.weights[rows])
 
 
-def extension(Cs: Sequence[float], scores: Floats) -> list[float]:
+Task = tuple[Path, Sequence[float], Fold]
+
+
+def walk(solver: Any, Cs: Sequence[float], data: Data, fold: Fold, scorer: Any) -> list[Trial]:
+    """Follow a path on the fold's training rows, and judge each step on its other rows."""
+    X, y, weights = data.take(fold[1])
+    weighting = {} if np.ptp(data.weights) == 0 else {"sample_weight": weights}
+    trials = []
+    for step, finished in solver._trial_path(*data.take(fold[0]), Cs):
+        error = float(np.average(step.predict(X) != y, weights=weights))
+        with _scoring:
+            score = 1 - error if scorer is None else float(scorer(step, X, y, **weighting))
+        trials.append(Trial(score, error, step._size(), finished))
+    return trials
+
+
+class Race:
+    """The trials so far: for each path and C, one for each fold that has run."""
+
+    def __init__(self, run: Callable[[list[Task]], list[list[Trial]]], folds: list[Fold]) -> None:
+        self.trials: dict[Path, dict[float, list[Trial]]] = {}
+        self.dropped: set[Path] = set()
+        self._run = run
+        self._folds = folds
+
+    def start(self, grids: dict[Path, list[float]], rows_worth: float) -> None:
+        """Run the first fold, and then the others for the sides that are left. One row is worth this much score."""
+        self._add(grids, self._folds[:1])
+        self.dropped = {path for path in grids if self._is_losing(path, SPARE_ROWS * rows_worth)}
+        self._add({path: Cs for path, Cs in grids.items() if path not in self.dropped}, self._folds[1:])
+
+    def extend(self, further: Callable[[Sequence[float], Floats], list[float]]) -> None:
+        """For each size's best side, add the values of C that ``further`` asks for, a few times over."""
+        for _ in range(EXTENSIONS):
+            means = {path: self._means(path) for path in self.trials if path not in self.dropped}
+            grids = {}
+            for path, scores in means.items():
+                best = max(other.max() for rival, other in means.items() if rival.size == path.size)
+                if scores.max() == best and (Cs := further(sorted(self.trials[path]), scores.round(DIGITS))):
+                    grids[path] = Cs
+            self._add(grids, self._folds)
+
+    def _add(self, grids: dict[Path, list[float]], folds: list[Fold]) -> None:
+        tasks: list[Task] = [(path, Cs, fold) for path, Cs in grids.items() for fold in folds]
+        for (path, Cs, _), trials in zip(tasks, self._run(tasks) if tasks else [], strict=True):
+            for C, trial in zip(Cs, trials, strict=True):
+                self.trials.setdefault(path, {}).setdefault(C, []).append(trial)
+
+    def _means(self, path: Path) -> Floats:
+        return np.array([np.mean([trial.score for trial in trials]) for _, trials in sorted(self.trials[path].items())])
+
+    def _is_losing(self, path: Path, spare: float) -> bool:
+        """A loss is the distance from a perfect score: 1, or 0 for scores that are negated losses."""
+        scores = self._means(path)
+        best = max(self._means(rival).max() for rival in self.trials if rival.size == path.size)
+        still_rising = len(scores) > 1 and scores[-1] > scores[:-1].max() + spare
+        if still_rising or best > 1:  # above 1, no perfect score is known
+            return False
+        perfect = 1.0 if best > 0 else 0.0
+        return bool(perfect - scores.max() > CLEARLY_WORSE * (perfect - best) + spare)
+
+
+def beyond_the_ends(Cs: Sequence[float], scores: Floats) -> list[float]:
     """Further values of C, if the best of these rising ones is at an end or none is better than another."""
     if scores[0] > scores[1:].max(initial=-np.inf):
         return [Cs[0] / 10, Cs[0] / 10**0.5]
@@ -37,20 +117,3 @@ def extension(Cs: Sequence[float], scores: Floats) -> list[float]:
     if rising or np.ptp(scores) == 0:
         return [Cs[-1] * 10**0.5, Cs[-1] * 10]
     return []
-
-
-def walk(
-    solver: PolytopeSolver, Cs: Sequence[float], data: tuple[Floats, Any, Floats], fold: tuple[Ints, Ints], scorer: Any
-) -> list[Trial]:
-    """Fit a warm-started path on the fold's training rows, and judge each step on its other rows."""
-    train, (X, y, weights) = ([part[rows] for part in data] for rows in fold)
-    weighting = {} if np.ptp(data[2]) == 0 else {"sample_weight": weights}
-    trials = []
-    for C in Cs:
-        solver, _ = next_step(solver, C, *train)
-        error = float(np.average(solver.predict(X) != y, weights=weights))
-        score = 1 - error if scorer is None else float(scorer(solver, X, y, **weighting))
-        trials.append(
-            Trial(score, error, sum(region.n_facets for region in solver._regions()), solver.status_ == "optimal")
-        )
-    return trials

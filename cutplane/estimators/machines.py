@@ -1,12 +1,15 @@
 """What the support vector estimators share: a kernel expansion over the support vectors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.inputs import prediction_data
 from cutplane.solver.svm.kernels import Kernel
+
+SCORED_ENTRIES = 2**22  # rows times machines, held at once
 
 
 class KernelExpansion:
@@ -25,7 +28,12 @@ class KernelExpansion:
             self.coef_ = self.dual_coef_ @ (self.support_vectors_ - kernel.origin)
             self.intercept_ = biases - self.coef_ @ kernel.origin
 
-    def _machine_scores(self, X: Any) -> Floats:
+    def _machine_scores(self, X: Any, summary: Callable[[Floats], Any] = np.asarray) -> Any:
+        """A summary of every machine's score, made a chunk of rows at a time, since there may be very many."""
         X = prediction_data(self, X)
         origin = self._kernel.origin
-        return self._kernel.expand(X, self.support_vectors_ - origin, self.dual_coef_.T, origin) + self._biases
+        centres = self.support_vectors_ - origin
+        parts = []
+        for rows in chunks(X.shape[0], len(self._biases), SCORED_ENTRIES):
+            parts.append(summary(self._kernel.expand(X[rows], centres, self.dual_coef_.T, origin) + self._biases))
+        return np.concatenate(parts)

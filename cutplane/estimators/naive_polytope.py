@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from cutplane.arrays import Floats
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.polytopes import PolytopeClassifier
 from cutplane.solver.core.fit import Fit
@@ -10,7 +9,6 @@ from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_naive_polytope
-from cutplane.solver.sides import side_scores
 
 
 class NaivePolytope(PolytopeClassifier):
@@ -41,8 +39,5 @@ class NaivePolytope(PolytopeClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
 
-    def _solve(self, rows: Rows, side: int, stop: StopRule) -> Fit:
-        return fit_naive_polytope(rows, Settings(float(self.C)), stop)
-
-    def _side_scores(self, rows: Rows, stop: StopRule) -> Floats:
-        return side_scores(rows, fit_naive_polytope, Settings(float(self.C)), stop)
+    def _solve(self, rows: Rows, side: int | None, settings: Settings, stop: StopRule) -> Fit:
+        return fit_naive_polytope(rows, settings, stop)

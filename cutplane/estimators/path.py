@@ -1,6 +1,5 @@
 """Fits along a schedule of C."""
 
-import copy
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -32,17 +31,8 @@ def fit_path(
         check_parameters({"C": C}, RULES)
     steps = [clone(solver)]
     for C in Cs:
-        step, notices = next_step(steps[-1], C, X, y, sample_weight)
+        step, notices = steps[-1]._next_step(C, X, y, sample_weight)
         steps.append(step)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
     return steps[1:]
-
-
-def next_step(
-    last: PolytopeSolver, C: float, X: Any, y: Any, sample_weight: Any
-) -> tuple[PolytopeSolver, list[Warning]]:
-    """A copy of ``last``, fitted at C from where that one stands, and its warnings."""
-    step = copy.copy(last).set_params(C=C, warm_start=True)
-    notices = step._fit_quietly(X, y, sample_weight)
-    return step.set_params(warm_start=last.warm_start), notices

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Ints
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.inputs import inner_candidates
 from cutplane.estimators.polytopes import PolytopeClassifier
@@ -11,9 +11,8 @@ from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_sides
-from cutplane.solver.models import fit_polytope
+from cutplane.solver.models import Sketch, fit_polytope, sketch_polytope
 from cutplane.solver.reduced import PACKAGES
-from cutplane.solver.sides import side_scores
 
 
 class PolytopeSolver(PolytopeClassifier):
@@ -116,12 +115,16 @@ class PolytopeSolver(PolytopeClassifier):
         settings = Settings(self.C, qp_solver=self.qp_solver, working_set=self.working_set)
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, settings)
 
-    def _solve(self, rows: Rows, side: int, stop: StopRule) -> Fit:
+    def _solve(self, rows: Rows, side: int | None, settings: Settings, stop: StopRule) -> Fit:
         warm = getattr(self, "_warm", {}).get(side) if self.warm_start else None
-        return fit_polytope(rows, self.n_facets, self._settings(), stop, warm)
+        return fit_polytope(rows, self.n_facets, settings, stop, warm)
 
-    def _side_scores(self, rows: Rows, stop: StopRule) -> Floats:
-        return side_scores(rows, lambda *task: fit_polytope(task[0], self.n_facets, *task[1:]), self._settings(), stop)
+    def _is_annealed(self) -> bool:
+        return self.n_facets is not None
+
+    def _sketch(self, rows: Rows, settings: Settings) -> Sketch:
+        assert self.n_facets is not None
+        return sketch_polytope(rows, self.n_facets, settings)
 
     def _keep(self, fits: dict[int, Fit]) -> list[Warning]:
         self._warm = {side: fit.warm for side, fit in fits.items()}

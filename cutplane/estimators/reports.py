@@ -1,7 +1,7 @@
 """What a fit tells its user: a progress bar while it runs, and warnings when it ends."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,14 +35,23 @@ def progress_bar(shown: bool, tol: float) -> Iterator[Callable[[Round], None]]:
         yield report
 
 
-def counted(results: Iterable[Any], total: int, shown: bool) -> Iterable[Any]:
-    """The same results, with a bar that counts them."""
+@contextmanager
+def counted(total: int, shown: bool, description: str) -> Iterator[Callable[[Any], Any]]:
+    """A function that passes its argument on, and moves a bar by one."""
     if not shown:
-        return results
+        yield lambda result: result
+        return
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    return track(results, "cross-validating", total, console=Console(stderr=True))
+    with Progress(console=Console(stderr=True)) as bar:
+        task = bar.add_task(description, total=total)
+
+        def count(result: Any) -> Any:
+            bar.advance(task)
+            return result
+
+        yield count
 
 
 def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
+from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
@@ -113,22 +115,32 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
 
     def votes(self, X: Any) -> Ints:
         """How many one-against-one contests each class wins, for each row."""
-        scores = self._machine_scores(X)
+        check_is_fitted(self)
         if not self._class_pairs:
             raise ValueError("Only a model fitted with multi_class='ovo' votes.")
-        return self._tally(scores)[0]
+        return self._machine_scores(X, self._votes)
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class.
 
         One against one, that is its votes plus its summed scores, squeezed into less than a third of a vote.
         """
+        check_is_fitted(self)
+        if len(self._class_pairs) > 1:
+            return self._machine_scores(X, self._standings)
         scores = self._machine_scores(X)
-        if len(self._class_pairs) <= 1:
-            return scores[:, 0] if self._class_pairs else scores
-        votes, strength = self._tally(scores)
-        return votes + strength / (3 * (1 + np.abs(strength)))
+        return scores[:, 0] if self._class_pairs else scores
 
-    def _tally(self, scores: Floats) -> tuple[Ints, Floats]:
-        earlier, later = np.eye(len(self.classes_))[np.transpose(self._class_pairs)]
-        return ((scores > 0) @ later + (scores <= 0) @ earlier).astype(np.int64), scores @ (later - earlier)
+    def _votes(self, scores: Floats) -> Ints:
+        earlier_contests = np.arange(len(self.classes_))[::-1]  # a class wins these unless the later one does
+        return earlier_contests + self._net((scores > 0).astype(np.float64)).astype(np.int64)
+
+    def _standings(self, scores: Floats) -> Floats:
+        strength = self._net(scores)
+        return self._votes(scores) + strength / (3 * (1 + np.abs(strength)))
+
+    def _net(self, values: Floats) -> Floats:
+        """Each machine's value, added to its later class and taken from its earlier one."""
+        machines = len(self._class_pairs)
+        parts = np.tile([-1.0, 1.0], machines), np.ravel(self._class_pairs), 2 * np.arange(machines + 1)
+        return values @ sp.csr_array(parts)

@@ -35,7 +35,7 @@ def path(steps: Sequence[Any], X: Any = None, y: Any = None, *, ax: Axes | None 
         ax.semilogx(Cs, [100 * (1 - step.score(X, y)) for step in steps], "o-", color="C0")
     ax.set_xlabel("C")
     ax.set_ylabel("objective" if X is None else "error, %", color="C0")
-    _second_curve(ax, Cs, [sum(region.n_facets for region in step._regions()) for step in steps], "facets kept")
+    _second_curve(ax, Cs, [step._size() for step in steps], "facets kept")
     return ax
 
 

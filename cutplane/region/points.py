@@ -1,5 +1,6 @@
 """Users' points as rows of numbers, in a region's order of features."""
 
+import math
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -8,15 +9,24 @@ from sklearn.utils import check_array
 
 from cutplane.arrays import Floats
 
+FEW_ENTRIES = 1000  # that Python adds up faster than scikit-learn checks them
+
 
 def as_rows(X: Any, names: tuple[str, ...] | None, features: int) -> Floats:
     """Rows of float64, dense or sparse. One point may be given as a vector."""
-    X = by_name(X, names)
-    X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="X")
+    if not _is_ready(X):
+        X = by_name(X, names)
+        X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="X")
     X = X[None] if X.ndim == 1 else X
     if X.shape[1] != features:
         raise ValueError(f"X has {X.shape[1]} features, but the region has {features}.")
     return X
+
+
+def _is_ready(X: Any) -> bool:
+    """For one point in a control loop, scikit-learn's checks would take many times longer than the answer."""
+    plain = type(X) is np.ndarray and X.dtype == np.float64 and 0 < X.ndim <= 2
+    return plain and X.size <= FEW_ENTRIES and math.isfinite(sum(X.ravel().tolist()))
 
 
 def by_name(X: Any, names: tuple[str, ...] | None) -> Any:

@@ -20,6 +20,7 @@ from cutplane.region.text import Explanation, describe, shown_names
 from cutplane.region.vertices import vertices
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the facets again
+FEW_FACETS = CHUNK_ENTRIES // FEWEST_CHUNK_ROWS
 
 
 class Polytope:
@@ -157,6 +158,9 @@ class Polytope:
             )
         return cls(*record.regions[0], record.feature_names)
 
+    def _violation(self, X: Floats) -> Floats:
+        return largest_excess(self, X)
+
     def _linear_model(self) -> LinearModel:
         return LinearModel(sp.csr_array(self._A), self._b, np.zeros(self._A.shape[1], dtype=bool))
 
@@ -189,6 +193,8 @@ class Polytope:
 
 def largest_excess(polytope: Polytope, X: Floats) -> Floats:
     """``Polytope.violation`` for rows that are already validated, a cache-sized block at a time."""
+    if X.shape[0] < FEWEST_CHUNK_ROWS and polytope.n_facets <= FEW_FACETS:
+        return (X @ polytope.A.T - polytope.b).max(axis=1, initial=-np.inf)
     largest = np.full(X.shape[0], -np.inf)
     for facets in chunks(polytope.n_facets, FEWEST_CHUNK_ROWS):
         A, b = polytope.A[facets], polytope.b[facets, None]

@@ -6,13 +6,13 @@ import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints, highest_scores
 from cutplane.solver import limits, plan
-from cutplane.solver.core.certificate import Primal
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.hard_margin import NotSeparableError, Solve, fit_hard_margin
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.fit import fit_each_row, fit_groups
+from cutplane.solver.groups.proposal import FIRST_SKETCH, NEXT_SKETCH, Search, assigned
 from cutplane.solver.groups.separability import check_clashes, check_groups, check_tries
 from cutplane.solver.pairs.fit import fit_pairs
 from cutplane.solver.pairs.naive import fit_naive
@@ -20,6 +20,8 @@ from cutplane.solver.pairs.separability import check_hull
 from cutplane.solver.svm.budget import check_budget, fit_budget, is_within
 from cutplane.solver.svm.fit import classification, fit_machine, regression
 from cutplane.solver.svm.kernels import KernelMatrix
+
+Sketch = Callable[[float, StopRule], tuple[Floats, Floats]]  # weights and biases at the next C, by annealing alone
 
 
 def fit_polytope(
@@ -33,8 +35,23 @@ def fit_polytope(
     fit = _fit_budgets(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings, stop, warm)
     if stop.expired:
         return fit
-    scores, deciding = facet_scores(fit.outcome.certificate.primal, rows.X)
+    _, _, weights, biases, _ = fit.outcome.certificate.primal
+    scores, deciding = highest_scores(rows.X, weights[1:] - weights[0], biases[1:] - biases[0])
     return fit._replace(outside=scores > 0, deciding=deciding)
+
+
+def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
+    """The same with a budget, along a path and without a certificate."""
+    budgets = np.array([1, min(int(n_facets), rows.labels.sum())])
+    search = Search.of(rows, budgets, plan.SKETCHING, settings.seed)
+    model = None
+
+    def sketch(C: float, stop: StopRule) -> tuple[Floats, Floats]:
+        nonlocal model
+        _, model = assigned(search.rows, search.annealed(C, model, NEXT_SKETCH if model else FIRST_SKETCH, stop))
+        return model.weights, rows.uncentred(model.weights, model.biases)
+
+    return sketch
 
 
 def fit_naive_polytope(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
@@ -55,7 +72,7 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
         check_clashes(rows)
     if per_label is not None:
         return _fit_budgets(rows, np.full(len(sizes), min(int(per_label), len(rows.X))), settings, stop, None)
-    method = plan.for_groups(len(rows.X), len(rows.X), settings)
+    method = plan.for_groups(*rows.X.shape, len(rows.X), settings)
 
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
         return fit_each_row(rows, settings._replace(C=C), method, stop)
@@ -67,17 +84,18 @@ def fit_classifier(
     matrix: KernelMatrix, positive: Bools, costs: Floats, C: float, budget: float | None, stop: StopRule
 ) -> Fit:
     """A two-class support vector machine. A budget replaces C."""
+    machine = plan.for_machine(matrix)
     unit = classification(np.where(positive, 1.0, -1.0), costs)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
-        return fit_machine(matrix, unit, C, stop, warm)
+        return fit_machine(machine, unit, C, stop, warm)
 
     def check(_: Fit, tries: int) -> None:
         if tries == 1 and not is_within(matrix, unit, 0.0, stop):
             raise NotSeparableError("the classes are not separable with this kernel")
 
     if budget:
-        return fit_budget(matrix, unit, budget, stop)
+        return fit_budget(machine, unit, budget, stop)
     if budget is None and np.isfinite(C):
         return solve(C, stop, None)
     if budget == 0:
@@ -88,12 +106,7 @@ def fit_classifier(
 
 def fit_regressor(matrix: KernelMatrix, y: Floats, epsilon: float, costs: Floats, C: float, stop: StopRule) -> Fit:
     """An epsilon-insensitive regressor."""
-    return fit_machine(matrix, regression(y, epsilon, costs), C, stop)
-
-
-def facet_scores(primal: Primal, X: Floats) -> tuple[Floats, Ints]:
-    """For each row, the highest of a few facets' scores, and that facet."""
-    return highest_scores(X, primal.weights[1:] - primal.weights[0], primal.biases[1:] - primal.biases[0])
+    return fit_machine(plan.for_machine(matrix), regression(y, epsilon, costs), C, stop)
 
 
 def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
@@ -107,7 +120,7 @@ def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart |
 
 def _fit_budgets(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     capped = np.minimum(budgets, np.bincount(rows.labels))
-    method = plan.for_groups(len(rows.X), int(capped.sum()), settings)
+    method = plan.for_groups(*rows.X.shape, int(capped.sum()), settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         return fit_groups(rows, capped, settings._replace(C=C), method, stop, warm)

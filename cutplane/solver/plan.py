@@ -6,9 +6,11 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints
 from cutplane.solver.anneal.descent import Annealing
+from cutplane.solver.core.handover import Handover
+from cutplane.solver.core.loop import Iterate, ReducedSolver
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.whole import PackageUse
-from cutplane.solver.groups.data import GroupData
+from cutplane.solver.groups.data import GroupData, GroupIterate
 from cutplane.solver.groups.fit import GroupMethod, GroupPlan
 from cutplane.solver.groups.interior import InteriorPoint
 from cutplane.solver.groups.selection import Growing, Trimmed
@@ -17,7 +19,11 @@ from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.fit import PairMethod, PairPlan
 from cutplane.solver.pairs.sweeps import FacetMethod
 from cutplane.solver.search import Searches
+from cutplane.solver.svm.decomposition import BlockMethod, Decomposition, solve_by_quadprog
+from cutplane.solver.svm.fit import Machine
 from cutplane.solver.svm.kernels import Kernel, KernelMatrix
+from cutplane.solver.svm.linear import LinearInteriorPoint
+from cutplane.solver.svm.problem import KernelProblem
 
 # A QP package solves a reduced QP whole up to these. quadprog then takes a tenth of a second, growing with the cube.
 WHOLE_VARIABLES = 300
@@ -26,29 +32,43 @@ WHOLE_CONSTRAINTS = 1500
 # The search for violated constraints
 TREE_FEATURES = 4  # beyond this a tree reads so many points that reading them all wins
 TREE_POINTS = 1024  # below this a tree is not worth building
-LOOP_FEATURES = 15  # beyond this matrix products beat a compiled loop
-LOOP_SHARD_POINTS = 4096  # up to here one loop over all shards beats arranging each for a search
+LOOP_SHARD_POINTS = 600  # up to here one compiled loop over all shards beats arranging each for a search
+LOOP_FEATURES = 25  # provided that there are no more features than this
 
 # The paper's model
 UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
 SHARD_ROWS = 48  # of the smaller class, in each shard of the first round
+SHARD_FEATURES = 10  # beyond this a round costs more, and the shards grow with the square of the features,
+WIDE_SHARD_ROWS = 192  # up to this size
 MOST_SHARDS = 512  # more would only add rounds
 THREADED_ENTRIES = 200_000  # pairs times features from which a second thread pays
 
 # Groups
 INTERIOR_VARIABLES = 2500  # weights and biases; a factorisation of this size takes a fifth of a second
 INTERIOR_GROUPS = 160  # the Newton system is assembled by a Python loop over each two that meet
+SPLITTING_WORK = 20_000  # rows times variables from which ADMM goes first
+SPLITTING_ROUNDS = 5  # before the interior-point method takes over, and one more for each
+VARIABLES_PER_ROUND = 80  # this many variables
+SPLITTING_ENTRIES = 4 * 10**6  # of all the groups' matrices, which each step of ADMM reads
+THREADED_PRODUCTS = 2**18  # multiplications in a step of ADMM from which a second thread pays
 COMPILED_GROUPS = 200  # from here on the compiled search pays for its loading
 PILOT_ROWS = 50_000  # beyond twice this, a working set first strays on a sample of this size
 
 # Annealing
 ANNEALED_ROWS = 60_000  # more would not place the groups better, and the QP sees every row anyway
 WHITENED_FEATURES = 400  # beyond this an eigendecomposition takes long, so only the leading axes are found
-STARTS_WORK = 600_000  # rows times groups, over all starts: small problems can afford several
+SKETCHED_ROWS = 30_000  # the same, for ranking the settings in a fold
+STARTS_WORK = 12 * 10**6  # rows times groups times features, over all starts: small problems can afford several
+SOFTMAX_FEATURES = 16  # softening a score costs about as much as this many features
 MOST_STARTS = 4
+LISTED_GROUPS = 12  # up to here every row is scored by every group, since shorter lists cost more than they save
 
 # Kernels
 STORED_ROWS = 5000  # up to here the kernel matrix is kept, in at most 200 MB; beyond, its entries are recomputed
+QUADPROG_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
+QUADPROG_BLOCK = 64  # variables that it takes at a time
+SMO_BLOCK = 1024
+LINEAR_FEATURES = 500  # up to here a linear machine goes to the interior-point method
 EXACT_ROWS = 1000  # an exact factor can have a feature for each row, and a fit's time grows with both
 LP_ENTRIES = 5 * 10**6  # rows times the kernel's rank, up to which the least slack is found by an LP
 
@@ -56,6 +76,7 @@ LP_ENTRIES = 5 * 10**6  # rows times the kernel's rank, up to which the least sl
 TRIAL_ROWS = 3000  # to fit each side on
 JUDGING_ROWS = 10_000  # and to score it on
 
+SKETCHING = Annealing(SKETCHED_ROWS, 1, WHITENED_FEATURES, LISTED_GROUPS)
 IN_NUMPY = Searches()
 COMPILED = Searches(TREE_FEATURES, TREE_POINTS, LOOP_FEATURES, LOOP_SHARD_POINTS)
 
@@ -84,8 +105,10 @@ def for_pairs(rows: int, settings: Settings) -> PairPlan:
     name = "compiled" if large else settings.whole_qp_solver
 
     def method(data: PairData) -> PairMethod:
-        size = pair_qp_size(*data.shape, data.outer.shape[1])
-        shards = int(np.clip(min(data.shape) // SHARD_ROWS, 1, MOST_SHARDS))
+        features = data.outer.shape[1]
+        size = pair_qp_size(*data.shape, features)
+        shard_rows = np.clip(SHARD_ROWS * (features / SHARD_FEATURES) ** 2, SHARD_ROWS, WIDE_SHARD_ROWS)
+        shards = int(np.clip(min(data.shape) // shard_rows, 1, MOST_SHARDS))
         searches = COMPILED if name == "compiled" else IN_NUMPY
         threaded_entries = THREADED_ENTRIES if name == "compiled" else np.inf
         return PairMethod(_package_use(name, size, settings), _facet_method(name), searches, shards, threaded_entries)
@@ -93,27 +116,48 @@ def for_pairs(rows: int, settings: Settings) -> PairPlan:
     return method
 
 
-def for_groups(rows: int, groups: int, settings: Settings) -> GroupPlan:
+def for_groups(rows: int, features: int, groups: int, settings: Settings) -> GroupPlan:
     """For facet budgets, unions and the Crammer–Singer machine, with up to this many groups."""
 
     def method(data: GroupData) -> GroupMethod:
-        features = data.X.shape[1]
         size = group_qp_size(np.bincount(data.row_labels), np.bincount(data.labels), features)
         package = _package_use(settings.whole_qp_solver, size, settings)
-        if size.variables - len(data.X) <= INTERIOR_VARIABLES and len(data.labels) <= INTERIOR_GROUPS:
-            return GroupMethod(package, InteriorPoint(data), Growing(data, _group_searches), _group_searches)
+        exact = _exact_group_method(data, package)
+        if exact is not None:
+            return GroupMethod(package, exact, Growing(data, _group_searches), _group_searches)
         from cutplane.solver.groups.ascent import RowAscent
 
         ascent = RowAscent(data, np.random.default_rng(settings.seed))
         return GroupMethod(package, ascent, Trimmed(data, _group_searches), _group_searches)
 
-    return GroupPlan(method, for_annealing(rows, groups), PILOT_ROWS if rows > 2 * PILOT_ROWS else None)
+    return GroupPlan(
+        method, for_annealing(rows, groups * settings.siblings, features), PILOT_ROWS if rows > 2 * PILOT_ROWS else None
+    )
 
 
-def for_annealing(rows: int, groups: int) -> Annealing:
+def for_annealing(rows: int, groups: int, features: int) -> Annealing:
     """For the search that proposes this many groups."""
-    starts = STARTS_WORK // (min(rows, ANNEALED_ROWS) * groups)
-    return Annealing(ANNEALED_ROWS, int(np.clip(starts, 1, MOST_STARTS)), WHITENED_FEATURES)
+    starts = STARTS_WORK // (min(rows, ANNEALED_ROWS) * groups * (features + SOFTMAX_FEATURES))
+    return Annealing(ANNEALED_ROWS, int(np.clip(starts, 1, MOST_STARTS)), WHITENED_FEATURES, LISTED_GROUPS)
+
+
+def for_machine(matrix: KernelMatrix) -> Machine:
+    """For a support vector machine."""
+    rows, features = matrix.X.shape
+    low_rank = matrix.kernel.name == "linear" and features <= min(rows, LINEAR_FEATURES)
+    blocks = BlockMethod("quadprog", QUADPROG_BLOCK, solve_by_quadprog)
+    if rows > QUADPROG_ROWS and not low_rank:
+        from cutplane.solver.svm.smo import solve_by_smo
+
+        blocks = BlockMethod("SMO, compiled", SMO_BLOCK, solve_by_smo)
+
+    def reduced(problem: KernelProblem) -> ReducedSolver[Iterate]:
+        decomposition = Decomposition(problem, blocks)
+        if low_rank and rows > QUADPROG_BLOCK:
+            return Handover(LinearInteriorPoint(problem), decomposition, rounds=1)
+        return decomposition
+
+    return Machine(matrix, reduced)
 
 
 def kernel_matrix(kernel: Kernel, X: Floats) -> KernelMatrix:
@@ -133,6 +177,24 @@ def _package_use(name: str, size: Size, settings: Settings) -> PackageUse:
     if not settings.working_set:
         return PackageUse(name, np.inf)
     return PackageUse(name, WHOLE_CONSTRAINTS if size.variables <= WHOLE_VARIABLES else 0)
+
+
+def _exact_group_method(data: GroupData, package: PackageUse) -> ReducedSolver[GroupIterate] | None:
+    """ADMM is quick, and the interior-point method sure. Each serves as far as its matrices allow."""
+    rows, features = data.X.shape
+    groups = len(data.labels)
+    variables = groups * (features + 1)
+    interior = InteriorPoint(data) if variables <= INTERIOR_VARIABLES and groups <= INTERIOR_GROUPS else None
+    small = rows * variables < SPLITTING_WORK or package.most_constraints > 0
+    if data.has_a_group_a_row or groups * features**2 > SPLITTING_ENTRIES or (interior and small):
+        return interior
+    from cutplane.solver.groups.splitting import ScoreSplitting
+
+    if interior is None:
+        return ScoreSplitting(data, THREADED_PRODUCTS)
+    return Handover(
+        ScoreSplitting(data, THREADED_PRODUCTS), interior, SPLITTING_ROUNDS + variables // VARIABLES_PER_ROUND
+    )
 
 
 def _facet_method(name: str) -> FacetMethod:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from cutplane.arrays import Floats
+from cutplane.region.polytope import Polytope as Region
 from cutplane.solver import plan
-from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
-from cutplane.solver.models import facet_scores
 
 TRIAL_TOL = 0.02  # a trial only has to rank the two sides
 TRIAL_ROUNDS = 30
@@ -19,7 +18,7 @@ HELD_OUT = 4  # one row in this many, of each class that has as many
 
 
 def side_scores(
-    rows: Rows, solve: Callable[[Rows, Settings, StopRule], Fit], settings: Settings, stop: StopRule
+    rows: Rows, learn: Callable[[Rows, Settings, StopRule], Region], settings: Settings, stop: StopRule
 ) -> Floats:
     """With each of the two labels inside, the weighted accuracy of a rough fit on rows that it has not seen."""
     trial, judged = _split(rows, np.random.default_rng(settings.seed))
@@ -28,8 +27,8 @@ def side_scores(
     scores = np.empty(2)
     for inner in range(2):
         rule = stop.share(2 - inner).rough(TRIAL_TOL, TRIAL_ROUNDS)
-        fit = solve(trial.one_against_rest(inner), rough, rule)
-        violations, _ = facet_scores(fit.outcome.certificate.primal, judged.X)
+        region = learn(trial.one_against_rest(inner), rough, rule)
+        violations = region._violation(judged.X + judged.centre)
         right = (violations <= 0) == (judged.labels == inner)
         scores[inner] = np.average(right, weights=judged.costs)
     return scores

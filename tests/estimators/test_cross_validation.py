@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 from distributed import Client
 from sklearn.model_selection import KFold, cross_val_score
+from threadpoolctl import threadpool_limits
 
 from cutplane import PolytopeSolver, PolytopeSolverCV
 from cutplane.datasets import make_ball
+from cutplane.solver.core import loop
 
 
 def test_it_chooses_the_side_and_the_budget_and_keeps_the_curve(disc):
@@ -43,3 +45,41 @@ def test_folds_spread_over_a_dask_cluster(disc):
             spread = model.set_params(n_jobs=-1).fit(*disc).cv_results_["mean_score"]
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
     np.testing.assert_array_equal(spread, serial)
+
+
+def test_a_losing_side_keeps_its_rows_and_is_scored_on_the_first_fold(disc):
+    results = PolytopeSolverCV([1, 10], n_facets=6).fit(*disc).cv_results_
+    assert results["inner"].tolist() == [0, 0, 1, 1]
+    assert results["n_folds"].tolist() == [3, 3, 1, 1]
+    assert (results["mean_error"][2:] > 0.2).all()
+
+
+@pytest.mark.parametrize("offset", [0, -1, 50])
+def test_sides_are_compared_by_the_users_scorer_which_gets_a_whole_estimator(disc, offset):
+    def contrary(model, X, y):
+        inside = model.polytope_.contains(X)
+        assert (inside == (model.predict(X) == model.inner_class_)).all()
+        assert ((model.decision_function(X) > 0) == model.predict(X)).all()
+        return offset + 0.1 + 0.8 * model.inner_class_
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cutplane.estimators.regions.lost_class", lambda *_: [])
+        assert PolytopeSolverCV([10], n_facets=4, scoring=contrary).fit(*disc).inner_class_ == 1
+
+
+def test_only_the_refit_of_a_budget_is_solved(disc, monkeypatch):
+    solve, sizes = loop.solve, set()
+    monkeypatch.setattr(
+        loop, "solve", lambda *given, **more: sizes.add(given[2].pairs.shape[0]) or solve(*given, **more)
+    )
+    assert PolytopeSolverCV(n_facets=6).fit(*disc).status_ == "optimal"
+    assert sizes == {300}
+
+
+def test_the_search_is_the_same_on_any_number_of_threads(disc):
+    with threadpool_limits(1):
+        serial = PolytopeSolverCV(3, n_facets=6).fit(*disc)
+    with threadpool_limits(2):
+        threaded = PolytopeSolverCV(3, n_facets=6).fit(*disc)
+    assert serial.cv_results_["mean_score"].tolist() == threaded.cv_results_["mean_score"].tolist()
+    assert serial.polytope_ == threaded.polytope_

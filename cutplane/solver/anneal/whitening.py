@@ -36,7 +36,11 @@ class Whitening(NamedTuple):
     def apply(self, vectors: Floats) -> Floats:
         """Map centred rows to whitened ones, or whitened weights to plain ones."""
         along = vectors @ self.axes * (self.factors - self.rest)
-        return along @ self.axes.T + self.rest * vectors
+        return along @ self.axes.T + self.rest * vectors if self.rest else along @ self.axes.T
+
+    def squared(self) -> "Whitening":
+        """The map applied twice."""
+        return self._replace(factors=self.factors**2, rest=self.rest**2)
 
     def undo(self, vectors: Floats) -> Floats:
         """Map plain weights to whitened ones."""

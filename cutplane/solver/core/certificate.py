@@ -66,14 +66,16 @@ def best_shift(rising: Floats, rising_costs: Floats, falling: Floats, falling_co
     return float(kinks[order[first]] + kinks[order[last]]) / 2
 
 
-def best_scale(quadratic: float, linear: float, margins: Floats, costs: Floats) -> float:
-    """The ``s`` in [1, 2] that minimises ``quadratic·s² + linear·s + Σ cost·(1 - s·margin)₊``."""
-    relief = costs * margins
-    slope = linear - relief[margins < 1].sum()  # of all but the quadratic, just above s = 1
-    if 2 * quadratic + slope >= 0 or quadratic == 0:
+def best_scale(quadratic: float, linear: float, margins: Floats, costs: Floats, least: float = 1.0) -> float:
+    """The ``s`` from ``least`` to 2 that minimises ``quadratic·s² + linear·s + Σ cost·(1 - s·margin)₊``."""
+    if quadratic == 0:
         return 1.0
-    near = np.flatnonzero((margins > 1 / WIDEST_STRETCH) & (margins < 1))
+    relief = costs * margins
+    slope = linear - relief[margins < 1 / least].sum()  # of all but the quadratic, just above the least s
+    if 2 * quadratic * least + slope >= 0:
+        return least
+    near = np.flatnonzero((margins > 1 / WIDEST_STRETCH) & (margins < 1 / least))
     near = near[np.argsort(-margins[near])]
     ends = np.r_[1 / margins[near], WIDEST_STRETCH]
     stationary = -(slope + np.r_[0.0, relief[near].cumsum()]) / (2 * quadratic)
-    return max(1.0, float(np.minimum(stationary, ends).max()))
+    return max(least, float(np.minimum(stationary, ends).max()))

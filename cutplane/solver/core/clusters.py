@@ -8,7 +8,7 @@ from cutplane.clock import Deadline
 
 ROWS_PER_CENTRE = 200  # k-means needs no more
 FEWEST_CENTRES = 8  # whatever the time limit
-LLOYD_STEPS = 15  # the groups are only a start, so they need not settle
+LLOYD_STEPS = 8  # the groups are only a start, so they need not settle
 CUT_ROWS = 4000  # rows of each class on which candidate cuts are compared
 CUT_CANDIDATES = 48
 CUT_SPREADS = (0.5, 0.25, 0.12, 0.06)  # how far each pass of the search turns the best normal so far
@@ -45,7 +45,9 @@ def kmeans(X: Floats, weights: Floats, count: int, rng: np.random.Generator, dea
     for _ in range(LLOYD_STEPS if count > 1 else 0):
         if not deadline.seconds_left:
             break
-        centres = means(points, weights, _nearest(points, centres))
+        earlier, centres = centres, means(points, weights, _nearest(points, centres))
+        if np.array_equal(earlier, centres):
+            break
     return _nearest(X, centres)
 
 

@@ -28,11 +28,16 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def step(function: F) -> F:
+def step(function: F, **options: Any) -> F:
     """Compile a part of a kernel, which Python never calls."""
-    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True} | options
     with clock.stopped():
         return cast(F, numba.njit(**options)(function))
+
+
+def blas_step(function: F) -> F:
+    """The same for a part that calls ``np.dot``, which numba compiles only with reference counts."""
+    return step(function, _nrt=True)
 
 
 def kernel(function: F) -> F:

@@ -37,6 +37,10 @@ class Rows(NamedTuple):
         """Equal for equal rows, labels and weights."""
         return hashlib.sha256(b"".join(part.tobytes() for part in (self.X, self.labels, self.costs))).digest()
 
+    def span(self, label: int) -> slice:
+        """The rows of a label."""
+        return slice(*np.searchsorted(self.labels, [label, label + 1]).tolist())
+
     def take(self, rows: Ints) -> "Rows":
         """Some of the rows, about the same centre."""
         return Rows(

@@ -11,6 +11,7 @@ class Settings(NamedTuple):
     qp_solver: str = "auto"
     working_set: bool = True
     seed: int = 0
+    siblings: int = 1  # the regions that the estimator is fitting, one for each class
 
     @property
     def whole_qp_solver(self) -> str:

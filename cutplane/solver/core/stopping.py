@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from cutplane.clock import clock
+from cutplane.threads import abandoned
 
 Status = Literal["optimal", "max_iter", "time_limit", "stalled", "solver_failed"]
 
@@ -45,7 +46,9 @@ class StopRule:
 
     @property
     def seconds_left(self) -> float:
-        """Time until the limit."""
+        """Time until the limit. Work that has been abandoned has none."""
+        if abandoned():
+            return 0.0
         return float("inf") if self.time_limit is None else max(0.0, self.time_limit - self.seconds)
 
     @property

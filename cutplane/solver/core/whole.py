@@ -1,11 +1,10 @@
 """The reduced QP in one piece, through a QP package."""
 
-import contextlib
 from typing import Generic, NamedTuple, Protocol
 
 from cutplane.arrays import Floats
-from cutplane.backends.quadprog import QPError
 from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.handover import Handover
 from cutplane.solver.core.loop import It, ReducedSolver
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.reduced import PACKAGES
@@ -43,36 +42,6 @@ class WholeQP(Generic[It]):
         return self._form.read(iterate, point, multipliers)
 
 
-class WhileSmall(Generic[It]):
-    """Hands over for good from one method to another, once the working set is large or the first one fails."""
-
-    def __init__(self, first: ReducedSolver[It], beyond: ReducedSolver[It], most_constraints: float) -> None:
-        self._first = first
-        self._beyond = beyond
-        self._most_constraints = most_constraints
-        self._solves = 0
-        self._handed_over = False
-
-    @property
-    def name(self) -> str:
-        """Whichever of the two have run."""
-        if not self._handed_over:
-            return self._first.name
-        return f"{self._first.name}, then {self._beyond.name}" if self._solves else self._beyond.name
-
-    def solve(self, iterate: It, best: Certificate, stop: StopRule) -> It:
-        """Move to, or towards, the optimum over the working set."""
-        if stop.expired:
-            return iterate
-        small = len(iterate.pairs) <= self._most_constraints and self._solves < SMALL_ROUNDS
-        if small and not self._handed_over:
-            self._solves += 1
-            with contextlib.suppress(QPError):
-                return self._first.solve(iterate, best, stop)
-        self._handed_over = True
-        return self._beyond.solve(iterate, best, stop)
-
-
 class PackageUse(NamedTuple):
     """The part that a QP package plays in a solve."""
 
@@ -85,4 +54,4 @@ class PackageUse(NamedTuple):
             return beyond
         if self.most_constraints == float("inf"):
             return WholeQP(form, self.package, FULL_SECONDS)
-        return WhileSmall(WholeQP(form, self.package, SMALL_SECONDS), beyond, self.most_constraints)
+        return Handover(WholeQP(form, self.package, SMALL_SECONDS), beyond, SMALL_ROUNDS, self.most_constraints)

@@ -99,10 +99,11 @@ def solve_groups(data: GroupData, start: Model, settings: Settings, plan: GroupP
 def _proposed(
     rows: Rows, budgets: Ints, settings: Settings, plan: GroupPlan, stop: StopRule, earlier: Model | None
 ) -> Model:
-    rng = np.random.default_rng(settings.seed)
     if settings.init in SEARCH_NAMES:
+        rng = np.random.default_rng(settings.seed)
         return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
-    return proposal.annealed(rows, settings.C, budgets, earlier, plan.annealing, rng, stop)
+    search = proposal.Search.of(rows, budgets, plan.annealing, settings.seed)
+    return search.annealed(settings.C, earlier, proposal.WARM_START if earlier else proposal.COLD_START, stop)
 
 
 def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:

@@ -11,6 +11,8 @@ from cutplane.solver.groups.balance import dual_point
 from cutplane.solver.groups.data import GroupData, GroupIterate
 from cutplane.solver.groups.selection import NEW_RIVALS, GroupSearches, Rivals, Selection
 
+NARROWEST_START = 0.1  # annealing leaves wide margins, at which too few constraints bind; a start may shrink this far
+
 
 class GroupProblem:
     """Prices each row against the groups of the other labels."""
@@ -24,14 +26,14 @@ class GroupProblem:
 
     def seed(self, weights: Floats, biases: Floats, stop: StopRule) -> GroupIterate:
         """The first iterate, from the constraints that nearly bind for this model."""
-        iterate = GroupIterate(WorkingSet.empty(self._data.shape), weights, biases)
-        rivals, primal = self._evaluate(iterate)
-        self._start = weights, primal
-        keys = self._selection.first(iterate, rivals, stop)
-        if not len(keys) and not stop.expired:  # it separates with room to spare, so shrink it until it does not
-            least = self._least_margins(weights, biases).min()
-            return self.seed(weights / least, biases / least, stop)
-        return iterate.with_pairs(iterate.pairs.add(keys))
+        margins = self._least_margins(weights, biases)
+        scale = best_scale(self._data.norms(weights), 0.0, margins, self._data.capacity, NARROWEST_START)
+        iterate = GroupIterate(WorkingSet.empty(self._data.shape), scale * weights, scale * biases)
+        self._start = iterate.weights, self._primal(iterate.weights, iterate.biases, scale * margins)
+        if stop.expired:
+            return iterate
+        rivals, _ = self._evaluate(iterate)
+        return iterate.with_pairs(iterate.pairs.add(self._selection.first(iterate, rivals, stop)))
 
     def trivial_certificate(self) -> Certificate:
         """No weights and a slack of 1 for every row; or the model that was seeded from, if that is better."""

@@ -1,63 +1,87 @@
 """Proposing groups under a budget, which is the one part of a fit that is not convex."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, highest_scores, row_dots
-from cutplane.solver.anneal.descent import Annealing
+from cutplane.solver.anneal.descent import Annealing, Stage, WhitenedRows
 from cutplane.solver.core import clusters
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.data import Model
-from cutplane.solver.groups.soft import SoftObjective
+from cutplane.threads import in_parallel
 
-TEMPERATURES = (1.0, 0.6)  # in margins; the QP itself is the last, cold step
-LEAST_TILT_SPAN = 0.01  # of the rows' variance: keeps a tilt finite where the target is its parent's mean
+# The QP itself is the last, cold stage. A wide margin at first finds better groups.
+COLD_START = (Stage(1.0, 200, norm_factor=1 / 0.6), Stage(0.6, 200))
+WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
+# A sketch only has to rank settings, and has no QP to follow it.
+FIRST_SKETCH = (Stage(1.0, 45), Stage(0.3, 45))
+NEXT_SKETCH = (Stage(0.3, 45),)
+
+CLUSTERING_SHARES = 3  # the first model gets one in this many of the time left
 REVIVAL_ROWS = 20  # of those with the greatest loss, for each dead group
+REVIVAL_SHARE = 0.25  # but no more of the label's rows than this
+LEAST_TILT_SPAN = 0.01  # of the rows' variance: keeps a tilt finite where the target is its parent's mean
+HEAD_START = 0.5  # in margins: a revived group's lead over its parent at its target
 
 
-def annealed(
-    rows: Rows, C: float, budgets: Ints, warm: Model | None, plan: Annealing, rng: np.random.Generator, stop: StopRule
-) -> Model:
-    """The best of a few starts, with up to ``budgets[label]`` groups for each label."""
-    rows = rows.sample(plan.rows, rng)
-    objective = SoftObjective(rows, C, plan.whitened_features)
-    results = []
-    for _ in range(plan.starts if warm is None and budgets.max() > 1 else 1):
-        model = _first_model(rows, budgets, rng, stop.share(3)) if warm is None else warm
-        value = np.inf
-        for temperature in TEMPERATURES:
-            if stop.expired:
-                break
-            norm_factor = (
-                temperature / TEMPERATURES[-1] if warm is None else 1.0
-            )  # a wide margin first finds better groups
-            model, value = objective.minimise(_revived(rows, model, budgets, rng, stop), temperature, norm_factor, stop)
-        results.append((value, model))
-        if stop.expired:
-            break
-    return min(results, key=lambda result: result[0])[1]
+class Search(NamedTuple):
+    """For up to ``budgets[label]`` groups of each label."""
+
+    rows: Rows
+    budgets: Ints
+    plan: Annealing
+    rng: np.random.Generator
+
+    @classmethod
+    def of(cls, rows: Rows, budgets: Ints, plan: Annealing, seed: int) -> "Search":
+        """On a sample of the rows, if there are many."""
+        rng = np.random.default_rng(seed)
+        return cls(rows.sample(plan.rows, rng), budgets, plan, rng)
+
+    def annealed(self, C: float, start: Model | None, stages: Sequence[Stage], stop: StopRule) -> Model:
+        """From this model, or else the best of a few starts."""
+        from cutplane.solver.groups.soft import SoftObjective
+
+        objective = SoftObjective(WhitenedRows(self.rows, C, self.plan, self.rng))
+
+        def anneal(rng: np.random.Generator) -> tuple[float, Model]:
+            model = start or _first_model(self.rows, self.budgets, rng, stop.share(CLUSTERING_SHARES))
+            value = np.inf
+            for stage in stages:
+                if not stop.expired:
+                    model, value = objective.minimise(_revived(self.rows, model, self.budgets, rng, stop), stage, stop)
+            return value, model
+
+        starts = self.plan.starts if start is None and self.budgets.max() > 1 else 1
+        return min(in_parallel(anneal, self.rng.spawn(starts)), key=lambda result: result[0])[1]
 
 
 def clustered(rows: Rows, budgets: Ints, init: str, rng: np.random.Generator, stop: StopRule) -> Model:
     """The nearest-centre rule for clusters of each label, by k-means or by greedy cuts."""
     parts = []
     for label, budget in enumerate(budgets):
-        X = rows.X[rows.labels == label]
-        copies = rows.copies[rows.labels == label]
+        mine = rows.span(label)
         if init == "greedy" and budget > 1:
-            groups = clusters.greedy_cuts(X, rows.X[rows.labels != label], budget, rng, stop)
+            groups = clusters.greedy_cuts(rows.X[mine], rows.X[rows.labels != label], budget, rng, stop)
         else:
-            groups = clusters.kmeans(X, copies, budget, rng, stop)
-        parts.append(clusters.means(X, copies, groups))
-    centres = np.concatenate(parts) / _spread(rows)
+            groups = clusters.kmeans(rows.X[mine], rows.copies[mine], budget, rng, stop)
+        parts.append(clusters.means(rows.X[mine], rows.copies[mine], groups))
+    spread = _spread(rows)
+    centres = np.concatenate(parts) / spread
     labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    return Model(centres / _spread(rows), -row_dots(centres, centres) / 2, labels)
+    return Model(centres / spread, -row_dots(centres, centres) / 2, labels)
 
 
 def assigned(rows: Rows, model: Model) -> tuple[Ints, Model]:
     """Give each row to the best group of its label, and drop the groups that get none."""
-    groups = _own_scores(rows, model)[1]
-    kept = np.unique(groups)
+    groups = np.empty(len(rows.X), dtype=np.int64)
+    for label in range(model.labels[-1] + 1):
+        mine, own = rows.span(label), model.span(label)
+        groups[mine] = own.start + highest_scores(rows.X[mine], model.weights[own], model.biases[own])[1]
+    kept = np.flatnonzero(np.bincount(groups))
     return clusters.renumber(groups), Model(model.weights[kept], model.biases[kept], model.labels[kept])
 
 
@@ -69,49 +93,46 @@ def _first_model(rows: Rows, budgets: Ints, rng: np.random.Generator, stop: Stop
     """For a polytope, facets that face k-means clusters of the outer rows' directions from the inner mean."""
     if len(budgets) > 2 or budgets[0] > 1:
         return clustered(rows, budgets, "kmeans", rng, stop)
-    inner = rows.labels == 0
+    inner, outer = rows.span(0), rows.span(1)
     middle = np.average(rows.X[inner], axis=0, weights=rows.copies[inner])
-    ways = clusters.directions(rows.X[~inner] - middle)
-    copies = rows.copies[~inner]
-    normals = clusters.directions(clusters.means(ways, copies, clusters.kmeans(ways, copies, budgets[1], rng, stop)))
+    few = outer.start + clusters.sample(outer.stop - outer.start, clusters.ROWS_PER_CENTRE * budgets[1], rng)
+    directions = clusters.directions(rows.X[few] - middle)
+    groups = clusters.kmeans(directions, rows.copies[few], budgets[1], rng, stop)
+    normals = clusters.directions(clusters.means(directions, rows.copies[few], groups))
     weights = np.r_[np.zeros((1, len(middle))), normals / _spread(rows)]
     labels = np.minimum(np.arange(len(weights)), 1)
     return Model(weights - weights.mean(axis=0), -weights @ middle - labels, labels)
 
 
-def _own_scores(rows: Rows, model: Model) -> tuple[Floats, Ints]:
-    scores = np.empty(len(rows.X))
-    groups = np.empty(len(rows.X), dtype=np.int64)
-    for label in range(model.labels[-1] + 1):
-        mine = rows.labels == label
-        own = model.span(label)
-        scores[mine], best = highest_scores(rows.X[mine], model.weights[own], model.biases[own])
-        groups[mine] = own.start + best
-    return scores, groups
-
-
 def _revived(rows: Rows, model: Model, budgets: Ints, rng: np.random.Generator, stop: StopRule) -> Model:
     """Replace the groups that have no rows. Each new one is a live one, tilted towards rows of great loss."""
     groups, model = assigned(rows, model)
-    own = _own_scores(rows, model)[0]
+    dead = budgets - np.bincount(model.labels)
+    if dead.max() <= 0:
+        return model
     means = clusters.means(rows.X, rows.copies, groups)
+    least_span = LEAST_TILT_SPAN * _spread(rows) ** 2
     parts = [model]
-    for label, dead in enumerate(budgets - np.bincount(model.labels)):
-        if dead <= 0:
-            continue
-        mine = np.flatnonzero(rows.labels == label)
-        rivals = model.labels != label
-        span = model.span(label)
-        loss = highest_scores(rows.X[mine], model.weights[rivals], model.biases[rivals])[0] - own[mine]
-        worst = mine[np.argsort(-loss, kind="stable")[: max(dead, min(REVIVAL_ROWS * dead, len(mine) // 4))]]
-        X = rows.X[worst]
-        copies = rows.copies[worst]
-        targets = clusters.means(X, copies, clusters.kmeans(X, copies, dead, rng, stop))
-        parents = span.start + highest_scores(targets, model.weights[span], model.biases[span])[1]
-        ways = targets - means[parents]
-        tilts = 2 * ways / (row_dots(ways, ways) + LEAST_TILT_SPAN * _spread(rows) ** 2)[:, None]
-        biases = model.biases[parents] + 0.5 - row_dots(tilts, targets)  # half a margin ahead at the target
+    for label in np.flatnonzero(dead > 0).tolist():
+        targets = _worst_served(rows, model, label, dead[label], rng, stop)
+        own = model.span(label)
+        parents = own.start + highest_scores(targets, model.weights[own], model.biases[own])[1]
+        spans = targets - means[parents]
+        tilts = 2 * spans / (row_dots(spans, spans) + least_span)[:, None]
+        biases = model.biases[parents] + HEAD_START - row_dots(tilts, targets)
         parts.append(Model(model.weights[parents] + tilts, biases, model.labels[parents]))
     weights, biases, labels = (np.concatenate(field) for field in zip(*parts, strict=True))
     order = np.argsort(labels, kind="stable")
     return Model(weights[order], biases[order], labels[order])
+
+
+def _worst_served(rows: Rows, model: Model, label: int, count: int, rng: np.random.Generator, stop: StopRule) -> Floats:
+    """Up to ``count`` centres of the label's rows of greatest loss."""
+    mine = rows.span(label)
+    own = model.labels == label
+    own_scores, _ = highest_scores(rows.X[mine], model.weights[own], model.biases[own])
+    rival_scores, _ = highest_scores(rows.X[mine], model.weights[~own], model.biases[~own])
+    wanted = max(count, min(REVIVAL_ROWS * count, int(REVIVAL_SHARE * len(own_scores))))
+    worst = mine.start + np.argsort(own_scores - rival_scores, kind="stable")[:wanted]
+    groups = clusters.kmeans(rows.X[worst], rows.copies[worst], count, rng, stop)
+    return clusters.means(rows.X[worst], rows.copies[worst], groups)

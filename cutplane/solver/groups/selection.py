@@ -76,7 +76,7 @@ class Growing:
     """For exact solves. Nothing leaves, so one stray solve must not bring in every constraint."""
 
     near = 0.4
-    balance_every = 1
+    balance_every = 3
 
     def __init__(self, data: GroupData, searches: GroupSearches) -> None:
         self._data = data

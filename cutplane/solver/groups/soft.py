@@ -1,96 +1,138 @@
 """A search for good groups: soften the QP's maxima, minimise, and harden them again by steps.
 
 At temperature T a label scores ``T log Σ exp(s_g / T)`` over its groups, and a row's slack is
-``T log(1 + Σ exp((1 + s_g - own label's score) / T))`` over its rivals.
+``T log(1 + Σ exp((1 + s_g - own label's score) / T))`` over its rivals. Few rows are near enough the margin to matter,
+and few groups score high enough on them, so each leg of the descent scores only those.
 """
 
+import itertools
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.optimize
 
-from cutplane.arrays import Floats, Ints, chunks
-from cutplane.solver.anneal.whitening import Whitening
-from cutplane.solver.core.rows import Rows
-from cutplane.solver.core.stopping import StopRule
+from cutplane.arrays import Floats, Ints
+from cutplane.clock import Deadline
+from cutplane.solver.anneal.descent import Loss, Stage, WhitenedRows, descend
+from cutplane.solver.groups import soft_kernels
 from cutplane.solver.groups.data import Model
+from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Scratch, Survey
 from cutplane.threads import in_parallel
 
-STEPS = 200  # of L-BFGS at each temperature
-WINDOW = 10  # or until this many steps together gain less than this share
-SETTLED = 1.5e-3
-PIECE_SCORES = 2**17
-FAINTEST = -30.0  # lower exponents would only make slow, subnormal numbers
+PIECE_PRODUCTS = 2**21  # multiplications in one thread's piece of work
+MOST_PIECES = 8  # each has a gradient of its own to add up
+GREATEST_LAG = 5.0  # in temperatures: a group that stays further than this below mattering leaves a block's list
 
 
 class SoftObjective:
-    """Works in whitened coordinates and in float32: it only proposes groups, and the QP then judges them."""
+    """For one set of rows, at one C."""
 
-    def __init__(self, rows: Rows, C: float, whitened_features: int) -> None:
-        self._total = C * rows.costs.sum()
-        shares = rows.costs / rows.costs.sum()
-        self._whitening = Whitening.of(rows.X, shares, self._total, whitened_features)
-        self._mean = self._whitening.mean
-        whitened = self._whitening.apply(rows.X - self._mean)
-        self._lifted = np.c_[whitened, np.ones(len(shares))].astype(np.float32)
-        self._shares = shares.astype(np.float32)
-        self._labels = rows.labels
+    def __init__(self, rows: WhitenedRows) -> None:
+        self._rows = rows
+        self._squared = rows.whitening.squared()
+        self._all = self._arranged(np.arange(len(rows.labels)), rows.shares)
 
-    def minimise(self, model: Model, temperature: float, norm_factor: float, stop: StopRule) -> tuple[Model, float]:
-        """A better model, and its soft objective, with the norms multiplied by ``norm_factor``."""
-        pieces = [
-            (model.span(label), rows, np.ascontiguousarray(self._lifted[rows].T))
-            for label in range(model.labels[-1] + 1)
-            for rows in _pieces(self._labels, label, len(model.labels))
-        ]
-        ridge = norm_factor / self._total
-        values = []
+    def minimise(self, model: Model, stage: Stage, stop: Deadline) -> tuple[Model, float]:
+        """A better model, and its soft objective."""
+        rows = self._rows
+        ridge = stage.norm_factor / rows.total_cost
+        places, columns, shares, block_labels = self._all
+        everything = _listing_all(columns, shares, block_labels, model.labels)
+        depths = np.full(len(rows.labels), np.inf)
 
-        def evaluate(flat: Floats) -> tuple[float, Floats]:
-            table = flat.reshape(len(model.labels), -1)
-            cooled: Any = (table / temperature).astype(np.float32)
-            jobs = [(cooled, own, columns, self._shares[rows], 1 / temperature) for own, rows, columns in pieces]
-            many = len(self._labels) * len(table) > 2 * PIECE_SCORES
-            parts = in_parallel(lambda job: _soft_loss(*job), jobs) if many else [_soft_loss(*job) for job in jobs]
-            weights = self._whitening.apply(table[:, :-1])
-            value = ridge * (weights**2).sum() / 2 + temperature * sum(loss for loss, _ in parts)
-            pull = np.c_[ridge * self._whitening.apply(weights), np.zeros(len(table))]
-            return float(np.log(value)), (pull + sum(slope for _, slope in parts)).ravel() / value
+        def norms(table: Floats) -> tuple[float, Floats]:
+            gradient = np.zeros(table.shape)
+            gradient[:, :-1] = ridge * self._squared.apply(table[:, :-1])
+            return float(np.vdot(table, gradient)) / 2, gradient
 
-        def check(intermediate_result: scipy.optimize.OptimizeResult) -> None:
-            values.append(intermediate_result.fun)
-            if stop.expired or (len(values) > WINDOW and values[-1 - WINDOW] - values[-1] < SETTLED):
-                raise StopIteration
+        def loss_near(table: Floats) -> Loss:
+            found = _survey(everything, table, stage.temperature)
+            # A row that has mattered stays, or the descent would go back and forth.
+            np.minimum(depths, found.leads.ravel()[places] - 1 / stage.temperature, out=depths)
+            closest = found.closest.reshape(2, -1)[:, places]
+            return _loss(self._short_lists(table, model.labels, depths, closest, stage.temperature), stage.temperature)
 
-        start = np.c_[self._whitening.undo(model.weights), model.biases + model.weights @ self._mean].ravel()
-        options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-7, "gtol": 0.0}
-        result = scipy.optimize.minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options, callback=check)
-        table = result.x.reshape(len(model.labels), -1)
-        weights = self._whitening.apply(table[:, :-1])
-        return Model(weights, table[:, -1] - weights @ self._mean, model.labels), float(
-            np.exp(result.fun) * self._total
+        table, value = descend(rows.table(model.weights, model.biases), loss_near, norms, stage.steps, stop)
+        return Model(*rows.plain(table), model.labels), value * rows.total_cost
+
+    def _short_lists(self, table: Floats, labels: Ints, depths: Floats, closest: Any, temperature: float) -> Blocks:
+        """The rows that matter, in blocks of like ones, each with the groups that matter to it."""
+        chosen, shares = self._rows.sample(depths)
+        if len(labels) <= self._rows.plan.listed_groups:
+            return _listing_all(*self._arranged(chosen, shares)[1:], labels)
+        order = np.argsort(closest[0, chosen].astype(np.int64) * len(labels) + closest[1, chosen], kind="stable")
+        blocks = _listing_all(*self._arranged(chosen[order], shares[order])[1:], labels)
+        lags = _survey(blocks, table, temperature).lags.reshape(-1, len(labels))
+        own = np.arange(len(labels)) < blocks.own_counts[:, None]
+        nearest_rival = np.where(own, np.inf, lags).min(axis=1, keepdims=True)
+        listed = ~(lags > GREATEST_LAG + np.where(own, 0.0, nearest_rival))
+        starts = np.r_[0, listed.sum(axis=1).cumsum()]
+        return blocks._replace(
+            starts=starts, own_counts=(listed & own).sum(axis=1), groups=blocks.groups[listed.ravel()]
         )
 
+    def _arranged(self, chosen: Ints, shares: Floats) -> tuple[Ints, Any, Any, Ints]:
+        """For rows sorted by label: their places in the blocks, the blocks' columns and shares, and their labels."""
+        labels = self._rows.labels[chosen]
+        sizes = np.bincount(labels)
+        counts = -(-sizes // BLOCK)
+        padding = counts * BLOCK - sizes
+        places = np.arange(len(chosen)) + (padding.cumsum() - padding)[labels]
+        sources = np.full(counts.sum() * BLOCK, -1)
+        sources[places] = np.arange(len(chosen))
+        sources = np.maximum.accumulate(sources)  # the padding repeats its label's last row, with no share
+        columns = self._rows.lifted.take(chosen[sources], axis=0).reshape(counts.sum(), BLOCK, -1)
+        padded_shares = np.zeros(len(sources), dtype=np.float32)
+        padded_shares[places] = shares
+        block_labels = np.repeat(np.arange(len(sizes)), counts)
+        return places, np.ascontiguousarray(columns.mT), padded_shares.reshape(-1, BLOCK), block_labels
 
-def _pieces(labels: Ints, label: int, groups: int) -> list[slice]:
-    first, end = np.searchsorted(labels, [label, label + 1]).tolist()
-    return [slice(first + part.start, first + part.stop) for part in chunks(end - first, groups, PIECE_SCORES)]
+
+def _listing_all(columns: Any, shares: Any, block_labels: Ints, labels: Ints) -> Blocks:
+    own = block_labels[:, None] == labels
+    groups = np.argsort(~own, axis=1, kind="stable")
+    return Blocks(columns, shares, len(labels) * np.arange(len(own) + 1), own.sum(axis=1), groups.ravel())
 
 
-def _soft_loss(table: Floats, own: slice, columns: Floats, shares: Floats, margin: float) -> tuple[float, Floats]:
-    """The slacks of some rows of one label, and their gradient, in units of the temperature."""
-    scores = table @ columns
-    mine = scores[own].copy()
-    top = mine.max(axis=0)
-    mine = np.exp(np.maximum(mine - top, FAINTEST))
-    mine_total = mine.sum(axis=0)
-    level = top + np.log(mine_total) - margin  # a rival that scores this much is just on the margin
-    scores[own] = -np.inf
-    peak = np.maximum(scores.max(axis=0), level)
-    scores -= peak
-    np.exp(np.maximum(scores, FAINTEST, out=scores), out=scores)
-    rivals = scores.sum(axis=0)
-    none = np.exp(np.maximum(level - peak, FAINTEST))
-    scores[own] = mine * (-rivals / mine_total)
-    slacks = peak - level + np.log1p(rivals + (none - 1))
-    return float(shares.astype(np.float64) @ slacks), scores @ (columns * (shares / (rivals + none))).T
+def _over_pieces(blocks: Blocks) -> Callable[[Callable[[int, int, Scratch], Any]], list[Any]]:
+    """A way to run a task on runs of blocks of about equal work, each with its scratch space."""
+    work = len(blocks.groups) * blocks.columns[0].size
+    count = min(MOST_PIECES, 2 ** int(math.log2(max(1.0, work / PIECE_PRODUCTS))))
+    ends = np.searchsorted(blocks.starts, np.linspace(0, len(blocks.groups), count + 1)).tolist()
+    pieces = [(first, end, _scratch(blocks)) for first, end in itertools.pairwise(ends)]
+    return lambda task: in_parallel(lambda piece: task(*piece), pieces)
+
+
+def _scratch(blocks: Blocks) -> Scratch:
+    longest = np.diff(blocks.starts).max()
+    shapes = [(longest, blocks.columns.shape[1]), (longest, BLOCK), BLOCK, BLOCK, BLOCK, BLOCK]
+    return Scratch(*(np.empty(shape, dtype=np.float32) for shape in shapes))
+
+
+def _survey(blocks: Blocks, table: Floats, temperature: float) -> Survey:
+    shape = blocks.shares.shape
+    found = Survey(*(np.zeros(size, dtype=np.float32) for size in (shape, (2, *shape), len(blocks.groups))))
+    cooled = (table / temperature).astype(np.float32)
+    margin = np.float32(1 / temperature)
+    _over_pieces(blocks)(
+        lambda first, end, space: soft_kernels.survey(blocks, first, end, cooled, margin, space, found)
+    )
+    return found
+
+
+def _loss(blocks: Blocks, temperature: float) -> Loss:
+    run = _over_pieces(blocks)
+    margin = np.float32(1 / temperature)
+
+    def loss(table: Floats) -> tuple[float, Floats]:
+        cooled = (table / temperature).astype(np.float32)
+
+        def piece(first: int, end: int, space: Scratch) -> tuple[float, Floats]:
+            gradient = np.zeros(cooled.shape)
+            return soft_kernels.soft_loss(blocks, first, end, cooled, margin, space, gradient), gradient
+
+        slacks, gradients = zip(*run(piece), strict=True)
+        return temperature * sum(slacks), sum(gradients[1:], gradients[0])
+
+    return loss

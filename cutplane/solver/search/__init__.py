@@ -73,9 +73,7 @@ class Searches(NamedTuple):
 
             return Search(TreeSearch(points), size, TREE_PRODUCTS)
         from cutplane.solver.search.blocked import BlockedSearch
-        from cutplane.solver.search.looped import LoopedSearch
 
         # Sorted points would beat one another in turn. In random order, few are ever the best so far.
         order = np.random.default_rng(0).permutation(size)
-        arrange = LoopedSearch if features <= self.loop_features else BlockedSearch
-        return Search(arrange(points, order), size, products)
+        return Search(BlockedSearch(points, order), size, products)

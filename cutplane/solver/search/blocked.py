@@ -1,34 +1,51 @@
-"""Search by matrix products on cache-sized blocks, for many features."""
+"""Search by matrix products on cache-sized blocks.
+
+The products are in float32, which is twice as fast, and only screen the points: any that comes within their rounding
+of a query's best is scored again in float64. So the result is exact.
+"""
+
+import math
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints, chunks
-from cutplane.solver.search.kernels import scan
+from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.solver.search.kernels import Exact, screen
 
-BLOCK_POINTS = 512  # a block of scores stays in a core's own cache
-BLOCK_QUERIES = 256
+BLOCK_POINTS = 256  # a block of scores stays in a core's first cache
+BLOCK_QUERIES = 32
+SPARE_ROUNDINGS = 8  # beyond one for each feature: the offset, the conversions and the scaling
 
 
 class BlockedSearch:
-    """BLAS scores a block of points, and a compiled scan keeps the best."""
+    """Points and offsets are scaled to at most 1, and each query so that its terms add up to at most 1."""
 
     name = "every pair by matrix products"
 
     def __init__(self, points: Floats, order: Ints) -> None:
         self._order = order
-        self._lifted = np.vstack([points[self._order].T, np.zeros(len(points))])
+        self._points = points.take(order, axis=0)
+        self._offsets = np.zeros(len(points))
+        self._longest = float(np.sqrt(row_dots(points, points).max())) or 1.0
+        self._largest_offset = 0.0
+        padded = np.zeros((math.ceil(len(points) / BLOCK_POINTS) * BLOCK_POINTS, points.shape[1] + 1), dtype=np.float32)
+        padded[: len(points), :-1] = self._points / self._longest
+        self._blocks = np.ascontiguousarray(padded.reshape(-1, BLOCK_POINTS, padded.shape[1]).mT)
+        self._rounding = (points.shape[1] + SPARE_ROUNDINGS) * float(np.finfo(np.float32).eps)
 
     def set_offsets(self, offsets: Floats) -> None:
         """Give each point its offset."""
-        self._lifted[-1] = -offsets[self._order]
+        self._offsets = offsets[self._order]
+        self._largest_offset = float(np.abs(offsets).max())
+        padded = np.zeros(len(self._blocks) * BLOCK_POINTS)
+        padded[: len(offsets)] = -self._offsets / (self._largest_offset or 1.0)
+        self._blocks[:, -1] = padded.reshape(-1, BLOCK_POINTS)
 
     def fill(self, queries: Floats, scores: Floats, found: Ints) -> None:
         """Score every point against every query."""
-        queries = np.concatenate([queries, np.ones((len(queries), 1))], axis=1)
-        space = np.empty(BLOCK_QUERIES * BLOCK_POINTS)
-        for points in chunks(len(self._order), 1, BLOCK_POINTS):
-            block = self._lifted[:, points]
-            for rows in chunks(len(queries), 1, BLOCK_QUERIES):
-                table = space[: (rows.stop - rows.start) * block.shape[1]].reshape(-1, block.shape[1])
-                scan(np.matmul(queries[rows], block, out=table), points.start, scores[rows], found[rows])
+        units = np.sqrt(row_dots(queries, queries)) * self._longest + self._largest_offset
+        units[units == 0] = 1.0
+        lifted = np.column_stack([queries * self._longest, np.full(len(queries), self._largest_offset)])
+        lifted = (lifted / units[:, None]).astype(np.float32)
+        exact = Exact(queries, 1 / units, self._points, self._offsets, self._rounding)
+        screen(lifted, self._blocks, np.empty((BLOCK_QUERIES, BLOCK_POINTS), dtype=np.float32), exact, scores, found)
         found[:] = np.where(found >= 0, self._order[found], -1)

@@ -1,11 +1,11 @@
 """Compiled loops of the searches."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.core.jit import kernel, step
+from cutplane.solver.core.jit import blas_step, kernel, step
 
 CENTRE, HALF_WIDTH, SLOPE = range(3)
 TREE_FEATURES = 4  # the most that a tree takes; as a bound on a loop, it lets the compiler unroll it
@@ -42,20 +42,67 @@ def _merge(row: Floats, first_point: int, scores: Floats, found: Ints, query: in
     to_beat = scores[query, scores.shape[1] - 1]
     for start in range(0, len(row), SCAN_RUN):
         run = row[start : start + SCAN_RUN]
-        better = False
-        for k in range(len(run)):
-            better |= run[k] > to_beat
-        if better:
+        if _any_above(run, to_beat):
             for k in range(len(run)):
                 if run[k] > to_beat:
                     to_beat = _insert(scores, found, query, run[k], first_point + start + k)
 
 
+class Exact(NamedTuple):
+    """What a table of rough scores stands for: ``(queries @ points.T - offsets) * scales``, to within ``rounding``."""
+
+    queries: Floats
+    scales: Floats
+    points: Floats
+    offsets: Floats
+    rounding: float
+
+
 @kernel
-def scan(table: Floats, first_point: int, scores: Floats, found: Ints) -> None:
-    """Merge a table of scores, queries by points, into each query's best."""
-    for query in range(len(table)):
-        _merge(table[query], first_point, scores, found, query)
+def screen(queries: Any, blocks: Any, table: Any, exact: Exact, scores: Floats, found: Ints) -> None:
+    """Score the queries roughly against each block of points, a ``table`` at a time, and merge in those that count."""
+    for block in range(len(blocks)):
+        for first in range(0, len(queries), len(table)):
+            count = min(len(table), len(queries) - first)
+            _multiply(queries[first : first + count], blocks[block], table[:count])
+            for place in range(count):
+                _merge_rough(table[place], block * table.shape[1], exact, scores, found, first + place)
+
+
+@blas_step
+def _multiply(left: Any, right: Any, product: Any) -> None:
+    np.dot(left, right, product)
+
+
+@step
+def _merge_rough(row: Any, first_point: int, exact: Exact, scores: Floats, found: Ints, query: int) -> None:
+    to_beat = scores[query, scores.shape[1] - 1]
+    bar = np.float32(to_beat * exact.scales[query] - exact.rounding)
+    if not _any_above(row, bar):
+        return
+    for k in range(min(len(row), len(exact.points) - first_point)):
+        if row[k] > bar:
+            point = first_point + k
+            score = _dot(exact.queries[query], exact.points[point]) - exact.offsets[point]
+            if score > to_beat:
+                to_beat = _insert(scores, found, query, score, point)
+                bar = np.float32(to_beat * exact.scales[query] - exact.rounding)
+
+
+@step
+def _any_above(values: Any, bar: Any) -> bool:
+    above = np.int32(0)
+    for k in range(len(values)):
+        above = np.int32(above + np.int32(values[k] > bar))  # a count of the same width as float32 vectorises best
+    return bool(above)
+
+
+@step
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for axis in range(len(left)):
+        total += left[axis] * right[axis]
+    return total
 
 
 @step

@@ -1,4 +1,4 @@
-"""Search by a compiled loop over all points. With a dozen features or so, it beats a matrix product."""
+"""Search by one compiled loop, in which each query sees a short run of the points."""
 
 import numpy as np
 
@@ -11,8 +11,6 @@ BLOCK_ENTRIES = 3072  # points times features that a core's first cache holds
 class LoopedSearch:
     """Pads the features to a multiple of what the loop takes at a time."""
 
-    name = "every pair in a compiled loop"
-
     def __init__(self, points: Floats, order: Ints) -> None:
         self._order = order
         self._coordinates = np.ascontiguousarray(_padded(points.take(order, axis=0)).T)
@@ -22,9 +20,8 @@ class LoopedSearch:
         """Give each point its offset."""
         self._offsets = offsets[self._order]
 
-    def fill(self, queries: Floats, scores: Floats, found: Ints, ranges: Ints | None = None) -> None:
-        """Score every point against every query; or only each query's range of places in the order."""
-        ranges = np.tile([0, len(self._order)], (len(queries), 1)) if ranges is None else ranges
+    def fill(self, queries: Floats, scores: Floats, found: Ints, ranges: Ints) -> None:
+        """Score each query against its range of places in the order."""
         space = np.empty(BLOCK_ENTRIES // len(self._coordinates) // SCAN_RUN * SCAN_RUN)
         scan_ranges(_padded(queries), self._coordinates, self._offsets, ranges, scores, found, space)
         found[:] = np.where(found >= 0, self._order[found], -1)

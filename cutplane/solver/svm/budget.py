@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cutplane.solver.core.certificate import Certificate, Dual, Primal
 from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.stopping import Round, Status, StopRule
-from cutplane.solver.svm.fit import fit_machine, least_slack
+from cutplane.solver.svm.fit import Machine, fit_machine, least_slack
 from cutplane.solver.svm.kernels import KernelMatrix
 from cutplane.solver.svm.problem import Constraints, KernelProblem
 
@@ -28,8 +28,9 @@ class End(NamedTuple):
     slack: float
 
 
-def fit_budget(matrix: KernelMatrix, unit: Constraints, budget: float, stop: StopRule) -> Fit:
+def fit_budget(machine: Machine, unit: Constraints, budget: float, stop: StopRule) -> Fit:
     """Minimise ``½‖w‖²`` subject to the budget."""
+    matrix = machine.matrix
     judge = KernelProblem(matrix, unit)
     most = _most_slack(unit)
     if budget >= most:
@@ -43,7 +44,7 @@ def fit_budget(matrix: KernelMatrix, unit: Constraints, budget: float, stop: Sto
     for number in range(1, MOST_SOLVES + 1):
         norm = max(bound, over.primal.norms)
         share = norm / (norm + C * budget) if under else 1.0  # of the objective at C, which is what tol is relative to
-        fit = fit_machine(matrix, unit, C, stop.part(stop.tol * max(share, LEAST_SHARE) * ACCURACY), warm)
+        fit = fit_machine(machine, unit, C, stop.part(stop.tol * max(share, LEAST_SHARE) * ACCURACY), warm)
         warm = fit.warm
         history += fit.outcome.history
         primal, dual = fit.outcome.certificate

@@ -1,5 +1,8 @@
 """Fitting one support vector machine."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from cutplane.arrays import Floats
@@ -9,11 +12,17 @@ from cutplane.solver.core.clusters import sums
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet
-from cutplane.solver.svm.decomposition import Decomposition
 from cutplane.solver.svm.kernels import KernelMatrix
 from cutplane.solver.svm.problem import Constraints, KernelProblem
 
 RANK_ROUNDING = 1e-10  # a smaller singular value, as a share of the largest, counts as zero
+
+
+class Machine(NamedTuple):
+    """The rows' kernel matrix, and the way to solve a reduced QP on it."""
+
+    matrix: KernelMatrix
+    reduced: Callable[[KernelProblem], loop.ReducedSolver[loop.Iterate]]
 
 
 def classification(signs: Floats, costs: Floats) -> Constraints:
@@ -27,11 +36,9 @@ def regression(y: Floats, epsilon: float, costs: Floats) -> Constraints:
     return Constraints(np.tile(np.arange(len(y)), 2), signs, signs * np.tile(y, 2) - epsilon, np.tile(costs, 2))
 
 
-def fit_machine(
-    matrix: KernelMatrix, unit: Constraints, C: float, stop: StopRule, warm: WarmStart | None = None
-) -> Fit:
+def fit_machine(machine: Machine, unit: Constraints, C: float, stop: StopRule, warm: WarmStart | None = None) -> Fit:
     """Solve with the costs of ``unit`` multiplied by C."""
-    problem = KernelProblem(matrix, unit._replace(capacity=C * unit.capacity))
+    problem = KernelProblem(machine.matrix, unit._replace(capacity=C * unit.capacity))
     pairs = WorkingSet.of((len(unit.rows), 1), np.arange(len(unit.rows)))
     if warm is not None:
         earlier = warm.iterate.pairs
@@ -39,8 +46,8 @@ def fit_machine(
         ratio = C / warm.C if full.any() or C < warm.C else 1.0
         scaled = np.minimum(ratio * earlier.multipliers, C * unit.capacity[earlier.keys])
         pairs = earlier.with_multipliers(scaled).add(pairs.keys)
-    outcome = loop.solve(problem, Decomposition(problem), problem.iterate(pairs), stop)
-    return Fit(outcome, matrix.name, WarmStart.of(outcome, C))
+    outcome = loop.solve(problem, machine.reduced(problem), problem.iterate(pairs), stop)
+    return Fit(outcome, machine.matrix.name, WarmStart.of(outcome, C))
 
 
 def least_slack(matrix: KernelMatrix, unit: Constraints, stop: StopRule) -> float:

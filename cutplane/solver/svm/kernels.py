@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from cutplane.arrays import Floats, Ints, chunks, row_dots
 from cutplane.clock import Deadline
 from cutplane.solver.core.rows import Rows
+from cutplane.threads import in_parallel
 
 KERNELS = ("linear", "poly", "rbf")
 LARGEST_POLYNOMIAL = 1e12  # beside larger kernel values, a margin of 1 is lost in rounding
@@ -51,12 +52,11 @@ class Kernel(NamedTuple):
 
     def between(self, A: Floats, B: Floats) -> Floats:
         """The kernel of each row of A with each row of B."""
-        table = A @ B.T
-        if self.name == "rbf":
-            table -= row_dots(A, A)[:, None] / 2
-            table -= row_dots(B, B) / 2
-            table *= 2 * self.gamma
+        if self.name == "rbf":  # the whole exponent as one matrix product
+            left = np.column_stack([2 * self.gamma * A, -self.gamma * row_dots(A, A), np.full(len(A), -self.gamma)])
+            table = left @ np.vstack([B.T, np.ones(len(B)), row_dots(B, B)])
             return np.exp(np.clip(table, LOWEST_EXPONENT, 0.0, out=table), out=table)
+        table = A @ B.T
         return table if self.name == "linear" else self._power(table)
 
     def diagonal(self, X: Floats) -> Floats:
@@ -69,9 +69,12 @@ class Kernel(NamedTuple):
         """``K(X - origin, centres) @ coefficients``, a chunk of rows at a time."""
         result = np.empty((X.shape[0], *coefficients.shape[1:]))
         direct = centres.T @ coefficients if self.name == "linear" else None
-        for rows in chunks(X.shape[0], X.shape[1] + (len(centres) if direct is None else 0)):
+
+        def fill(rows: slice) -> None:
             part = (X[rows].toarray() if sp.issparse(X) else X[rows]) - origin
             result[rows] = self.between(part, centres) @ coefficients if direct is None else part @ direct
+
+        in_parallel(fill, chunks(X.shape[0], X.shape[1] + (len(centres) if direct is None else 0)))
         return result
 
     def factor(self, X: Floats, most: int, deadline: Deadline) -> tuple[Floats, Ints]:

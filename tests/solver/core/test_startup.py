@@ -42,5 +42,6 @@ def test_the_thread_count_changes_no_bit():
 def test_numbas_private_switch_still_turns_reference_counting_off():
     space = {"np": np}
     exec("def allocate(): return len(np.empty(3))", space)
-    with pytest.raises(Exception, match="NRT"):
+    assert numba.njit(space["allocate"])() == 3
+    with pytest.raises(numba.TypingError, match="empty"):
         kernel(space["allocate"])()

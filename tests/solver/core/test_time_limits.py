@@ -82,8 +82,10 @@ def test_several_solves_share_the_limit(model, now, monkeypatch):
 def test_the_search_for_groups_leaves_half_the_time(now, monkeypatch):
     from cutplane.solver.groups import proposal
 
-    annealed, left = proposal.annealed, []
-    monkeypatch.setattr(proposal, "annealed", lambda *given: left.append(given[-1].seconds_left) or annealed(*given))
+    annealed, left = proposal.Search.annealed, []
+    monkeypatch.setattr(
+        proposal.Search, "annealed", lambda *given: left.append(given[-1].seconds_left) or annealed(*given)
+    )
     cp.PolytopeSolver(n_facets=4, time_limit=90).fit(X, Y)
     assert left == pytest.approx([45])
 

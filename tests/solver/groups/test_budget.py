@@ -52,7 +52,8 @@ def test_many_noisy_rows_are_all_certified_and_the_working_set_does_not_stray(mo
 
     def watched(data, *arguments):
         outcome = solve(data, *arguments)
-        gaps.extend(state.gap for state in outcome.history if len(data.X) == len(X))
+        if len(data.X) == len(X):
+            gaps.append(outcome.history[0].primal / outcome.certificate.dual.value - 1)
         return outcome
 
     monkeypatch.setattr(fit, "solve_groups", watched)
@@ -60,6 +61,7 @@ def test_many_noisy_rows_are_all_certified_and_the_working_set_does_not_stray(mo
     assert len(model.solution_.rows) == len(X)
     assert recomputed_gap(model, X, y) <= 1e-3
     assert max(gaps) < 0.01
+    assert model.n_iter_ < 10
 
 
 @pytest.mark.parametrize(("seed", "init"), [(1, "nearest"), (8, "nearest"), (9, "kmeans")])

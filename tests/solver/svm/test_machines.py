@@ -1,5 +1,7 @@
 """The classical support vector machines, against LIBSVM."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import scipy.special
@@ -86,3 +88,22 @@ def test_scaled_polynomial_features_equal_the_polynomial_kernel(disc):
     explicit = make_pipeline(expand, FunctionTransformer(lambda Z: Z * scales), linear).fit(X, y)
     implicit = SupportVectorClassifier(kernel="poly", gamma=0.5, coef0=2, tol=1e-9).fit(X, y)
     np.testing.assert_allclose(explicit.decision_function(X), implicit.decision_function(X), atol=1e-3)
+
+
+def test_a_linear_machine_keeps_few_support_vectors(disc):
+    X, y = disc[0], disc[0][:, 0] > 0.2 * disc[1]
+    model = SupportVectorClassifier(kernel="linear").fit(X, y)
+    assert "interior point" in model.method_
+    assert sorted(model.support_) == sorted(SVC(kernel="linear", tol=1e-8).fit(X, y).support_)
+
+
+def test_one_against_one_prediction_never_holds_every_machines_score(monkeypatch):
+    X, y = make_blobs(90, centers=30, random_state=0)
+    model, probes = SupportVectorClassifier().fit(X, y), np.tile(X, (100, 1))
+    monkeypatch.setattr("cutplane.estimators.machines.SCORED_ENTRIES", 2**16)
+    tracemalloc.start()
+    labels = model.predict(probes)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(probes) * 435 * 8 / 3
+    assert (labels == np.tile(SVC(break_ties=True).fit(X, y).predict(X), 100)).mean() > 0.95

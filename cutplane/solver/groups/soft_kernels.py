@@ -1,0 +1,194 @@
+"""The softened slacks and their gradient, compiled. Rows go by in blocks, so that every loop runs along a vector.
+
+All scores are in units of the temperature.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+from cutplane.solver.core.jit import blas_step, kernel, step
+
+BLOCK = 128  # rows
+Singles = Any  # an array of float32
+
+# Python's own numbers would turn the arithmetic into float64.
+ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
+FAINTEST = np.float32(-24)  # lower exponents count as this one
+SQUARINGS = 5
+EXP_TERMS = tuple(np.float32(2.0 ** (-SQUARINGS * k) / factorial) for k, factorial in enumerate((1, 1, 2, 6, 24)))
+LOG_TERMS = tuple(np.float32(8 / power) for power in (1, 3, 5, 7, 9))
+
+
+class Blocks(NamedTuple):
+    """Each block holds rows of one label. It is scored by ``groups[starts[k] : starts[k + 1]]``, its own first."""
+
+    columns: Singles  # (blocks, features, BLOCK)
+    shares: Singles  # (blocks, BLOCK); zero where a block is padded
+    starts: Ints
+    own_counts: Ints
+    groups: Ints
+
+
+class Scratch(NamedTuple):
+    """For one block: a row of weights and one of scores for each group, and then an entry for each row."""
+
+    listed: Singles
+    scores: Singles
+    level: Singles  # a rival that scores this much is just on the margin
+    own_total: Singles
+    peak: Singles
+    rival_total: Singles
+
+
+@step
+def _exp(x: Any) -> Any:
+    """For ``x <= 0``. Unlike the library's, it can be vectorised."""
+    x = x if x > FAINTEST else FAINTEST
+    result = ONE + x * (EXP_TERMS[1] + x * (EXP_TERMS[2] + x * (EXP_TERMS[3] + x * EXP_TERMS[4])))
+    for _ in range(SQUARINGS):
+        result *= result
+    return result
+
+
+@step
+def _log1p(x: Any) -> Any:
+    """For ``x >= 0``, by two square roots and the series of artanh."""
+    x = x / (ONE + np.sqrt(ONE + x))
+    x = x / (ONE + np.sqrt(ONE + x))
+    z = x / (TWO + x)
+    s = z * z
+    return z * (LOG_TERMS[0] + s * (LOG_TERMS[1] + s * (LOG_TERMS[2] + s * (LOG_TERMS[3] + s * LOG_TERMS[4]))))
+
+
+@blas_step
+def _score(table: Singles, groups: Ints, columns: Singles, space: Scratch) -> None:
+    for k in range(len(groups)):
+        for axis in range(len(columns)):
+            space.listed[k, axis] = table[groups[k], axis]
+    np.dot(space.listed[: len(groups)], columns, space.scores[: len(groups)])
+
+
+@blas_step
+def _add_gradient(groups: Ints, columns: Singles, space: Scratch, gradient: Floats) -> None:
+    """From the slopes that have taken the scores' place."""
+    np.dot(space.scores[: len(groups)], columns.T, space.listed[: len(groups)])
+    for k in range(len(groups)):
+        for axis in range(len(columns)):
+            gradient[groups[k], axis] += space.listed[k, axis]
+
+
+@step
+def _highest(scores: Singles, first: int, end: int, start: Singles, highest: Singles) -> None:
+    for row in range(len(highest)):
+        highest[row] = start[row]
+    for k in range(first, end):
+        line = scores[k]
+        for row in range(len(highest)):
+            highest[row] = line[row] if line[row] > highest[row] else highest[row]
+
+
+@step
+def _exponentiate(scores: Singles, first: int, end: int, highest: Singles, totals: Singles) -> None:
+    for row in range(len(totals)):
+        totals[row] = ZERO
+    for k in range(first, end):
+        line = scores[k]
+        for row in range(len(totals)):
+            line[row] = _exp(line[row] - highest[row])
+            totals[row] += line[row]
+
+
+@step
+def _slacks(space: Scratch, shares: Singles) -> float:
+    """The block's loss. The two totals give way to the factors that turn each exponential into a slope."""
+    _, _, level, own_total, peak, rival_total = space
+    loss = ZERO
+    for row in range(len(shares)):
+        rivals = rival_total[row]
+        none = _exp(level[row] - peak[row])
+        loss += shares[row] * ((peak[row] - level[row]) + _log1p(rivals + (none - ONE)))
+        rival_total[row] = shares[row] / (rivals + none)
+        own_total[row] = -rivals * rival_total[row] / own_total[row]
+    return loss
+
+
+@kernel
+def soft_loss(
+    blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, gradient: Floats
+) -> float:
+    """The slacks of some blocks. Adds their gradient to ``gradient``."""
+    _, scores, level, own_total, peak, rival_total = space
+    loss = 0.0
+    for block in range(first, end):
+        groups = blocks.groups[blocks.starts[block] : blocks.starts[block + 1]]
+        own = blocks.own_counts[block]
+        _score(table, groups, blocks.columns[block], space)
+        _highest(scores, 1, own, scores[0], level)
+        _exponentiate(scores, 0, own, level, own_total)
+        for row in range(len(level)):
+            level[row] += _log1p(own_total[row] - ONE) - margin
+        _highest(scores, own, len(groups), level, peak)
+        _exponentiate(scores, own, len(groups), peak, rival_total)
+        loss += _slacks(space, blocks.shares[block])
+        for k in range(len(groups)):
+            slopes = scores[k]
+            factors = own_total if k < own else rival_total
+            for row in range(len(slopes)):
+                slopes[row] *= factors[row]
+        _add_gradient(groups, blocks.columns[block], space, gradient)
+    return loss
+
+
+class Survey(NamedTuple):
+    """How a table stands on each row, and what each block needs."""
+
+    leads: Singles  # (blocks, BLOCK): the best own score less the best rival's
+    closest: Singles  # (2, blocks, BLOCK): the own and the rival group that give those
+    lags: Singles  # one for each of ``Blocks.groups``: how far below mattering it stays throughout its block
+
+
+@step
+def _name_highest(scores: Singles, groups: Ints, first: int, end: int, highest: Singles, names: Singles) -> None:
+    for k in range(first, end):
+        line = scores[k]
+        name = np.float32(groups[k])
+        for row in range(len(names)):
+            names[row] = name if line[row] == highest[row] else names[row]
+
+
+@kernel
+def survey(blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, found: Survey) -> None:
+    """Fill in ``found`` for some blocks."""
+    _, scores, own_best, lag, rival_best, _ = space
+    for block in range(first, end):
+        start = blocks.starts[block]
+        groups = blocks.groups[start : blocks.starts[block + 1]]
+        own = blocks.own_counts[block]
+        _score(table, groups, blocks.columns[block], space)
+        _highest(scores, 1, own, scores[0], own_best)
+        _highest(scores, own + 1, len(groups), scores[own], rival_best)
+        _name_highest(scores, groups, 0, own, own_best, found.closest[0, block])
+        _name_highest(scores, groups, own, len(groups), rival_best, found.closest[1, block])
+        for row in range(BLOCK):
+            found.leads[block, row] = own_best[row] - rival_best[row]
+            rival_best[row] = max(rival_best[row], own_best[row] - margin)
+        for k in range(len(groups)):
+            line = scores[k]
+            best = own_best if k < own else rival_best
+            for row in range(len(lag)):
+                lag[row] = best[row] - line[row]
+            found.lags[start + k] = _least(lag)
+
+
+@step
+def _least(values: Singles) -> Any:
+    """Folds the values in half over and over, which can be vectorised."""
+    half = len(values) // 2
+    while half:
+        lower, upper = values[:half], values[half : 2 * half]
+        for k in range(half):
+            lower[k] = upper[k] if upper[k] < lower[k] else lower[k]
+        half //= 2
+    return values[0]

@@ -1,0 +1,48 @@
+"""The compiled soft objective against its formula, and ADMM alone against Clarabel."""
+
+import numpy as np
+import pytest
+from oracle import optimum, recomputed_gap
+from scipy.special import logsumexp
+from sklearn.datasets import make_blobs
+
+from cutplane import MulticlassSVM, PolytopeSolver, PolytopeUnion
+from cutplane.clock import NEVER
+from cutplane.solver import plan
+from cutplane.solver.anneal.descent import Stage, WhitenedRows
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.groups.data import Model
+from cutplane.solver.groups.soft import SoftObjective
+
+X, Y = make_blobs(400, 3, centers=3, cluster_std=4, random_state=0)
+
+
+def formula(rows, model, temperature):
+    scores = (rows.X @ model.weights.T + model.biases) / temperature
+    own = rows.labels[:, None] == model.labels
+    level = logsumexp(np.where(own, scores, -np.inf), axis=1) - 1 / temperature
+    slacks = temperature * np.logaddexp(0, logsumexp(np.where(own, -np.inf, scores), axis=1) - level)
+    return (model.weights**2).sum() / 2 + 0.1 * rows.costs @ slacks
+
+
+@pytest.mark.parametrize("groups", [2, 7])
+def test_annealing_ends_at_a_minimum_of_the_stated_objective(groups):
+    rng = np.random.default_rng(0)
+    rows = Rows.merge(X / 4, Y, 1.0 + np.arange(400) % 3)
+    start = Model(rng.normal(size=(3 * groups, 3)), np.zeros(3 * groups), np.repeat(np.arange(3), groups))
+    model, value = SoftObjective(WhitenedRows(rows, 0.1, plan.SKETCHING, rng)).minimise(start, Stage(0.7, 200), NEVER)
+    assert value == pytest.approx(formula(rows, model, 0.7), rel=0.02)
+    nearby = [model._replace(weights=model.weights + 0.02 * rng.normal(size=model.weights.shape)) for _ in range(20)]
+    assert min(formula(rows, each, 0.7) for each in nearby) > 0.995 * formula(rows, model, 0.7)
+
+
+@pytest.mark.parametrize("threaded", [0, np.inf])
+@pytest.mark.parametrize("model", [MulticlassSVM(), PolytopeUnion(n_facets=3), PolytopeSolver(n_facets=5)], ids=repr)
+def test_admm_alone_reaches_the_optimum(model, threaded, monkeypatch):
+    monkeypatch.setattr(plan, "INTERIOR_VARIABLES", 0)
+    monkeypatch.setattr(plan, "THREADED_PRODUCTS", threaded)
+    y = np.minimum(Y, 1) if type(model) is PolytopeSolver else Y
+    s = model.set_params(tol=1e-4).fit(X / 4, y).solution_
+    assert model.method_.endswith("ADMM (compiled)")
+    assert model.objective_ == pytest.approx(optimum(X[s.rows] / 4, y[s.rows], s.groups, model.C), rel=1e-4)
+    assert recomputed_gap(model, X / 4, y) <= 1e-4
