@@ -6,12 +6,38 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
-from benchmarks import budget, everyday, family, full_qp, grouping, paper, regimes, scaling, seeds, speed, thresholds
+from benchmarks import (
+    budget,
+    everyday,
+    family,
+    firmware,
+    full_qp,
+    grouping,
+    paper,
+    regimes,
+    scaling,
+    seeds,
+    speed,
+    thresholds,
+)
 from benchmarks.harness import Options
 
 SUITES = {
     suite.__name__.split(".")[1]: suite
-    for suite in (full_qp, speed, everyday, thresholds, scaling, regimes, budget, grouping, seeds, family, paper)
+    for suite in (
+        full_qp,
+        speed,
+        everyday,
+        thresholds,
+        scaling,
+        regimes,
+        budget,
+        grouping,
+        seeds,
+        family,
+        firmware,
+        paper,
+    )
 }
 
 

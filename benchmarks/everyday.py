@@ -45,7 +45,13 @@ def run(options: Options) -> Iterator[Row]:
     yield _beside(f"{name}, linear machine", SupportVectorClassifier(kernel="linear"), X, y, SVC(kernel="linear"))
     X, y = make_ball(rows if options.quick else 50_000, 20)
     model = PolytopeSolver(100)
-    yield _row(f"the paper's model, {len(X):,} x 20", "one NumPy pass", seconds(model.fit, X, y), one_pass(X, y), model)
+    yield _row(
+        f"the paper's model, {len(X):,} x 20",
+        "one NumPy pass",
+        seconds(model.fit, X, y),
+        one_pass(X[y == 1], X[y == 0]),
+        model,
+    )
     yield _one_row()
 
 

@@ -57,7 +57,7 @@ SWEEPS = [
         "8 facets, rows",
         lambda n, seed: (PolytopeSolver(n_facets=8), *_ball(n, 4, seed)),
         [
-            plan.WHOLE_VARIABLES - 45,
+            plan.AUTO_WHOLE_VARIABLES - 45,
             plan.SPLITTING_WORK // 45,
             *_starts(9 * 20),
             plan.ANNEALED_ROWS,

@@ -13,8 +13,10 @@ from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.support_vector_classifier import SupportVectorClassifier
 from cutplane.estimators.support_vector_regressor import SupportVectorRegressor
-from cutplane.estimators.units import polytope_of
+from cutplane.estimators.units import polytope_of, region_of
 from cutplane.region.polytope import Polytope
+from cutplane.region.saved import load
+from cutplane.region.union import UnionRegion
 
 __version__ = "0.1.0"
 
@@ -28,10 +30,13 @@ __all__ = [
     "PolytopeUnion",
     "SupportVectorClassifier",
     "SupportVectorRegressor",
+    "UnionRegion",
     "datasets",
     "export",
     "fit_path",
+    "load",
     "polytope_of",
+    "region_of",
 ]
 
 

@@ -2,32 +2,65 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from cutplane import export
+from cutplane.cli.delimited import find_column
 from cutplane.cli.saved import check_output, chosen_region
+from cutplane.export.c import DTYPES
 from cutplane.files import write_text
 from cutplane.region import storage
+from cutplane.region.base import Region
+from cutplane.region.geometry import GIVE_A_BOX
+from cutplane.region.saved import labelled_regions
 
-WRITERS = {
-    "lp": export.to_lp,
-    "mps": export.to_mps,
-    "c": lambda polytope, path: write_text(path, export.to_c(polytope)),
-    "onnx": export.to_onnx,
-}
+WRITERS = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
+SOURCES = {"c": export.to_c, "h": export.to_c_header}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The format is required."""
     parser.add_argument("model", type=Path, metavar="MODEL.json")
-    parser.add_argument("--format", required=True, type=str.lower, choices=WRITERS)
-    parser.add_argument("--inner", metavar="LABEL", help="whose polytope, if the model has one for each class")
+    parser.add_argument("--format", required=True, type=str.lower, choices=[*WRITERS, *SOURCES], help="h is C's header")
+    parser.add_argument("--inner", metavar="LABEL", help="whose region, if each class has one; C can hold them all")
+    parser.add_argument("--name", help="for C: the start of every symbol; cutplane by default")
+    parser.add_argument("--dtype", type=str.lower, choices=DTYPES, help="for C: the features' type; double by default")
+    parser.add_argument(
+        "--clip",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("COL", "LOW", "HIGH"),
+        help="bound a feature; may repeat. A union's LP or MPS file needs it for every feature",
+    )
     parser.add_argument("-o", "--output", type=Path, help="by default, the model's name with the format's suffix")
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the file, and say where."""
-    polytope = chosen_region(storage.read(arguments.model), arguments.inner)
+    record = storage.read(arguments.model)
     output = arguments.output or arguments.model.with_suffix(f".{arguments.format}")
     check_output(output, arguments.model)
-    WRITERS[arguments.format](polytope, output)
+    options = {key: value for key in ("name", "dtype") if (value := getattr(arguments, key)) is not None}
+    chosen: Any
+    if arguments.format in SOURCES and arguments.inner is None and len(record.forms) > 1:
+        chosen = {label: _clipped(region, arguments.clip) for label, region in labelled_regions(record).items()}
+    else:
+        chosen = _clipped(chosen_region(record, arguments.inner), arguments.clip)
+    if arguments.format in SOURCES:
+        write_text(output, SOURCES[arguments.format](chosen, **options))
+    elif options:
+        raise ValueError(f"--{next(iter(options))} is for --format c or h.")
+    else:
+        try:
+            WRITERS[arguments.format](chosen, output)
+        except ValueError as error:
+            raise ValueError(str(error).replace(GIVE_A_BOX, "Give each its own --clip COL LOW HIGH.")) from error
     print(f"Saved {output}.")
+
+
+def _clipped(region: Region, boxes: list[list[str]]) -> Region:
+    for name, low, high in boxes:
+        place = find_column(region._features.labels, name)
+        region = region.clip({place: float(low)}, {place: float(high)})
+    return region

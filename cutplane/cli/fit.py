@@ -13,17 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cutplane.arrays import Floats
+from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen
 from cutplane.cli.saved import check_output, find_label
 from cutplane.cli.tables import Table, add_format_arguments, read_table
 from cutplane.estimators.inputs import check_magnitude
-from cutplane.estimators.parameters import RULES, check_parameters
-from cutplane.estimators.polytope_cv import PolytopeSolverCV
-from cutplane.estimators.polytope_solver import PolytopeSolver
-from cutplane.estimators.units import polytope_of
+from cutplane.estimators.units import region_of
 from cutplane.region import storage
+from cutplane.region.features import Features
 
-BUDGETS = (1, 2, 4, 8, 16, 32)
-FIRST_BUDGET = 8  # at which the side and a rough C are chosen
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 
 
@@ -32,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="a table with a header, or a file in LIBSVM format")
     parser.add_argument("--target", metavar="COL", help="the column of labels; LIBSVM files need none")
     parser.add_argument("--inner", metavar="LABEL", help="the class inside; by default, whichever does better")
-    parser.add_argument("-C", type=float, metavar="X", help="the cost of slack; cross-validated by default")
-    parser.add_argument("--facets", type=int, metavar="K", help="the most facets; cross-validated by default")
+    add_model_arguments(parser)
     parser.add_argument("--ignore", action="append", default=[], metavar="COL", help="leave a column out; may repeat")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json")
     add_format_arguments(parser)
@@ -42,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Choose the settings on three quarters of the rows, measure on the rest, and save a fit to all of them."""
     check_output(arguments.output, arguments.file)
-    check_parameters({"n_facets": arguments.facets} | ({} if arguments.C is None else {"C": arguments.C}), RULES)
+    check_model_arguments(arguments)
     table = read_table(arguments.file, arguments, target=arguments.target, names=None, needs_labels=True)
     X, y, inner = _task(table, arguments.inner)
     X_train, X_held, y_train, y_held = train_test_split(
@@ -50,21 +46,21 @@ def run(arguments: argparse.Namespace) -> None:
     )
     scaler = StandardScaler().fit(X_train)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-        solver = _chosen(scaler.transform(X_train), y_train, inner, arguments.C, arguments.facets)
+        solver = chosen(scaler.transform(X_train), y_train, inner, arguments)
     wrong = solver.predict(scaler.transform(X_held)) != y_held
     model = make_pipeline(StandardScaler(), clone(solver)).fit(X, y)
     final = model[-1]
-    labels = sorted(final.classes_, key=lambda label: label != getattr(final, "inner_class_", label))
-    regions = [polytope_of(model, label) for label in (labels if len(labels) > 2 else labels[:1])]
-    storage.write(
-        arguments.output, storage.Record([(r.A, r.b) for r in regions], table.names, tuple(labels), table.target)
-    )
+    first = inner or getattr(final, "inner_class_", final.classes_[0])
+    labels = sorted(final.classes_, key=lambda label: label != first)
+    regions = [region_of(model, label) for label in (labels if len(labels) > 2 else labels[:1])]
+    features = Features(len(table.names), table.names)
+    storage.write(arguments.output, storage.Record([r._form for r in regions], features, tuple(labels), table.target))
 
     print(f"{len(y):,} rows; features: {', '.join(table.names[:12])}{', ...' * (len(table.names) > 12)}")
-    print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own polytope'}\nC: {final.C:.4g}")
-    print(
-        f"facets: {', '.join(str(region.n_facets) for region in regions)}\ngap: {final.dual_gap_:.1e} ({final.status_})"
-    )
+    print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own region'}\nC: {final.C:.4g}")
+    sizes = [region._form.own.size or region._form.facets.size for region in regions]
+    print(f"{'cells' if arguments.union else 'facets'}: {', '.join(map(str, sizes))}")
+    print(f"gap: {final.dual_gap_:.1e} ({final.status_})")
     for label in labels:
         mine = wrong[y_held == label]
         print(f"held-out error of class {label}: {mine.mean():.2%} ({mine.sum()} of {len(mine)})")
@@ -89,19 +85,3 @@ def _task(table: Table, inner: str | None) -> tuple[Floats, Any, str | None]:
         )
     order = np.lexsort([codes, *table.X.T])
     return table.X[order], y[order], inner
-
-
-def _chosen(X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None) -> PolytopeSolver:
-    """Search in two stages, which takes a fraction of the whole grid's time."""
-    if C is not None and facets is not None and (inner is not None or np.isinf(C)):
-        return PolytopeSolver(C, n_facets=facets, inner=inner or "auto", verbose=True).fit(X, y)
-    if C is not None and np.isinf(C):
-        raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
-    search = PolytopeSolverCV(
-        4 if C is None else [C], n_facets=facets or FIRST_BUDGET, inner=inner or "auto", verbose=True
-    )
-    search.fit(X, y)
-    if facets is None:
-        Cs = [search.C_ / 3, search.C_ * 3] if C is None else [C]
-        search.set_params(Cs=Cs, n_facets=BUDGETS, inner=getattr(search, "inner_class_", None)).fit(X, y)
-    return search.best_estimator_

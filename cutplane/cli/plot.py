@@ -8,7 +8,6 @@ from cutplane.cli.saved import check_output, chosen_region, read_rows
 from cutplane.cli.tables import add_format_arguments
 from cutplane.files import replacing
 from cutplane.region import storage
-from cutplane.region.text import axis_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, nargs="?", help="a table of points to show")
     parser.add_argument("--features", nargs=2, metavar="COL", help="the two axes; the first two features by default")
     parser.add_argument("--target", metavar="COL", help="the column to colour by; by default the one that was fitted")
-    parser.add_argument("--inner", metavar="LABEL", help="whose polytope, if the model has one for each class")
+    parser.add_argument("--inner", metavar="LABEL", help="whose region, if the model has one for each class")
     parser.add_argument(
         "-o", "--output", type=Path, help="a .png, .svg or .pdf file; by default, the model's name as .png"
     )
@@ -35,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     X = y = None
     if arguments.file:
         X, _, y, *_ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
-    names = axis_names(polytope.feature_names, polytope.A.shape[1])
+    names = record.features.labels
     features = [find_column(names, name) for name in arguments.features] if arguments.features else (0, 1)
     from matplotlib.figure import Figure
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from cutplane.cli.cells import meaning
-from cutplane.cli.saved import read_rows, regions
+from cutplane.cli.saved import read_rows
 from cutplane.cli.tables import add_format_arguments
 from cutplane.region import storage
 from cutplane.region.classes import winners
+from cutplane.region.saved import regions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

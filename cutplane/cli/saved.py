@@ -6,13 +6,9 @@ from pathlib import Path
 from cutplane.cli.cells import meaning
 from cutplane.cli.tables import Table, read_table
 from cutplane.files import check_destination
-from cutplane.region.polytope import Polytope
+from cutplane.region.base import Region
+from cutplane.region.saved import labelled_regions, regions
 from cutplane.region.storage import Record
-
-
-def regions(record: Record) -> list[Polytope]:
-    """The file's polytopes."""
-    return [Polytope(A, b, record.feature_names) for A, b in record.regions]
 
 
 def find_label(labels: list[str], label: str) -> str:
@@ -23,12 +19,14 @@ def find_label(labels: list[str], label: str) -> str:
     raise ValueError(f"--inner must be one of {labels[:30]}; got {label!r}.")
 
 
-def chosen_region(record: Record, inner: str | None) -> Polytope:
-    """The only polytope, or the one that ``--inner`` names."""
-    labels = list(record.labels or ())[: len(record.regions)]
-    if inner is None and len(record.regions) > 1:
-        raise ValueError(f"The model has a polytope for each class. Choose one of {labels} with --inner.")
-    return regions(record)[0 if inner is None else labels.index(find_label(labels, inner))]
+def chosen_region(record: Record, inner: str | None) -> Region:
+    """The only region, or the one that ``--inner`` names."""
+    by_label = labelled_regions(record)
+    if inner is not None:
+        return by_label[find_label(list(by_label), inner)]
+    if len(record.forms) > 1:
+        raise ValueError(f"The model has a region for each class. Choose one of {list(by_label)} with --inner.")
+    return regions(record)[0]
 
 
 def read_rows(
@@ -39,13 +37,13 @@ def read_rows(
     usual_target: str | None = None,
 ) -> Table:
     """The model's columns of a file, by name. A model without names takes all the columns, in order."""
-    table = read_table(path, arguments, target=target, names=record.feature_names, usual_target=usual_target)
-    features = record.regions[0][0].shape[1]
+    table = read_table(path, arguments, target=target, names=record.features.names, usual_target=usual_target)
+    features = record.features.size
     if len(table.names) != features:
         raise ValueError(
             f"{path} has {len(table.names)} columns, but the model has {features} features, without names."
         )
-    if record.feature_names is None and table.y is None and all(isinstance(meaning(n), float) for n in table.names):
+    if record.features.names is None and table.y is None and all(isinstance(meaning(n), float) for n in table.names):
         raise ValueError(f"{path}: its first line holds numbers. Add a header above them.")
     return table
 

@@ -8,6 +8,9 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import lost_class
+from cutplane.region.features import Features
+from cutplane.region.form import Form, Scores
+from cutplane.region.union import UnionRegion
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_union
@@ -32,6 +35,14 @@ class GroupClassifier(CertifiedClassifier):
         self._group_labels = rows.labels[np.unique(fit.solution.groups, return_index=True)[1]]
         lost = lost_class(rows, fit.outcome.certificate.primal.slacks < 1, self.classes_, self.C)
         return self._record([fit], stop, rows.X) or (lost if per_class != 1 else [])
+
+    def _regions(self) -> list[UnionRegion]:
+        """One for each class."""
+        scores = Scores(self.solution_.weights, self.solution_.biases)
+        features = Features.named(scores.weights.shape[1], getattr(self, "feature_names_in_", None))
+        owned = (self._group_labels == label for label in range(len(self.classes_)))
+        forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
+        return [UnionRegion._of(form, features) for form in forms]
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's highest score; for two classes, the second's less the first's."""

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from cutplane.estimators.folding import Affine, affine_map, steps_of
+from cutplane.region.base import Region
+from cutplane.region.features import Features
 from cutplane.region.polytope import Polytope
 
 
-def polytope_of(model: Any, label: Any = None) -> Polytope:
-    """The region ``A @ x <= b`` of a fitted model, in the units and with the names of its input.
+def region_of(model: Any, label: Any = None) -> Any:
+    """The region of a fitted model, in the units and with the names of its input.
 
     Parameters
     ----------
@@ -19,51 +19,40 @@ def polytope_of(model: Any, label: Any = None) -> Polytope:
         The earlier steps of a pipeline may be ``StandardScaler``, ``MinMaxScaler``, ``MaxAbsScaler``,
         ``RobustScaler`` or ``"passthrough"``. They are folded in, and any other step is refused.
     label : optional
-        With more than two classes, the one whose polytope is wanted.
+        The class whose region is wanted, where each has one: with more than two classes, or for a union.
+
+    Returns
+    -------
+    Polytope or UnionRegion
     """
-    *scalers, (_, last) = steps = _steps("", model)
+    *earlier, (_, last) = steps = steps_of("", model)
     region = _fitted_region(last, label)
-    A, b = region.A, region.b
-    for name, scaler in reversed(scalers):
-        factors, shifts = _affine_map(name, scaler)
-        A, b = A * factors, b - A @ np.broadcast_to(shifts, A.shape[1])
-    return Polytope(A, b, getattr(steps[0][1], "feature_names_in_", None))
+    form = region._form
+    for name, step in reversed(earlier):
+        mapping: Affine = affine_map(name, step)
+        form = form.substituted(mapping.matrix, mapping.shifts)
+    return region._of(form, Features.named(form.features, getattr(steps[0][1], "feature_names_in_", None)))
 
 
-def _steps(name: str, model: Any) -> list[tuple[str, Any]]:
-    if hasattr(model, "best_estimator_"):
-        return _steps(name, model.best_estimator_)
-    if isinstance(model, Pipeline):
-        return [inner for step in model.steps if step[1] not in (None, "passthrough") for inner in _steps(*step)]
-    return [(name, model)]
+def polytope_of(model: Any, label: Any = None) -> Polytope:
+    """The same as :func:`region_of`, for a model whose region is ``A @ x <= b``."""
+    _, last = steps_of("", model)[-1]
+    check_is_fitted(last)
+    if not (hasattr(last, "polytope_") or hasattr(last, "polytopes_")):
+        advice = " Use region_of." if hasattr(last, "_regions") else ""
+        raise ValueError(f"The region of a {type(last).__name__} is not one polytope of its inputs.{advice}")
+    return region_of(model, label)
 
 
-def _fitted_region(model: Any, label: Any) -> Polytope:
+def _fitted_region(model: Any, label: Any) -> Region:
     check_is_fitted(model)
-    if hasattr(model, "polytopes_"):
+    if not hasattr(model, "_regions"):
+        raise ValueError(f"A {type(model).__name__} has no region of its inputs.")
+    regions = model._regions()
+    if len(regions) > 1:
         if label not in (labels := model.classes_.tolist()):
-            raise ValueError(
-                f"The model has a polytope for each class, so label must be one of {labels}; got {label!r}."
-            )
-        return model.polytopes_[labels.index(label)]
-    if not hasattr(model, "polytope_"):
-        raise ValueError(f"The region of a {type(model).__name__} is not one polytope of its inputs.")
+            raise ValueError(f"The model has a region for each class, so label must be one of {labels}; got {label!r}.")
+        return regions[labels.index(label)]
     if label is not None and label != model.inner_class_:
-        raise ValueError(f"The model's only polytope holds class {model.inner_class_}, not {label}.")
-    return model.polytope_
-
-
-def _affine_map(name: str, step: Any) -> tuple[Any, Any]:
-    """The factors and shifts with which the step gives ``x * factors + shifts``."""
-    kind = type(step)
-    if kind not in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler) or getattr(step, "clip", False):
-        raise ValueError(
-            f"Step {name!r} ({kind.__name__}) cannot be folded into the region. Only StandardScaler, MinMaxScaler, "
-            "MaxAbsScaler and RobustScaler can, without clipping."
-        )
-    check_is_fitted(step)
-    if kind is MinMaxScaler:
-        return step.scale_, step.min_
-    factors = 1.0 if step.scale_ is None else 1 / step.scale_.astype(np.float64)
-    centre = step.mean_ if getattr(step, "with_mean", False) else getattr(step, "center_", None)
-    return factors, 0.0 if centre is None else -centre * factors
+        raise ValueError(f"The model's only region holds class {model.inner_class_}, not {label}.")
+    return regions[0]

@@ -1,42 +1,204 @@
-"""C99 that needs no header and no library."""
+"""C99 that needs no library."""
 
-from cutplane.export.shared import check_polytope, quoted
-from cutplane.region.polytope import Polytope
+import re
+from collections.abc import Iterable, Mapping
+from string import Template
+from typing import Any, NamedTuple
 
-TEMPLATE = """\
-/* A convex region, A x <= b, learned by cutplane.
-{legend} */
+import numpy as np
+import scipy.sparse as sp
 
-#define CUTPLANE_FEATURES {features}
-#define CUTPLANE_FACETS {facets}
+from cutplane.export import c_numbers, c_text
+from cutplane.export.c_numbers import FLOAT, Numbers
+from cutplane.export.shared import check_region, quoted
+from cutplane.region.base import Region
+from cutplane.region.form import Form, Scores, share_their_scores
 
-/* Each row is a facet's normal, and then its bound. */
-static const double cutplane_facets[CUTPLANE_FACETS][CUTPLANE_FEATURES + 1] = {{
-{rows}}};
-
-int cutplane_contains(const double *x);
-
-/* 1 if x is inside or on the boundary; 0 if it is outside or holds a NaN. */
-int cutplane_contains(const double *x)
-{{
-    for (long facet = 0; facet < CUTPLANE_FACETS; facet++) {{
-        double sum = 0.0;
-        for (long feature = 0; feature < CUTPLANE_FEATURES; feature++)
-            sum += cutplane_facets[facet][feature] * x[feature];
-        if (!(sum <= cutplane_facets[facet][CUTPLANE_FEATURES]))
-            return 0;
-    }}
-    return 1;
-}}
-"""
+DTYPES = {"double": ("double", "double"), "float": ("float", "float"), "int16": ("int16_t", "int32_t")}  # input, sum
+KEYWORDS = re.compile(
+    "auto|break|case|char|const|continue|default|do|double|else|enum|extern|float|for|goto|if|inline|int|long|register"
+    "|restrict|return|short|signed|sizeof|static|struct|switch|typedef|union|unsigned|void|volatile|while"
+)
+SPARE_ROUNDINGS = 6  # in a float score, beyond one for each feature and each term
+VALUES_PER_LINE = 8
 
 
-def to_c(polytope: Polytope) -> str:
-    """C99 source that defines ``int cutplane_contains(const double *x)``. A comment lists the features in order."""
-    check_polytope(polytope)
-    features = polytope.A.shape[1]
-    table = [[*normal, bound] for normal, bound in zip(polytope.A.tolist(), polytope.b.tolist(), strict=True)]
-    table = table or [[0.0] * (features + 1)]  # C has no empty arrays
-    legend = "".join(f" *   x[{k}]  {quoted(name)}\n" for k, name in enumerate(polytope.feature_names or ()))
-    rows = "".join(f"    {{{', '.join(map(repr, row))}}},\n" for row in table)
-    return TEMPLATE.format(legend=legend, features=features, facets=len(table), rows=rows)
+def to_c(polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dtype: str = "double") -> str:
+    """C99 source that defines ``int NAME_contains(const DTYPE *x)``. A comment lists the features in order.
+
+    Parameters
+    ----------
+    polytope : region, or dict of label to region
+        A dict gives ``int NAME_classify(const DTYPE *x)`` instead: the position in the dict of the least violated
+        region, or -1 if x holds a NaN.
+    name : str
+        A C identifier that starts every symbol, so that several regions link together.
+    dtype : {"double", "float", "int16"}
+        ``"float"`` and ``"int16"`` round inwards, so ``contains`` accepts no point outside the region. They use no
+        ``double``, and no input makes them overflow. ``"int16"`` takes the features in the region's own units.
+    """
+    export = Export.of(polytope, name, dtype)
+    parts = [export.comment(), export.declarations(), *export.tables(), *export.helpers(), export.function()]
+    return "\n".join(parts)
+
+
+def to_c_header(polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dtype: str = "double") -> str:
+    """The header for :func:`to_c` with the same arguments. It works from C and from C++."""
+    export = Export.of(polytope, name, dtype)
+    parts = {"comment": export.comment(), "declarations": export.declarations(), "prototype": export.prototype()}
+    return c_text.HEADER.substitute(parts, NAME=name.upper())
+
+
+class Export(NamedTuple):
+    """One file's worth. The rows of all its forms stand in one table, each form's parts in their order."""
+
+    name: str
+    dtype: str
+    feature_names: tuple[str, ...]
+    labels: list[Any] | None  # None for contains
+    numbers: Numbers
+
+    @classmethod
+    def of(cls, given: Region | Mapping[Any, Region], name: str, dtype: str) -> "Export":
+        """With the arguments checked."""
+        if not (isinstance(name, str) and name.isascii() and name.isidentifier()) or KEYWORDS.fullmatch(name):
+            raise ValueError(f"name must be a C identifier, such as 'motor_guard'; got {name!r}.")
+        if not (isinstance(dtype, str) and dtype in DTYPES):
+            raise ValueError(f"dtype must be one of {list(DTYPES)}; got {dtype!r}.")
+        if not isinstance(given, Mapping):
+            check_region(given)
+            return cls(name, dtype, given.feature_names or (), None, c_numbers.for_contains(given._form, dtype))
+        regions = list(given.values())
+        for region in regions:
+            check_region(region)
+        if len({(region._features.size, region.feature_names) for region in regions}) != 1:
+            raise ValueError("The dict must hold at least one region, and all must have the same features in order.")
+        numbers = c_numbers.for_classify(_to_compare([region._form for region in regions]), dtype)
+        return cls(name, dtype, regions[0].feature_names or (), list(given), numbers)
+
+    @property
+    def scores(self) -> Scores:
+        """Every row. C has no empty arrays, so there is at least one."""
+        scores = Scores.stacked([part for form in self.numbers.forms for part in form])
+        return scores if scores.size else Scores(np.zeros((1, scores.weights.shape[1])), np.zeros(1))
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the table leaves out its zeros."""
+        return bool(self.scores.weights.any() and not self.scores.weights.all())
+
+    @property
+    def has_core(self) -> bool:
+        """Whether there is more than plain facets."""
+        return any(form.rivals.size or form.own.size for form in self.numbers.forms)
+
+    def comment(self) -> str:
+        """What the features and the classes are."""
+        lines = [f" *   x[{k}]  {quoted(name)}\n" for k, name in enumerate(self.feature_names)]
+        lines += [f" *   class {k}  {quoted(str(label))}\n" for k, label in enumerate(self.labels or ())]
+        return f"/* {'A region' if self.labels is None else 'Regions'} learned by cutplane.\n{''.join(lines)} */\n"
+
+    def declarations(self) -> str:
+        """What the source and the header share."""
+        sizes = {"FEATURES": self.numbers.forms[0].features}
+        sizes |= {"FACETS": self.numbers.forms[0].facets.size} if self.labels is None else {"CLASSES": len(self.labels)}
+        return "#include <stdint.h>\n\n" + "".join(f"#define {self.name.upper()}_{k} {v}\n" for k, v in sizes.items())
+
+    def prototype(self) -> str:
+        """With its comment."""
+        boundary = "The boundary is inside." if self.dtype == "double" else "Rounding only ever says outside."
+        return self._filled(c_text.CONTAINS if self.labels is None else c_text.CLASSIFY, boundary=boundary)
+
+    def tables(self) -> Iterable[str]:
+        """The numbers."""
+        input_type, sum_type = DTYPES[self.dtype]
+        weights, biases = self.scores
+        if self.is_sparse:
+            matrix = sp.csr_array(weights)
+            yield self._array(_index_type(matrix.nnz), "starts", matrix.indptr)
+            yield self._array(_index_type(matrix.shape[1]), "features", matrix.indices)
+        yield self._array(sum_type, "weights", matrix.data if self.is_sparse else weights)
+        yield self._array(sum_type, "biases", biases)
+        for side, bounds in zip(("lower", "upper"), self.numbers.box or (), strict=False):
+            yield self._array(input_type, side, bounds)
+        if self.has_core or self.labels is not None:
+            sizes = np.array([[part.size for part in form] for form in self.numbers.forms])
+            ends = sizes.cumsum().reshape(sizes.shape)
+            yield "/* For each region, where its facets start, and where they, its rivals, own scores and terms end. */"
+            yield self._array(_index_type(len(biases)), "ends", np.c_[ends[:, 0] - sizes[:, 0], ends])
+
+    def helpers(self) -> Iterable[str]:
+        """The static functions."""
+        if self.dtype != "int16":
+            # An infinite feature is refused too, except by plain facets in double, which can weigh it soundly.
+            below = "<=" if self.dtype == "double" and not (self.is_sparse or self.has_core or self.labels) else "<"
+            wide = self.dtype == "double"
+            wide_test = self._filled(c_text.WIDE_TEST, below=below) * wide
+            yield self._filled(c_text.IS_NUMBER, below=below, wide_test=wide_test, wide_member="uint64_t wide; " * wide)
+        loop, product = map(self._filled, c_text.SPARSE_LOOP if self.is_sparse else c_text.DENSE_LOOP)
+        form = self.numbers.forms[0]
+        roundings = form.features + max(each.terms.size for each in self.numbers.forms) + SPARE_ROUNDINGS
+        yield self._filled(
+            c_text.SCORE[self.dtype],
+            loop=loop,
+            product=product,
+            rounding=_literal(roundings * float(FLOAT.eps), "float"),
+            underflow=_literal(2 * roundings * float(FLOAT.tiny), "float"),
+            allowance=c_numbers.INT_ALLOWANCE,
+        )
+        if self.has_core or self.labels is not None:
+            yield self._filled(c_text.HIGHEST, highest_body=self._filled(c_text.HIGHEST_BODY[self.dtype]))
+        if self.has_core:
+            yield self._filled(c_text.CORE)
+
+    def function(self) -> str:
+        """The one that is exported."""
+        steps = []
+        if self.dtype != "int16":
+            steps.append(self._filled(c_text.NUMBER_TEST, refusal=0 if self.labels is None else -1))
+        if self.numbers.box:
+            steps.append(self._filled(c_text.BOX_TEST))
+        if self.dtype == "int16":
+            steps.append(self._filled("    const int32_t error = ${name}_error(x);\n"))
+        if self.labels is None:
+            last = "${name}_core(${name}_ends[0], x$error_argument) <= 0" if self.has_core else "1"
+            steps += [self._filled(c_text.FACET_TEST), self._filled(f"    return {last};\n")]
+        else:
+            steps.append(self._filled(c_text.CHOICE, with_core=self._filled(c_text.WITH_CORE) * self.has_core))
+        comment, signature = self.prototype().split("\n")
+        return f"{signature};\n\n{comment}\n{signature}\n{{\n{''.join(steps)}}}\n"
+
+    def _filled(self, text: str, **more: Any) -> str:
+        input_type, sum_type = DTYPES[self.dtype]
+        index = _index_type(sum(part.size for form in self.numbers.forms for part in form))
+        words = {"name": self.name, "NAME": self.name.upper(), "input": input_type, "sum": sum_type, "index": index}
+        return Template(text).substitute(words | c_text.ERROR_WORDS[self.dtype] | more)
+
+    def _array(self, c_type: str, suffix: str, values: Any) -> str:
+        if values.ndim == 2:
+            lines = ["{" + ", ".join(_literal(value, c_type) for value in row) + "}" for row in values.tolist()]
+        else:
+            literals = [_literal(value, c_type) for value in values.tolist()]
+            lines = [", ".join(literals[k : k + VALUES_PER_LINE]) for k in range(0, len(literals), VALUES_PER_LINE)]
+        shape = "".join(f"[{size}]" for size in values.shape)
+        rows = "".join(f"    {line},\n" for line in lines)
+        return f"static const {c_type} {self.name}_{suffix}{shape} = {{\n{rows}}};\n"
+
+
+def _to_compare(forms: list[Form]) -> list[Form]:
+    """Forms with the same least violated one. Among one union's classes, that is the one with the best own score."""
+    if share_their_scores(forms) and not any(form.facets.size for form in forms):
+        return [Form.of(form.features, own=form.own) for form in forms]
+    if not all(form.facets.size or form.rivals.size for form in forms):
+        raise ValueError("A region without facets holds every point, so it would always win.")
+    return forms
+
+
+def _index_type(largest: int) -> str:
+    return "uint8_t" if largest < 2**8 else "uint16_t" if largest < 2**16 else "int32_t"
+
+
+def _literal(value: float, c_type: str) -> str:
+    if c_type == "float":
+        return np.format_float_scientific(np.float32(value), trim="0") + "f"
+    return repr(value) if c_type == "double" else str(int(value))

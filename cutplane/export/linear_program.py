@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutplane.export.shared import check_polytope, quoted
+from cutplane.export.shared import check_region, quoted
 from cutplane.files import Where, write_text
+from cutplane.region.base import Region
 from cutplane.region.linear_model import LinearModel
-from cutplane.region.polytope import Polytope
-from cutplane.region.text import axis_names
 
 PLAIN = re.compile(r"[a-z][a-z0-9_]{0,63}", re.IGNORECASE | re.ASCII)
 RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a name that is made here
@@ -22,25 +21,25 @@ RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a
 TERMS_PER_LINE = 2  # some readers stop at 255 characters
 
 
-def to_lp(polytope: Polytope, path: Where) -> None:
+def to_lp(polytope: Region, path: Where) -> None:
     """Write a CPLEX LP file. A name that the format forbids is respelled, and a comment gives the original."""
     model, names, legend = _prepared(polytope)
     lines = [f"\\ {line}" for line in legend]
     write_text(path, "\n".join([*lines, *_lp_lines(model, names), ""]))
 
 
-def to_mps(polytope: Polytope, path: Where) -> None:
+def to_mps(polytope: Region, path: Where) -> None:
     """Write a free-format MPS file, with names as for :func:`to_lp`."""
     model, names, legend = _prepared(polytope)
     lines = [f"* {line}" for line in legend]
     write_text(path, "\n".join([*lines, *_mps_lines(model, names), ""]))
 
 
-def _prepared(polytope: Polytope) -> tuple[LinearModel, list[str], list[str]]:
+def _prepared(polytope: Region) -> tuple[LinearModel, list[str], list[str]]:
     """The rows, the variables' names, and a line for each name that had to change."""
-    check_polytope(polytope)
+    check_region(polytope)
     model = polytope._linear_model().rescaled()
-    originals = axis_names(polytope.feature_names, model.A.shape[1] - len(model.extras))
+    originals = polytope._features.labels
     names = [_legal(position, name) for position, name in enumerate(originals)]
     legend = [f"{new} is {quoted(old)}" for new, old in zip(names, originals, strict=True) if new != old]
     names += [f"x{position}_{name}" for position, name in enumerate(model.extras, len(names))]

@@ -1,39 +1,34 @@
 """An ONNX graph."""
 
 import json
+from typing import Any
 
 import numpy as np
 
-from cutplane.export.shared import check_polytope
+from cutplane.export.shared import check_region
 from cutplane.extras import needs
 from cutplane.files import Where, replacing
-from cutplane.region.polytope import Polytope
+from cutplane.region.base import Region
+from cutplane.region.form import Form, Scores
 
 OPSET = 13  # old enough for any runtime in use
 IR_VERSION = 7
 
 
-def to_onnx(polytope: Polytope, path: Where) -> None:
+def to_onnx(polytope: Region, path: Where) -> None:
     """Write a model from ``X`` (float64, rows by features) to ``contains`` (bool) and ``violation`` (float64).
 
     The feature names are in its metadata, as a JSON list under ``feature_names``.
     """
-    check_polytope(polytope)
+    check_region(polytope)
     with needs("onnx", "onnx"):
         from onnx import TensorProto, helper, numpy_helper
 
-    features = polytope.A.shape[1]
-    A, b = (polytope.A, polytope.b) if polytope.n_facets else (np.zeros((1, features)), np.full(1, np.inf))
-    constants = {"normals": A.T, "b": b, "zero": np.zeros(())}
+    steps, constants = _steps(polytope._form)
     graph = helper.make_graph(
-        [
-            helper.make_node("MatMul", ["X", "normals"], ["products"]),
-            helper.make_node("Sub", ["products", "b"], ["excess"]),
-            helper.make_node("ReduceMax", ["excess"], ["violation"], axes=[1], keepdims=0),
-            helper.make_node("LessOrEqual", ["violation", "zero"], ["contains"]),
-        ],
-        "polytope",
-        [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", features])],
+        [helper.make_node(operator, inputs, [output], **options) for operator, inputs, output, options in steps],
+        polytope._kind,
+        [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", polytope._features.size])],
         [
             helper.make_tensor_value_info("contains", TensorProto.BOOL, ["rows"]),
             helper.make_tensor_value_info("violation", TensorProto.DOUBLE, ["rows"]),
@@ -46,3 +41,33 @@ def to_onnx(polytope: Polytope, path: Where) -> None:
         helper.set_model_props(model, {"feature_names": json.dumps(polytope.feature_names)})
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
+
+
+def _steps(form: Form) -> tuple[list[tuple[str, list[str], str, dict[str, Any]]], dict[str, Any]]:
+    """Each step's operator, inputs, output and options; and the constants."""
+    steps: list[tuple[str, list[str], str, dict[str, Any]]] = []
+    constants: dict[str, Any] = {"zero": np.zeros(())}
+
+    def apply(operator: str, *inputs: str, output: str = "", **options: Any) -> str:
+        steps.append((operator, list(inputs), output or f"step{len(steps)}", options))
+        return steps[-1][2]
+
+    def scores(name: str, part: Scores) -> str:
+        constants.update({f"{name}_weights": part.weights.T, f"{name}_biases": part.biases})
+        return apply("Add", apply("MatMul", "X", f"{name}_weights"), f"{name}_biases")
+
+    def highest(name: str, part: Scores) -> str:
+        return apply("ReduceMax", scores(name, part), axes=[1], keepdims=0)
+
+    always = Scores(np.zeros((1, form.features)), np.full(1, -np.inf))
+    violation = highest("facets", form.facets if form.facets.size else always)
+    if form.rivals.size:
+        core = highest("rivals", form.rivals)
+        if form.own.size:
+            core = apply("Sub", core, highest("own", form.own))
+        if form.terms.size:
+            constants["ones"] = np.ones(form.terms.size)
+            core = apply("Add", core, apply("MatMul", apply("Abs", scores("terms", form.terms)), "ones"))
+        violation = apply("Max", violation, core)
+    apply("LessOrEqual", apply("Identity", violation, output="violation"), "zero", output="contains")
+    return steps, constants

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from cutplane.region.polytope import Polytope
+from cutplane.region.base import Region
 
 
-def check_polytope(polytope: Any) -> None:
+def check_region(region: Any) -> None:
     """Point the way for someone who passes the model instead."""
-    if not isinstance(polytope, Polytope):
-        raise TypeError(f"Expected a Polytope; got {type(polytope).__name__}. Use cutplane.polytope_of(model).")
+    if not isinstance(region, Region):
+        raise TypeError(f"Expected a region; got {type(region).__name__}. Use cutplane.region_of(model).")
 
 
 def quoted(name: str) -> str:

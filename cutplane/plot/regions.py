@@ -1,24 +1,29 @@
 """Regions in the plane, or in a plane through more dimensions."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import contourpy
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.units import polytope_of
+from cutplane.estimators.units import region_of
 from cutplane.plot.canvas import axes, literal
 from cutplane.region import geometry
+from cutplane.region.base import Region
 from cutplane.region.polygon import BOX_EDGE, polygon
-from cutplane.region.polytope import Polytope, largest_excess
-from cutplane.region.text import axis_names
+from cutplane.region.polytope import Polytope
 from cutplane.region.verified import natural_units
 
 MOST_POINTS = 5000
 MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
 PADDING = 0.08
+FILL = 0.12  # the region's opacity
+GRID = 400  # points along each axis, for a region that is no polygon
+BEYOND = 1.5  # without data, the view reaches this many times as far as the facets
+FURTHEST_VIEW = 10  # but no further than this many of the region's natural units
 
 
 class View(NamedTuple):
@@ -53,40 +58,32 @@ def region(
     at: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A polytope with its facets, its margins and, if given, the points.
+    """A region of any kind, with its margins and, if given, the points.
 
     Parameters
     ----------
-    model : Polytope, or anything that ``polytope_of`` takes
+    model : region, or anything that ``region_of`` takes
     X, y : array-like, optional
         The points set the limits of the picture. With more than two features they are projected onto the plane.
     features : two indices or names
     at : point, optional
         Where the other features are held. The default is the median of the rows inside, or without X the centre.
     """
-    polytope = model if isinstance(model, Polytope) else polytope_of(model)
-    points = None if X is None else polytope._dense_points(X)
-    view = _view(polytope, points, features, at)
+    shape = model if isinstance(model, Region) else region_of(model)
+    points = None if X is None else shape._features.dense_rows(X)
+    view = _view(shape, points, features, at)
     ax = axes(ax)
-    corners, segments, facets = view.outline(polytope)
-    if len(corners):
-        ax.fill(*corners.T, color="C0", alpha=0.12, linewidth=0)
+    if isinstance(shape, Polytope):
+        boundary, margins, is_seen = _polygon(ax, view, shape)
     else:
+        boundary, margins, is_seen = _contours(ax, view, shape)
+    if not is_seen:
         ax.text(0.5, 0.5, "the region misses this view", transform=ax.transAxes, horizontalalignment="center")
-    lines = [view.outline(polytope._subset(facets[[k]]))[1] for k in range(len(facets) * (len(facets) <= MOST_LINES))]
-    _draw(ax, lines, color="0.75", linewidth=0.6, label="facets")
-    _draw(
-        ax,
-        [view.outline(polytope, level)[1] for level in (-1, 1)],
-        color="0.3",
-        linewidth=0.8,
-        linestyle="--",
-        label="margins",
-    )
-    _draw(ax, [segments], color="black", linewidth=1.6, label="boundary")
+    _draw(ax, margins, color="0.3", linewidth=0.8, linestyle="--", label="margins")
+    _draw(ax, [boundary], color="black", linewidth=1.6, label="boundary")
     labels = None if y is None else np.unique(y)
     if points is not None and labels is not None:  # the class inside takes the region's colour
-        inside = largest_excess(polytope, points) <= 0
+        inside = shape._violation(points) <= 0
         labels = labels[np.argsort([-inside[np.asarray(y) == label].mean() for label in labels], kind="stable")]
     return _finish(ax, view, points, y, labels)
 
@@ -99,7 +96,7 @@ def cells(
     The other arguments are those of :func:`region`; ``at`` defaults to the median of X.
     """
     first = union.cell(0)
-    points = first._dense_points(X)
+    points = first._features.dense_rows(X)
     labels = np.searchsorted(union.classes_, union.cell_labels_)
     view = _view(first, points, features, np.median(points, axis=0) if at is None else at)
     ax = axes(ax)
@@ -118,14 +115,41 @@ def cells(
     return _finish(ax, view, points, y, union.classes_)
 
 
-def _view(polytope: Polytope, points: Floats | None, features: Sequence[Any], at: Any) -> View:
-    names = axis_names(polytope.feature_names, polytope.A.shape[1])
+def _polygon(ax: Axes, view: View, polytope: Polytope) -> tuple[Floats, list[Floats], bool]:
+    """Fill a polytope and draw its facets. Returns the boundary, the margins, and whether it is in view."""
+    corners, boundary, facets = view.outline(polytope)
+    if len(corners):
+        ax.fill(*corners.T, color="C0", alpha=FILL, linewidth=0)
+    lines = [view.outline(polytope._subset(facet[None]))[1] for facet in facets] if len(facets) <= MOST_LINES else []
+    _draw(ax, lines, color="0.75", linewidth=0.6, label="facets")
+    return boundary, [view.outline(polytope, level)[1] for level in (-1, 1)], len(corners) > 0
+
+
+def _contours(ax: Axes, view: View, shape: Region) -> tuple[Floats, list[Floats], bool]:
+    """The same for any region, from its violation on a grid."""
+    across, up = np.linspace(view.low, view.high, GRID).T
+    violations = np.empty((GRID, GRID))
+    line = np.tile(view.fixed, (GRID, 1))
+    for row, height in enumerate(up):
+        line[:, view.shown] = np.c_[across, np.full(GRID, height)][:, : len(view.shown)]
+        violations[row] = shape._violation(line)
+    if is_seen := bool(violations.min() < 0):
+        ax.contourf(across, up, violations, [violations.min() - 1, 0], colors="C0", alpha=FILL)
+    contours = contourpy.contour_generator(across, up, violations, line_type="Separate")
+    inner, boundary, outer = (cast(Any, contours.lines(level)) for level in (-1, 0, 1))
+    return boundary, [inner, outer], is_seen
+
+
+def _view(shape: Region, points: Floats | None, features: Sequence[Any], at: Any) -> View:
+    names = shape._features.labels
     shown = [names.index(f) if f in names else f for f in features] if len(names) > 1 else [0]
     if len(names) > 1 and not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
         raise ValueError(f"features must be two of {list(names)}, or their indices; got {list(features)}.")
-    extent = _landmarks(polytope) if points is None else points
-    inside = extent[largest_excess(polytope, extent) <= 0] if points is not None else extent[:1]
-    fixed = np.median(inside if len(inside) else extent, axis=0) if at is None else polytope._dense_points(at)[0].copy()
+    extent = _landmarks(shape) if points is None else points
+    inside = extent[shape._violation(extent) <= 0] if points is not None else extent[:1]
+    fixed = (
+        np.median(inside if len(inside) else extent, axis=0) if at is None else shape._features.dense_rows(at)[0].copy()
+    )
     fixed[shown] = 0.0
     low, high = np.full(2, -1.0), np.ones(2)
     low[: len(shown)] = extent[:, shown].min(axis=0)
@@ -134,13 +158,16 @@ def _view(polytope: Polytope, points: Floats | None, features: Sequence[Any], at
     return View(names, shown, fixed, low - pad, high + pad)
 
 
-def _landmarks(polytope: Polytope) -> Floats:
+def _landmarks(shape: Region) -> Floats:
     """Without data: a point inside, and the corners of a box around it that reaches past the nearer facets."""
-    units = natural_units(polytope.A, polytope.b)
-    middle = np.zeros(len(units)) if polytope.is_empty() else geometry.interior(polytope.A, polytope.b, units).point
-    room = np.abs(polytope.b - polytope.A @ middle).max(initial=0.0) + 1
-    reach = room / np.maximum(np.abs(polytope.A).max(axis=0, initial=0.0), room / (10 * units))
-    return middle + np.outer([0, -1.5, 1.5], reach)
+    size = shape._features.size
+    pieces = (piece.inequalities() for piece in shape._form.convex_pieces())
+    A, b = next((piece for piece in pieces if not geometry.is_empty(*piece)), (np.zeros((0, size)), np.zeros(0)))
+    units = natural_units(A, b)
+    middle = geometry.interior(A, b, units).point
+    room = np.abs(b - A @ middle).max(initial=0.0) + 1
+    reach = room / np.maximum(np.abs(A).max(axis=0, initial=0.0), room / (FURTHEST_VIEW * units))
+    return (middle + np.outer([0, -BEYOND, BEYOND], reach))[:, :size]
 
 
 def _draw(ax: Axes, segments: list[Floats], **style: Any) -> None:

@@ -25,5 +25,5 @@ def safe_shift(violations: Floats, rate: float, confidence: float, rounding: flo
             f"A rate of {rate:g} with confidence {confidence:g} needs at least {needed} outer rows; got {rows}."
         )
     if not np.isfinite(first_refused := float(np.partition(violations, admitted)[admitted])):
-        raise ValueError("The polytope has no facet to move.")
+        raise ValueError("The region has no facet to move.")
     return first_refused - rounding - 4 * float(np.spacing(abs(first_refused)))

@@ -6,7 +6,7 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.clock import Deadline
 from cutplane.region.classes import class_scores, winners
 from cutplane.region.cover import covering_facets
-from cutplane.region.polytope import Polytope, largest_excess
+from cutplane.region.polytope import Polytope
 from cutplane.region.redundancy import Selection, bounding_facets
 
 MODES = (None, "inactive", "redundant", "cover")
@@ -30,7 +30,7 @@ def needed_facets(
     for rows in chunks(len(X), active.n_facets, PASS_ENTRIES):
         if not deadline.seconds_left:
             return deciding._replace(finished=False)
-        outside.append(X[rows][largest_excess(active, X[rows]) > 0])
+        outside.append(X[rows][active._violation(X[rows]) > 0])
     candidates = everything if polytope.n_facets <= COVER_CANDIDATES else deciding.facets
     cover = covering_facets(polytope.A[candidates], polytope.b[candidates], np.concatenate(outside), deadline)
     if cover is None:

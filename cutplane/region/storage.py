@@ -1,4 +1,7 @@
-"""The model file: versioned JSON. Python writes each float so that it reads back to the same bits."""
+"""The model file: versioned JSON. Python writes each float so that it reads back to the same bits.
+
+Version 1 holds plain polytopes, and is still written for those, so that older releases read them.
+"""
 
 import json
 from pathlib import Path
@@ -6,35 +9,54 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Floats
 from cutplane.files import Where, write_text
+from cutplane.region.features import Features
+from cutplane.region.form import Form, Scores, others_own, share_their_scores
 
 FORMAT = "cutplane"
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 2**31
+LISTS = {1: "polytopes", 2: "regions"}  # the key of the regions, by version
+PARTS = {"polytope": {}, "union": {"own": "own", "rivals": "rivals"}}  # by kind: the key of each part of the core
+OTHERS = "others"  # in place of a union's rivals, where they are the own scores of the file's other regions
 
 
 class Record(NamedTuple):
     """What a model file holds."""
 
-    regions: list[tuple[Floats, Floats]]  # A and b
-    feature_names: tuple[str, ...] | None = None
+    forms: list[Form]
+    features: Features
     labels: tuple[str, ...] | None = None  # inside and outside for one region; else one for each
     target: str | None = None  # the name of the labels' column
 
 
+def kind_of(form: Form) -> str:
+    """Its name in a file."""
+    return "union" if form.own.size else "polytope"
+
+
 def write(path: Where, record: Record) -> None:
-    """Save, with a line for each facet."""
-    head = {"format": FORMAT, "version": VERSION, "n_features": record.regions[0][0].shape[1]}
-    head |= {"feature_names": record.feature_names, "labels": record.labels, "target": record.target}
-    regions = [
-        '  {"A": ['
-        + ",".join(f"\n   {json.dumps(row)}" for row in A.tolist())
-        + f'],\n   "b": {json.dumps(b.tolist())}}}'
-        for A, b in record.regions
-    ]
+    """Save, with a line for each row of weights."""
+    version = 2 if any(form.rivals.size for form in record.forms) else 1
+    head = {"format": FORMAT, "version": version, "n_features": record.features.size}
+    head |= {"feature_names": record.features.names, "labels": record.labels, "target": record.target}
+    shared = share_their_scores(record.forms)
+    regions = []
+    for form in record.forms:
+        kind = kind_of(form)
+        entries = [f'"kind": "{kind}"'] if version > 1 else []
+        entries.append(_table_text("A", "b", form.facets.weights, -form.facets.biases))
+        for key, part in PARTS[kind].items():
+            table = "{" + _table_text("weights", "biases", *getattr(form, part)) + "}"
+            entries.append(f'"{key}": {json.dumps(OTHERS) if shared and key == "rivals" else table}')
+        regions.append("  {" + ",\n   ".join(entries) + "}")
     lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
-    write_text(path, "\n".join(["{", *lines, ' "polytopes": [', ",\n".join(regions), " ]", "}\n"]))
+    write_text(path, "\n".join(["{", *lines, f' "{LISTS[version]}": [', ",\n".join(regions), " ]", "}\n"]))
+
+
+def _table_text(matrix_key: str, vector_key: str, matrix: Any, vector: Any) -> str:
+    rows = ",".join(f"\n   {json.dumps(row)}" for row in matrix.tolist())
+    return f'"{matrix_key}": [{rows}],\n   "{vector_key}": {json.dumps(vector.tolist())}'
 
 
 def read(path: Where) -> Record:
@@ -61,25 +83,47 @@ def read(path: Where) -> Record:
 
 
 def _record(content: dict[str, Any]) -> Record:
-    version, features, regions, target = (content[key] for key in ("version", "n_features", "polytopes", "target"))
-    _expect(type(version) is int and version == VERSION, "version must be a whole number from 1 up")
-    _expect(type(features) is int and features > 0, "n_features must be a whole number from 1 up")
-    _expect(_is_list(regions, dict) and len(regions) > 0, "polytopes must be a list of objects")
-    _expect(isinstance(target, str | None), "target must be text")
-    names = _names(content, "feature_names", features)
+    version = content["version"]
+    _expect(type(version) is int and version in LISTS, "version must be a whole number from 1 up")
+    size = content["n_features"]
+    _expect(type(size) is int and size > 0, "n_features must be a whole number from 1 up")
+    regions = content[LISTS[version]]
+    _expect(_is_list(regions, dict) and len(regions) > 0, f"{LISTS[version]} must be a list of objects")
+    _expect(isinstance(content["target"], str | None), "target must be text")
     labels = _names(content, "labels", max(2, len(regions)))
-    _expect(labels is not None or len(regions) == 1, "several polytopes need labels")
-    return Record([_region(region["A"], region["b"], features) for region in regions], names, labels, target)
+    _expect(labels is not None or len(regions) == 1, "several regions need labels")
+    features = Features(size, _names(content, "feature_names", size))
+
+    forms = [_form(region, region["kind"] if version > 1 else "polytope", size) for region in regions]
+    for place, form in enumerate(forms):
+        if form.own.size and not form.rivals.size:
+            _expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")
+            forms[place] = form._replace(rivals=others_own(forms, place))
+    return Record(forms, features, labels, content["target"])
 
 
-def _region(A: Any, b: Any, features: int) -> tuple[Floats, Floats]:
-    _expect(_is_list(A, list) and all(_is_list(row, int, float) for row in [*A, b]), "A and b must hold only numbers")
-    _expect(all(len(row) == features for row in A), f"each row of A must have {features} entries")
-    _expect(len(A) == len(b), "b must have an entry for each row of A")
-    A = np.array(A, dtype=np.float64).reshape(len(b), features)
-    b = np.array(b, dtype=np.float64)
-    _expect(np.isfinite(A).all() and np.isfinite(b).all(), "A and b must be finite")
-    return A, b
+def _form(region: dict[str, Any], kind: Any, size: int) -> Form:
+    _expect(isinstance(kind, str) and kind in PARTS, f"kind must be one of {list(PARTS)}")
+    A, b = _table(region, "A", "b", size)
+    parts = {"facets": Scores(A, -b)}
+    for key, part in PARTS[kind].items():
+        if key != "rivals" or region[key] != OTHERS:
+            _expect(isinstance(region[key], dict), f"{key} must be an object")
+            parts[part] = _table(region[key], "weights", "biases", size)
+            _expect(parts[part].size > 0, f"{key} must hold a score")
+    return Form.of(size, **parts)
+
+
+def _table(content: dict[str, Any], matrix_key: str, vector_key: str, size: int) -> Scores:
+    matrix, vector = content[matrix_key], content[vector_key]
+    both = f"{matrix_key} and {vector_key}"
+    numbers = _is_list(matrix, list) and all(_is_list(row, int, float) for row in [*matrix, vector])
+    _expect(numbers, f"{both} must hold only numbers")
+    _expect(all(len(row) == size for row in matrix), f"each row of {matrix_key} must have {size} entries")
+    _expect(len(matrix) == len(vector), f"{vector_key} must have an entry for each row of {matrix_key}")
+    table = Scores(np.array(matrix, dtype=np.float64).reshape(len(vector), size), np.array(vector, dtype=np.float64))
+    _expect(all(np.isfinite(array).all() for array in table), f"{both} must be finite")
+    return table
 
 
 def _names(content: dict[str, Any], key: str, count: int) -> tuple[str, ...] | None:

@@ -5,26 +5,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
+from cutplane.region.features import Features
+from cutplane.region.form import Scores
 
 SHOWN_FACETS = 40
 SHOWN_TERMS = 24
 
 
-def axis_names(names: tuple[str, ...] | None, features: int) -> tuple[str, ...]:
-    """The features' names; without any, x0, x1 and so on."""
-    return names or tuple(f"x{axis}" for axis in range(features))
+def counted(count: int, noun: str) -> str:
+    """Such as "1 facet" or "2 facets"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def shown_names(names: tuple[str, ...] | None, features: int) -> tuple[str, ...]:
+def shown_names(features: Features) -> tuple[str, ...]:
     """Names fit for a formula: anything but a plain word is quoted."""
-    return tuple(name if name.isidentifier() else repr(name) for name in axis_names(names, features))
+    return tuple(name if name.isidentifier() else repr(name) for name in features.labels)
 
 
-def describe(A: Floats, b: Floats, names: tuple[str, ...]) -> str:
-    """A heading, and a line for each facet."""
-    lines = [f"Polytope with {len(b)} facet{'s' * (len(b) != 1)} in {len(names)} dimension{'s' * (len(names) != 1)}"]
-    lines += [f"  {_sum(normal, names)} <= {bound:.6g}" for normal, bound in zip(A[:SHOWN_FACETS], b, strict=False)]
-    return "\n".join(lines + [f"  ... and {len(b) - SHOWN_FACETS:,} more"] * (len(b) > SHOWN_FACETS))
+def describe(facets: Scores, features: Features) -> str:
+    """A polytope: a heading, and a line for each facet."""
+    heading = f"Polytope with {counted(facets.size, 'facet')} in {counted(features.size, 'dimension')}"
+    return "\n".join([heading, *facet_lines(facets, features)])
+
+
+def facet_lines(facets: Scores, features: Features) -> list[str]:
+    """The inequalities, to six digits."""
+    names = shown_names(features)
+    shown = zip(*facets.take(slice(SHOWN_FACETS)), strict=True)
+    lines = [f"  {_sum(normal, names)} <= {0.0 - bias:.6g}" for normal, bias in shown]
+    return lines + [f"  ... and {facets.size - SHOWN_FACETS:,} more"] * (facets.size > SHOWN_FACETS)
 
 
 def _sum(normal: Floats, names: tuple[str, ...]) -> str:

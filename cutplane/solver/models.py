@@ -72,7 +72,7 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
         check_clashes(rows)
     if per_label is not None:
         return _fit_budgets(rows, np.full(len(sizes), min(int(per_label), len(rows.X))), settings, stop, None)
-    method = plan.for_groups(*rows.X.shape, len(rows.X), settings)
+    method = plan.for_groups(len(rows.X), rows.X.shape[1], len(rows.X), settings)
 
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
         return fit_each_row(rows, settings._replace(C=C), method, stop)
@@ -120,7 +120,7 @@ def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart |
 
 def _fit_budgets(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     capped = np.minimum(budgets, np.bincount(rows.labels))
-    method = plan.for_groups(*rows.X.shape, int(capped.sum()), settings)
+    method = plan.for_groups(len(rows.X), rows.X.shape[1], int(capped.sum()), settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         return fit_groups(rows, capped, settings._replace(C=C), method, stop, warm)

@@ -28,6 +28,7 @@ from cutplane.solver.svm.problem import KernelProblem
 # A QP package solves a reduced QP whole up to these. quadprog then takes a tenth of a second, growing with the cube.
 WHOLE_VARIABLES = 300
 WHOLE_CONSTRAINTS = 1500
+AUTO_WHOLE_VARIABLES = 120  # unless the package was asked for, only up to here, where our own methods catch up
 
 # The search for violated constraints
 TREE_FEATURES = 4  # beyond this a tree reads so many points that reading them all wins
@@ -36,7 +37,7 @@ LOOP_SHARD_POINTS = 600  # up to here one compiled loop over all shards beats ar
 LOOP_FEATURES = 25  # provided that there are no more features than this
 
 # The paper's model
-UNCOMPILED_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
+UNCOMPILED_ROWS = 24  # up to here quadprog is about as quick, and the compiled code need not load
 SHARD_ROWS = 48  # of the smaller class, in each shard of the first round
 SHARD_FEATURES = 10  # beyond this a round costs more, and the shards grow with the square of the features,
 WIDE_SHARD_ROWS = 192  # up to this size
@@ -49,7 +50,7 @@ INTERIOR_GROUPS = 160  # the Newton system is assembled by a Python loop over ea
 SPLITTING_WORK = 20_000  # rows times variables from which ADMM goes first
 SPLITTING_ROUNDS = 5  # before the interior-point method takes over, and one more for each
 VARIABLES_PER_ROUND = 80  # this many variables
-SPLITTING_ENTRIES = 4 * 10**6  # of all the groups' matrices, which each step of ADMM reads
+SPLITTING_ENTRIES = 2 * 10**6  # of all the groups' matrices, which each step of ADMM reads
 THREADED_PRODUCTS = 2**18  # multiplications in a step of ADMM from which a second thread pays
 COMPILED_GROUPS = 200  # from here on the compiled search pays for its loading
 PILOT_ROWS = 50_000  # beyond twice this, a working set first strays on a sample of this size
@@ -65,7 +66,7 @@ LISTED_GROUPS = 12  # up to here every row is scored by every group, since short
 
 # Kernels
 STORED_ROWS = 5000  # up to here the kernel matrix is kept, in at most 200 MB; beyond, its entries are recomputed
-QUADPROG_ROWS = 128  # up to here quadprog is done before the compiled code would have loaded
+QUADPROG_ROWS = 64  # up to here quadprog is about as quick, and the compiled code need not load
 QUADPROG_BLOCK = 64  # variables that it takes at a time
 SMO_BLOCK = 1024
 LINEAR_FEATURES = 500  # up to here a linear machine goes to the interior-point method
@@ -176,7 +177,8 @@ def _package_use(name: str, size: Size, settings: Settings) -> PackageUse:
         return PackageUse(name, 0)
     if not settings.working_set:
         return PackageUse(name, np.inf)
-    return PackageUse(name, WHOLE_CONSTRAINTS if size.variables <= WHOLE_VARIABLES else 0)
+    most_variables = AUTO_WHOLE_VARIABLES if settings.qp_solver == "auto" else WHOLE_VARIABLES
+    return PackageUse(name, WHOLE_CONSTRAINTS if size.variables <= most_variables else 0)
 
 
 def _exact_group_method(data: GroupData, package: PackageUse) -> ReducedSolver[GroupIterate] | None:

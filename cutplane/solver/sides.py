@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.region.polytope import Polytope as Region
+from cutplane.region.base import Region
 from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings

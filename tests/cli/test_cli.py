@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file, load_iris
 
-from cutplane import Polytope
+from cutplane import Polytope, load
 from cutplane.cli import main
 from cutplane.datasets import make_ball
 
@@ -114,7 +114,9 @@ def test_more_classes_and_labels_that_look_like_formulas(capsys):
     iris.assign(target=iris["target"].map({0: "=1+1", 1: "b, c", 2: "-3"})).to_csv("data.csv", index=False)
     assert main(["fit", "data.csv", "--target", "target", "-C", "10", "--facets", "2", "-o", "model.json"]) == 0
     assert predictions(capsys, "data.csv")[::50].tolist() == ["'=1+1", "b, c", "-3"]
-    assert main(["export", "model.json", "--format", "c"]) == 1
+    assert main(["export", "model.json", "--format", "lp"]) == 1
+    assert main(["export", "model.json", "--format", "c"]) == 0
+    assert "cutplane_classify" in Path("model.c").read_text()
     assert main(["export", "model.json", "--format", "c", "--inner", "b, c"]) == 0
     assert main(["plot", "model.json", "data.csv", "--inner", "b, c", "-o", "iris.svg"]) == 0
     assert "<svg" in Path("iris.svg").read_text()
@@ -132,3 +134,18 @@ def test_a_read_only_folder_is_found_before_the_table_is_read(capsys, monkeypatc
     monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # root may write anywhere
     assert fit("not a table") == 1
     assert "Cannot write model.json: its folder takes no new file" in capsys.readouterr().err
+
+
+def test_a_union_from_the_table_to_every_format(capsys):
+    Path("data.csv").write_text(CLEAN)
+    assert main([*FIT[:5], "fault", "--union", "--facets", "6", *FIT[-2:]]) == 0
+    assert ((predictions(capsys, "data.csv") == "fault") == load("model.json").contains(FRAME)).all()
+    assert (load("model.json", "ok").contains(FRAME) == (Y == 0)).mean() > 0.9
+    assert main(["export", "model.json", "--format", "lp"]) == 1
+    assert "--clip COL LOW HIGH" in capsys.readouterr().err
+    box = ["--clip", "Température", "-1", "400", "--clip", "flow rate", "0", "4"]
+    assert main(["export", "model.json", "--format", "lp", *box]) == 0
+    assert "binary" in Path("model.lp").read_text()
+    assert main(["export", "model.json", "--format", "h", "--name", "guard", "--dtype", "int16"]) == 0
+    assert "int guard_contains(const int16_t *x);" in Path("model.h").read_text()
+    assert main(["plot", "model.json"]) == 0

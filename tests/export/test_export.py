@@ -62,13 +62,14 @@ def test_the_c_compiles_cleanly_and_agrees(tmp_path):
     assert contains(np.full(10, np.nan).ctypes) == 0
 
 
-def test_onnxruntime_agrees(tmp_path):
-    export.to_onnx(REGION, tmp_path / "region.onnx")
-    session = onnxruntime.InferenceSession(tmp_path / "region.onnx")
-    inside, violation = session.run(None, {"X": X})
-    np.testing.assert_array_equal(inside, REGION.contains(X))
-    np.testing.assert_allclose(violation, REGION.violation(X))
-    assert json.loads(session.get_modelmeta().custom_metadata_map["feature_names"]) == NAMES
+def test_onnxruntime_agrees(tmp_path, fitted):
+    for region, rows in [(REGION, X), (fitted.region, fitted.X), (fitted.region.clip(500, 3300), fitted.X)]:
+        export.to_onnx(region, tmp_path / "region.onnx")
+        session = onnxruntime.InferenceSession(tmp_path / "region.onnx")
+        inside, violation = session.run(None, {"X": np.asarray(rows)})
+        np.testing.assert_array_equal(inside, region.contains(rows))
+        np.testing.assert_allclose(violation, region.violation(rows))
+        assert json.loads(session.get_modelmeta().custom_metadata_map["feature_names"]) == list(region.feature_names)
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):

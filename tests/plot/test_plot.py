@@ -42,3 +42,10 @@ def test_curves_show_the_models_own_figures(disc):
     assert list(plot.convergence(steps[0], ax=first).lines[0].get_ydata()) == [state.gap for state in steps[0].history_]
     assert list(plot.path(steps, ax=second).lines[0].get_ydata()) == [step.objective_ for step in steps]
     assert plot.facet_errors(search, ax=third).lines[0].get_ydata()[1] == 100 * search.facet_errors_[None]
+
+
+@pytest.mark.parametrize("with_data", [False, True])
+def test_every_kind_of_region_has_its_boundary_drawn_where_it_is(fitted, ax, with_data):
+    plot.region(fitted.region, fitted.X if with_data else None, ax=ax)
+    boundary = next(lines for lines in ax.collections if lines.get_label() == "boundary").get_segments()
+    assert np.abs(fitted.region.violation(np.concatenate(boundary))).max() < 0.5

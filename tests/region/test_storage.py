@@ -8,6 +8,7 @@ from cutplane import Polytope
 from cutplane.region import storage
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model-v1.json"
+VERSION_2 = VERSION_1.with_name("model-v2.json")
 
 
 def test_a_round_trip_is_exact_to_the_bit(tmp_path):
@@ -27,7 +28,7 @@ def test_version_1_still_opens_whole():
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"),
+    [({"version": 3}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"),
      ({"polytopes": [{"A": []}]}, "lacks 'b'"),
      ({"n_features": 3}, "damaged"), ({"polytopes": [{"A": [[1, None]], "b": [1]}]}, "only numbers"),
      ({"polytopes": [{"A": [[1, 10**400]], "b": [1]}]}, "damaged"),
@@ -39,8 +40,9 @@ def test_a_newer_or_damaged_file_is_explained(tmp_path, change, message):
         Polytope.load(tmp_path / "m.json")
 
 
-def test_every_truncation_is_refused(tmp_path):
-    whole = VERSION_1.read_bytes().rstrip()
+@pytest.mark.parametrize("fixture", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_every_truncation_is_refused(tmp_path, fixture):
+    whole = fixture.read_bytes().rstrip()
     for length in range(len(whole)):
         (tmp_path / "m.json").write_bytes(whole[:length])
         with pytest.raises(ValueError, match="damaged"):
@@ -56,3 +58,8 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     with pytest.raises(OSError, match="disk full"):
         Polytope([[1]], [1]).save(tmp_path / "m.json")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_plain_polytope_is_still_written_as_version_1_to_the_byte(tmp_path):
+    storage.write(tmp_path / "m.json", storage.read(VERSION_1))
+    assert (tmp_path / "m.json").read_text() == VERSION_1.read_text()

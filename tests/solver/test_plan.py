@@ -19,7 +19,7 @@ from cutplane.solver.pairs.program import PairProgram
 
 @pytest.mark.parametrize(
     ("model", "rows", "words"),
-    [(cp.PolytopeSolver(100), 128, "NumPy; reduced QP: quadprog"), (cp.PolytopeSolver(100), 129, "(compiled)"),
+    [(cp.PolytopeSolver(100), 24, "NumPy; reduced QP: quadprog"), (cp.PolytopeSolver(100), 25, "(compiled)"),
      (cp.PolytopeSolver(100), 2100, "k-d tree"), (cp.PolytopeSolver(n_facets=4, init="kmeans"), 400, "k-means"),
      (cp.PolytopeSolverCV([10], n_facets=4, inner=0), 400, "annealing; reduced QP: "),
      (cp.SupportVectorRegressor(), 50, "kernel"), (cp.KernelPolytope(100), 20, "quadprog")],

@@ -101,7 +101,7 @@ def _exponentiate(scores: Singles, first: int, end: int, highest: Singles, total
 
 
 @step
-def _slacks(space: Scratch, shares: Singles) -> float:
+def _slacks(space: Scratch, shares: Singles) -> Any:
     """The block's loss. The two totals give way to the factors that turn each exponential into a slope."""
     _, _, level, own_total, peak, rival_total = space
     loss = ZERO

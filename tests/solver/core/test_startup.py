@@ -16,7 +16,7 @@ from cutplane.solver.core.jit import kernel
 def test_a_small_fit_and_prediction_load_no_numba():
     code = """
 import sys, cutplane, cutplane.datasets
-X, y = cutplane.datasets.make_ball(100)
+X, y = cutplane.datasets.make_ball(24)
 cutplane.PolytopeSolver(100).fit(X, y).predict(X)
 assert "numba" not in sys.modules
 """

@@ -1,0 +1,62 @@
+"""The estimator that the flags of ``fit`` describe, with whatever they leave open cross-validated."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+
+from cutplane.arrays import Floats
+from cutplane.estimators.parameters import RULES, check_parameters
+from cutplane.estimators.polytope_cv import PolytopeSolverCV
+from cutplane.estimators.polytope_solver import PolytopeSolver
+from cutplane.estimators.polytope_union import PolytopeUnion
+
+BUDGETS = (1, 2, 4, 8, 16, 32)
+FIRST_BUDGET = 8  # at which the side and a rough C are chosen
+ROUGH_CS = 4
+REFINEMENT = 3.0  # the second stage tries the rough C divided and multiplied by this
+UNION_CS = (0.1, 1.0, 10.0, 100.0)
+UNION_BUDGETS = (2, 4, 8, 16)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """Whatever is not given is cross-validated."""
+    parser.add_argument("-C", type=float, metavar="X", help="the cost of slack; cross-validated by default")
+    parser.add_argument("--facets", type=int, metavar="K", help="the most facets; cross-validated by default")
+    parser.add_argument("--union", action="store_true", help="for classes that are not convex: up to K cells each")
+
+
+def check_model_arguments(arguments: argparse.Namespace) -> None:
+    """Before the table is read."""
+    check_parameters({"n_facets": arguments.facets} | ({} if arguments.C is None else {"C": arguments.C}), RULES)
+    if np.inf == arguments.C and arguments.facets is None:
+        raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
+
+
+def chosen(X: Floats, y: Any, inner: str | None, arguments: argparse.Namespace) -> Any:
+    """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
+    if arguments.union:
+        return _union(X, y, arguments.C, arguments.facets)
+    return _polytope(X, y, inner, arguments.C, arguments.facets)
+
+
+def _polytope(X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None, **options: Any) -> Any:
+    options |= {"inner": inner or "auto", "verbose": True}
+    if C is not None and facets is not None and (inner is not None or np.isinf(C)):
+        return PolytopeSolver(C, n_facets=facets, **options).fit(X, y)
+    search = PolytopeSolverCV(ROUGH_CS if C is None else [C], n_facets=facets or FIRST_BUDGET, **options).fit(X, y)
+    if facets is None:
+        Cs = [search.C_ / REFINEMENT, search.C_ * REFINEMENT] if C is None else [C]
+        search.set_params(Cs=Cs, n_facets=BUDGETS, inner=getattr(search, "inner_class_", None)).fit(X, y)
+    return search.best_estimator_
+
+
+def _union(X: Floats, y: Any, C: float | None, facets: int | None, **options: Any) -> Any:
+    model = PolytopeUnion(C or 1.0, n_facets=facets or FIRST_BUDGET, **options)
+    for name, given, values in [("C", C, UNION_CS), ("n_facets", facets, UNION_BUDGETS)]:
+        if given is None:
+            folds = StratifiedKFold(3, shuffle=True, random_state=0)
+            search = GridSearchCV(model, {name: values}, cv=folds, refit=False, error_score="raise")
+            model.set_params(**search.fit(X, y).best_params_)
+    return model.set_params(verbose=True).fit(X, y)

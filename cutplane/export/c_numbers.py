@@ -1,0 +1,101 @@
+"""A region's numbers in a C type, scaled so that nothing overflows. The code then allows for their rounding.
+
+Only a score's sign matters, so each may be scaled, as long as all that are compared or added share one scale.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats
+from cutplane.region import geometry
+from cutplane.region.form import Form, Scores
+
+FLOAT = np.finfo(np.float32)
+INT16 = np.iinfo(np.int16)
+LARGEST_SUM = int(np.iinfo(np.int32).max)
+FLOAT_HEADROOM = 8.0  # for the bias, the allowance for rounding, and the difference of two scores
+INT_ALLOWANCE = 2  # beyond half the inputs' magnitudes: for the bias's rounding, and for halving an odd sum
+
+
+class Numbers(NamedTuple):
+    """What goes into the tables."""
+
+    forms: list[Form]
+    box: tuple[Floats, Floats] | None = None  # tested first, and exactly
+
+
+def for_contains(form: Form, dtype: str) -> Numbers:
+    """Each facet has a scale of its own, and the core another."""
+    if dtype == "double":
+        return Numbers([form])
+    weights, biases = form.facets
+    sides = (np.count_nonzero(weights, axis=1) == 1) & (np.abs(weights).sum(axis=1) == 1)
+    lower, upper = _inwards(*geometry.box(weights[sides], -biases[sides]), dtype)
+    if (lower > upper).any():  # no value of the type is in the box
+        return Numbers([Form.of(form.features, facets=Scores(np.zeros((1, form.features)), np.ones(1)))])
+    reach = np.maximum(np.abs(lower), np.abs(upper))
+    facets = form.facets.take(~sides & (weights.any(axis=1) | (biases > 0)))
+    facet_scales = _scales(_sizes(facets, reach, dtype), 1, reach, dtype)
+    core_scale = _scales(_core_size(form, reach, dtype), 2 + form.terms.size, reach, dtype)
+    rounded = Form(_rounded(facets, facet_scales, dtype), *(_rounded(part, core_scale, dtype) for part in form[1:]))
+    return Numbers([rounded], (lower, upper) if sides.any() else None)
+
+
+def for_classify(forms: list[Form], dtype: str) -> Numbers:
+    """Violations are compared, so everything has one scale."""
+    if dtype == "double":
+        return Numbers(forms)
+    unbounded = np.full(forms[0].features, np.inf)
+    reach = -_inwards(-unbounded, unbounded, dtype)[0]
+    largest = max(
+        max(_core_size(form, reach, dtype), _sizes(form.facets, reach, dtype).max(initial=0)) for form in forms
+    )
+    scale = _scales(largest, 2 + max(form.terms.size for form in forms), reach, dtype)
+    return Numbers([Form(*(_rounded(part, scale, dtype) for part in form)) for form in forms])
+
+
+def _inwards(lower: Floats, upper: Floats, dtype: str) -> tuple[Floats, Floats]:
+    """The least and the greatest value of the type within the bounds."""
+    if dtype == "int16":
+        return np.maximum(np.ceil(lower), INT16.min), np.minimum(np.floor(upper), INT16.max)
+    return -_float_below(-lower), _float_below(upper)
+
+
+def _float_below(values: Floats) -> Floats:
+    nearest = np.clip(values, -float(FLOAT.max), float(FLOAT.max)).astype(np.float32)
+    with np.errstate(over="ignore"):
+        below = np.where(nearest > values, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+    return below.astype(np.float64)
+
+
+def _sizes(scores: Scores, reach: Floats, dtype: str) -> Floats:
+    """The most that each score's terms can add up to. Floats get no more room for a box, and do not need it."""
+    if dtype == "float":
+        return np.abs(scores.weights).sum(axis=1) + np.abs(scores.biases) / float(FLOAT.max)
+    return np.abs(scores.weights) @ np.maximum(reach, 1.0) + np.abs(scores.biases)
+
+
+def _core_size(form: Form, reach: Floats, dtype: str) -> float:
+    rivals, own, terms = (_sizes(part, reach, dtype) for part in form[1:])
+    return float(rivals.max(initial=0.0) + own.max(initial=0.0) + terms.sum())
+
+
+def _scales(sizes: Floats | float, added: int, reach: Floats, dtype: str) -> Floats:
+    """For sums of so many scores, whose terms come to ``sizes``."""
+    sizes = np.where(np.greater(sizes, 0), sizes, 1.0)
+    if dtype == "float":
+        return 2.0 ** -np.ceil(np.log2(FLOAT_HEADROOM * sizes))
+    for_rounding = added * (reach.sum() + 2 * INT_ALLOWANCE)
+    if for_rounding > LARGEST_SUM / 2:
+        raise ValueError("The region has too many features and terms for 32-bit sums. Use dtype='float'.")
+    return (LARGEST_SUM - for_rounding) / sizes
+
+
+def _rounded(scores: Scores, scales: Floats, dtype: str) -> Scores:
+    weights, biases = scores.weights * np.reshape(scales, (-1, 1)), scores.biases * scales
+    if dtype == "int16":
+        return Scores(weights.round(), biases.round())
+    if ((weights != 0) & (np.abs(weights) < FLOAT.tiny)).any():
+        raise ValueError("The region's weights differ too much in size for float. Use dtype='double', or other units.")
+    return Scores(weights.astype(np.float32).astype(np.float64), biases.astype(np.float32).astype(np.float64))

@@ -1,0 +1,156 @@
+"""What every kind of region can do."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from cutplane.arrays import Bools, Floats
+from cutplane.region import linear_model, optimum, storage
+from cutplane.region.calibration import safe_shift
+from cutplane.region.features import Features
+from cutplane.region.form import Form, Scores
+
+
+class Region:
+    """A set of points that never changes. It may be unbounded or empty."""
+
+    __slots__ = ("_features", "_form")
+    _kind: ClassVar[str]  # its name in a file
+    _features: Features
+    _form: Form
+
+    def __init__(self) -> None:
+        raise TypeError(f"A {type(self).__name__} comes from cutplane.region_of(model) or cutplane.load(path).")
+
+    @classmethod
+    def _of(cls, form: Form, features: Features) -> Self:
+        region = object.__new__(cls)
+        region._set(form, features)
+        return region
+
+    def _set(self, form: Form, features: Features) -> None:
+        parts = [Scores(*(np.array(array, dtype=np.float64, order="C") for array in part)) for part in form]
+        for array in (array for part in parts for array in part):
+            if not np.isfinite(array).all():
+                raise ValueError("A and b must be finite, but they hold NaN or infinity.")
+            array.flags.writeable = False
+        self._form = Form(*parts)
+        self._features = features
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The names of the coordinates, if known."""
+        return self._features.names
+
+    def violation(self, X: Any) -> Floats:
+        """For each row, positive outside and at most zero inside. A polytope's is ``max(A @ x - b)``."""
+        return self._form.violation(self._features.rows(X))
+
+    def contains(self, X: Any) -> Bools:
+        """Whether each row is in the region. The boundary is inside."""
+        return self._form.violation(self._features.rows(X)) <= 0
+
+    def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95) -> Self:
+        """Move the whole boundary, in or out, until at most ``rate`` of outsiders get in, with the given confidence.
+
+        The bound is exact (binomial). It holds if the rows of ``X_outer`` took no part in the fit, and are drawn
+        independently from the same source as later outsiders. The violation changes by the same amount everywhere.
+        """
+        points = self._features.dense_rows(X_outer)
+        rounding = self._form.rounding(np.abs(points).max(axis=0, initial=0.0))
+        shift = safe_shift(self._form.violation(points), rate, confidence, rounding)
+        return self._of(self._form.raised(-shift), self._features)
+
+    def clip(self, lower: Any, upper: Any) -> Self:
+        """The part within a box. A bound is one number, one a feature, or a dict that names some of the features."""
+        lower = self._features.vector(lower, -np.inf, "lower")
+        upper = self._features.vector(upper, np.inf, "upper")
+        if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
+            raise ValueError(f"Each lower bound must be a number at most its upper bound; got {lower} and {upper}.")
+        bounds = np.r_[upper, 0.0 - lower]
+        finite = np.flatnonzero(bounds < np.inf)
+        normals = np.zeros((len(finite), len(lower)))
+        normals[np.arange(len(finite)), finite % len(lower)] = np.where(finite < len(lower), 1.0, -1.0)
+        return self._of(self._form.with_facets(Scores(normals, -bounds[finite])), self._features)
+
+    def __and__(self, other: Any) -> "Region":
+        """The part that is also in a polytope. If both have names, the polytope may use any of this one's features."""
+        if not isinstance(other, Region):
+            return NotImplemented
+        if other._kind == "polytope":
+            mine, theirs = set(self.feature_names or ()), set(other.feature_names or ())
+            if self._kind != "polytope" or not (mine and mine < theirs):
+                return self._within(other)
+        if self._kind != "polytope":
+            raise TypeError(f"One side of & must be a Polytope; got {type(self).__name__} and {type(other).__name__}.")
+        return other._within(self)
+
+    def _within(self, polytope: "Region") -> Self:
+        facets = polytope._form.facets
+        if self.feature_names and polytope.feature_names:
+            weights = np.zeros((facets.size, self._features.size))
+            weights[:, [self._features.place(name) for name in polytope.feature_names]] = facets.weights
+            return self._of(self._form.with_facets(Scores(weights, facets.biases)), self._features)
+        if polytope._features.size != self._features.size:
+            raise ValueError(f"The regions have {self._features.size} and {polytope._features.size} features.")
+        return self._of(self._form.with_facets(facets), self._features if self.feature_names else polytope._features)
+
+    def fix(self, values: Mapping[Any, Any]) -> Self:
+        """The region over the other features, with these held at their values. Keys are names or indices."""
+        given = {self._features.place(key): float(value) for key, value in values.items()}
+        if not np.isfinite(list(given.values())).all():
+            raise ValueError(f"fix takes finite values; got {dict(values)}.")
+        free = [place for place in range(self._features.size) if place not in given]
+        if not free:
+            raise ValueError("fix must leave a feature free. To test one point, use contains.")
+        point = self._features.vector(given, 0.0, "values")
+        form = self._form.substituted(sp.eye_array(len(point), format="csc")[:, free], point)
+        needed = form.facets.weights.any(axis=1) | (form.facets.biases > 0)
+        return self._of(form._replace(facets=form.facets.take(needed)), self._features.without(given))
+
+    def shrink(self, tolerances: Any) -> Self:
+        """Only the points that stay inside when each feature is off by up to its tolerance.
+
+        Tolerances are given as for :meth:`clip`. The result is exact for a polytope, and cautious otherwise.
+        """
+        tolerances = self._features.vector(tolerances, 0.0, "tolerances")
+        if not (np.isfinite(tolerances) & (tolerances >= 0)).all():
+            raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
+        return self._of(self._form.shrunk(tolerances), self._features)
+
+    def minimize(self, cost: Any) -> Floats:
+        """A point of the region with the least ``cost @ x``. It passes :meth:`contains`.
+
+        ``cost`` has a number for each feature, or is a dict that names some of them. A ``ValueError`` gives the remedy
+        if the region is empty or the cost has no least value.
+        """
+        cost = self._features.vector(cost, 0.0, "cost")
+        if not np.isfinite(cost).all():
+            raise ValueError(f"cost must be finite; got {cost}.")
+        return optimum.cheapest(self._form, cost).point
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""
+        storage.write(path, storage.Record([self._form], self._features))
+
+    def _violation(self, X: Floats) -> Floats:
+        """For rows that are already validated."""
+        return self._form.violation(X)
+
+    def _linear_model(self) -> linear_model.LinearModel:
+        return linear_model.of(self._form, self._features)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the inequalities and names are the same, in the same order."""
+        if not isinstance(other, Region):
+            return NotImplemented
+        return self._features == other._features and all(map(Scores.equals, self._form, other._form))
+
+    def __hash__(self) -> int:
+        return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        return self._of, (self._form, self._features)

@@ -1,0 +1,165 @@
+"""The one formula behind every kind of region. Its violation at ``x`` is the larger of::
+
+    max(A @ x - b)                                     the plain facets
+    max(rivals(x)) - max(own(x)) + Σ |terms(x)|        the core, of which any part may be missing
+
+A polytope has no core. A union has rivals and scores of its own. A lifted region has one rival, and terms.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import CHUNK_ENTRIES, Floats, chunks
+from cutplane.region.geometry import rounding_error
+
+FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the scores again
+
+
+class Scores(NamedTuple):
+    """Affine functions of a point, ``weights @ x + biases``."""
+
+    weights: Floats
+    biases: Floats
+
+    @classmethod
+    def none(cls, features: int) -> "Scores":
+        """No functions."""
+        return cls(np.zeros((0, features)), np.zeros(0))
+
+    @classmethod
+    def stacked(cls, parts: "list[Scores] | tuple[Scores, ...]") -> "Scores":
+        """One after another."""
+        return cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        """How many there are."""
+        return len(self.biases)
+
+    def take(self, which: Any) -> "Scores":
+        """Some of them."""
+        return Scores(self.weights[which], self.biases[which])
+
+    def raised(self, amounts: Floats | float) -> "Scores":
+        """Each with this much added."""
+        return Scores(self.weights, self.biases + amounts)
+
+    def equals(self, other: "Scores") -> bool:
+        """Whether they are the same, in the same order."""
+        return np.array_equal(self.weights, other.weights) and np.array_equal(self.biases, other.biases)
+
+    def highest(self, X: Floats) -> Floats:
+        """The largest at each row, a cache-sized block at a time."""
+        if X.shape[0] < FEWEST_CHUNK_ROWS and X.shape[0] * len(self.biases) <= CHUNK_ENTRIES:
+            return (X @ self.weights.T + self.biases).max(axis=1, initial=-np.inf)
+        highest = np.full(X.shape[0], -np.inf)
+        for rows, scores in self._blocks(X):
+            np.maximum(highest[rows], scores.max(axis=0), out=highest[rows])
+        return highest
+
+    def absolute_sum(self, X: Floats) -> Floats:
+        """The sum of their absolute values at each row."""
+        total = np.zeros(X.shape[0])
+        for rows, scores in self._blocks(X):
+            total[rows] += np.abs(scores, out=scores).sum(axis=0)
+        return total
+
+    def _blocks(self, X: Floats) -> Iterator[tuple[slice, Floats]]:
+        for some in chunks(self.size, FEWEST_CHUNK_ROWS):
+            weights, biases = self.take(some)
+            for rows in chunks(X.shape[0], len(biases), CHUNK_ENTRIES // 2):
+                scores = weights @ X[rows].T  # functions down, so that a reduction runs along long rows
+                scores += biases[:, None]
+                yield rows, scores
+
+
+class Form(NamedTuple):
+    """The four parts."""
+
+    facets: Scores  # A and -b
+    rivals: Scores
+    own: Scores
+    terms: Scores
+
+    @classmethod
+    def of(cls, features: int, **parts: Scores) -> "Form":
+        """With only these parts."""
+        return cls(**dict.fromkeys(cls._fields, Scores.none(features)) | parts)
+
+    @property
+    def features(self) -> int:
+        """How many coordinates a point has."""
+        return self.facets.weights.shape[1]
+
+    def violation(self, X: Floats) -> Floats:
+        """For rows that are already validated."""
+        excess = self.facets.highest(X)
+        return np.maximum(excess, self.core(X)) if self.rivals.size else excess
+
+    def core(self, X: Floats) -> Floats:
+        """The violation without the plain facets."""
+        core = self.rivals.highest(X) + self.terms.absolute_sum(X)
+        return core - self.own.highest(X) if self.own.size else core
+
+    def core_rounding(self, sizes: Floats) -> float:
+        """A bound on the rounding in the core, in any order of summation, for ``|x| <= sizes``."""
+        rivals, own, terms = (rounding_error(*part, sizes) for part in self[1:])
+        longer_sum = 1 + self.terms.size / (self.features + 2)
+        return float(rivals.max(initial=0.0) + own.max(initial=0.0) + terms.sum()) * longer_sum
+
+    def rounding(self, sizes: Floats) -> float:
+        """The same for the whole violation."""
+        return max(float(rounding_error(*self.facets, sizes).max(initial=0.0)), self.core_rounding(sizes))
+
+    def with_facets(self, facets: Scores) -> "Form":
+        """The part that meets these too."""
+        return self._replace(facets=Scores.stacked([self.facets, facets]))
+
+    def raised(self, amount: float) -> "Form":
+        """With this much added to the violation everywhere."""
+        return self._replace(facets=self.facets.raised(amount), rivals=self.rivals.raised(amount))
+
+    def substituted(self, matrix: Any, shifts: Floats) -> "Form":
+        """As a function of ``z``, where ``x = matrix @ z + shifts``."""
+        return Form(*(Scores(part.weights @ matrix, part.biases + part.weights @ shifts) for part in self))
+
+    def shrunk(self, tolerances: Floats) -> "Form":
+        """Each part at its worst within the tolerances. That is exact for facets, and cautious for a core."""
+        facets = self.facets.raised(np.abs(self.facets.weights) @ tolerances)
+        shared = np.zeros(self.features)
+        if self.own.size:  # what all the scores share cancels out
+            shared = np.median(np.r_[self.rivals.weights, self.own.weights], axis=0)
+        from_terms = (np.abs(self.terms.weights) @ tolerances).sum()
+        rivals = self.rivals.raised(np.abs(self.rivals.weights - shared) @ tolerances + from_terms)
+        own = self.own.raised(-np.abs(self.own.weights - shared) @ tolerances)
+        return Form(facets, rivals, own, self.terms)
+
+    def convex_pieces(self) -> Iterator["Form"]:
+        """Forms without scores of their own, whose union is this one."""
+        if not self.own.size:
+            yield self
+        for weights, bias in zip(*self.own, strict=True):
+            rivals = Scores(self.rivals.weights - weights, self.rivals.biases - bias)
+            yield self._replace(rivals=rivals, own=Scores.none(self.features))
+
+    def inequalities(self) -> tuple[Floats, Floats]:
+        """For a convex form, ``A @ v <= b``: ``v`` is the point, and then a bound on each term's absolute value."""
+        count = self.terms.size
+        opposite = Scores(-self.terms.weights, -self.terms.biases)
+        weights, biases = Scores.stacked([self.facets, self.rivals, self.terms, opposite])
+        on_bounds = [np.zeros((self.facets.size, count)), np.ones((self.rivals.size, count)), *[-np.eye(count)] * 2]
+        return np.c_[weights, np.concatenate(on_bounds)], -biases
+
+
+def share_their_scores(forms: list[Form]) -> bool:
+    """Whether these are the classes of one union: each one's rivals are all the others' own scores."""
+    if len(forms) < 2 or not all(form.own.size for form in forms):
+        return False
+    return all(form.rivals.equals(others_own(forms, k)) for k, form in enumerate(forms))
+
+
+def others_own(forms: list[Form], place: int) -> Scores:
+    """The own scores of all the forms but one."""
+    return Scores.stacked([form.own for form in forms[:place] + forms[place + 1 :]])

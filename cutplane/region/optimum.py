@@ -1,0 +1,68 @@
+"""The cheapest point of a region: one verified LP for each of its convex pieces."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats
+from cutplane.region import geometry
+from cutplane.region.form import Form
+from cutplane.region.verified import Inequalities, natural_units
+
+INWARD_SHARES = 2.0 ** np.arange(-50, 1)  # of the way to a point well inside, tried in turn
+NUDGES = (-1, 1, -2, 2, -3, 3)  # units in the last place
+
+
+class Cheapest(NamedTuple):
+    """An optimum, and the convex piece that it lies in."""
+
+    point: Floats
+    piece: Form
+
+
+def cheapest(form: Form, cost: Floats) -> Cheapest:
+    """Raises a ``ValueError`` with the remedy if there is none."""
+    found = [
+        Cheapest(point, piece) for piece in form.convex_pieces() if (point := _solve(form, piece, cost)) is not None
+    ]
+    if not found:
+        raise ValueError(
+            "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, "
+            "the tolerances or the calibrated rate."
+        )
+    best = min(found, key=lambda each: float(cost @ each.point))
+    return best._replace(point=_on_the_flat(form, best.point))
+
+
+def _solve(form: Form, piece: Form, cost: Floats) -> Floats | None:
+    A, b = piece.inequalities()
+    if geometry.is_empty(A, b):
+        return None
+    units = natural_units(A, b)
+    inside = geometry.interior(A, b, units)
+    best = Inequalities(A, b, inside.point, units).maximise(np.r_[-cost, np.zeros(piece.terms.size)])
+    if best is None:
+        raise ValueError(f"The problem is unbounded: the cost falls for ever within the region. {geometry.GIVE_A_BOX}")
+    point = geometry.pulled_inside(A, b, best.point[None], inside)[0]
+    if not form.rivals.size:
+        return point[: form.features]
+    # The core is evaluated in another order than the LP's rows, so it needs its own allowance for rounding.
+    for share in (0.0, *INWARD_SHARES):
+        moved = geometry.pulled_inside(A, b, (point + share * (inside.point - point))[None], inside)[:, : form.features]
+        if form.core(moved)[0] <= -form.core_rounding(np.abs(moved[0])):
+            return moved[0]
+    return point[: form.features]
+
+
+def _on_the_flat(form: Form, point: Floats) -> Floats:
+    """A flat region has no inside to move to, but one of the point's neighbours in floating point is usually on it."""
+    if form.violation(point[None])[0] <= 0:
+        return point
+    for nudge in NUDGES:
+        for neighbour in point + nudge * np.diag(np.spacing(point)):
+            if form.violation(neighbour[None])[0] <= 0:
+                return neighbour
+    raise ValueError(
+        "The region is flat, and rounding keeps its cheapest point from passing contains. Give its equalities a little "
+        "room, or use fix for features that are held at a value."
+    )
