@@ -39,8 +39,8 @@ LOOP_FEATURES = 25  # provided that there are no more features than this
 # The paper's model
 UNCOMPILED_ROWS = 24  # up to here quadprog is about as quick, and the compiled code need not load
 SHARD_ROWS = 48  # of the smaller class, in each shard of the first round
-SHARD_FEATURES = 10  # beyond this a round costs more, and the shards grow with the square of the features,
-WIDE_SHARD_ROWS = 192  # up to this size
+SHARD_FEATURES = 10  # beyond this a round costs more, and the shards grow with the cube of the features,
+WIDE_SHARD_ROWS = 384  # up to this size
 MOST_SHARDS = 512  # more would only add rounds
 THREADED_ENTRIES = 200_000  # pairs times features from which a second thread pays
 
@@ -108,7 +108,7 @@ def for_pairs(rows: int, settings: Settings) -> PairPlan:
     def method(data: PairData) -> PairMethod:
         features = data.outer.shape[1]
         size = pair_qp_size(*data.shape, features)
-        shard_rows = np.clip(SHARD_ROWS * (features / SHARD_FEATURES) ** 2, SHARD_ROWS, WIDE_SHARD_ROWS)
+        shard_rows = np.clip(SHARD_ROWS * (features / SHARD_FEATURES) ** 3, SHARD_ROWS, WIDE_SHARD_ROWS)
         shards = int(np.clip(min(data.shape) // shard_rows, 1, MOST_SHARDS))
         searches = COMPILED if name == "compiled" else IN_NUMPY
         threaded_entries = THREADED_ENTRIES if name == "compiled" else np.inf
@@ -123,9 +123,10 @@ def for_groups(rows: int, features: int, groups: int, settings: Settings) -> Gro
     def method(data: GroupData) -> GroupMethod:
         size = group_qp_size(np.bincount(data.row_labels), np.bincount(data.labels), features)
         package = _package_use(settings.whole_qp_solver, size, settings)
-        exact = _exact_group_method(data, package)
+        growing = Growing(data, _group_searches)
+        exact = _exact_group_method(data, package, growing)
         if exact is not None:
-            return GroupMethod(package, exact, Growing(data, _group_searches), _group_searches)
+            return GroupMethod(package, exact, growing, _group_searches)
         from cutplane.solver.groups.ascent import RowAscent
 
         ascent = RowAscent(data, np.random.default_rng(settings.seed))
@@ -181,7 +182,7 @@ def _package_use(name: str, size: Size, settings: Settings) -> PackageUse:
     return PackageUse(name, WHOLE_CONSTRAINTS if size.variables <= most_variables else 0)
 
 
-def _exact_group_method(data: GroupData, package: PackageUse) -> ReducedSolver[GroupIterate] | None:
+def _exact_group_method(data: GroupData, package: PackageUse, selection: Growing) -> ReducedSolver[GroupIterate] | None:
     """ADMM is quick, and the interior-point method sure. Each serves as far as its matrices allow."""
     rows, features = data.X.shape
     groups = len(data.labels)
