@@ -10,14 +10,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import Options, Row
-from cutplane import PolytopeSolver, PolytopeUnion, export, region_of
+from cutplane import LiftedPolytope, PolytopeSolver, PolytopeUnion, export, region_of
 from cutplane.datasets import make_ball
 
 COMPILER = "arm-none-eabi-gcc"
 FLAGS = (
     "-mcpu=cortex-m0 -mthumb -Os -nostdlib -ffreestanding -ffunction-sections -Wl,--gc-sections,-e,cutplane_contains"
 )
-MODELS = {"8 facets": PolytopeSolver(n_facets=8), "a union of 8": PolytopeUnion(n_facets=8)}
+MODELS = {"8 facets": PolytopeSolver(n_facets=8), "a union of 8": PolytopeUnion(n_facets=8), "7 terms": LiftedPolytope(n_terms=7)}
 
 
 def run(options: Options) -> Iterator[Row]:

@@ -1,15 +1,17 @@
-"""The ways to choose the groups of a facet budget, and the growth of a budgeted fit with its rows."""
+"""The ways to choose the groups of a facet budget, and the growth of annealed fits with their rows."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from benchmarks.data import Split, binary
 from benchmarks.harness import Options, Row, isolated, seconds
-from cutplane import PolytopeSolver, fit_path
+from cutplane import LiftedPolytope, PolytopeSolver, fit_path
 from cutplane.datasets import make_ball
 
 SETS = {"magic": 0, "grid_stability": 0, "letter": 1}  # with the inner label
 FACETS, C = 8, 10.0
+GROWING = {"8 facets": (PolytopeSolver(n_facets=8), 4), "31 terms": (LiftedPolytope(n_terms=31), 10)}  # with features
 ROUTES = {
     "annealing": ("anneal", [C]),
     "k-means": ("kmeans", [C]),
@@ -25,11 +27,15 @@ def run(options: Options) -> Iterator[Row]:
         for route in ROUTES:
             yield {"problem": name, "groups": route} | _fit(*task, route)
     for rows in (1000,) if options.quick else (10**5, 10**6):
-        yield {"problem": f"ball, {rows:,} rows", "groups": "annealing"} | isolated(partial(_ball, rows), 900, False)
+        for name, (model, features) in GROWING.items():
+            yield {"problem": f"{name}, {rows:,} x {features}"} | isolated(partial(_ball, model, rows, features), 900)
 
 
-def _ball(rows: int) -> Row:
-    return _fit(Split(*make_ball(rows, 4, flipped=0.02), *make_ball(10_000, 4, flipped=0.02, seed=1)), 0, "annealing")
+def _ball(model: Any, rows: int, features: int) -> Row:
+    seconds(model.fit, *make_ball(2000, features))  # so that its kernels are loaded
+    elapsed = seconds(model.fit, *make_ball(rows, features, flipped=0.02))
+    error = 1 - model.score(*make_ball(10_000, features, flipped=0.02, seed=1))
+    return {"status": model.status_, "seconds": elapsed, "objective": model.objective_, "error %": 100 * error}
 
 
 def _fit(split: Split, inner: int, route: str) -> Row:

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cutplane import PolytopeSolver, PolytopeUnion, SupportVectorClassifier
+from cutplane import LiftedPolytope, PolytopeSolver, PolytopeUnion, SupportVectorClassifier
 from cutplane.datasets import make_ball
 
 Row = dict[str, Any]
@@ -43,6 +43,7 @@ def load_kernels() -> None:
         PolytopeSolver(1e3).fit(*make_ball(2400, features))
     PolytopeSolver(n_facets=16).fit(*make_ball(3000, 60))
     PolytopeSolver(n_facets=4).fit(*make_ball(2000))
+    LiftedPolytope().fit(*make_ball(300))
     PolytopeUnion().fit(*make_ball(200))
     SupportVectorClassifier().fit(*make_ball(300))
 

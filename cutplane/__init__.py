@@ -5,6 +5,8 @@ from types import ModuleType
 
 from cutplane import datasets, export
 from cutplane.estimators.kernel_polytope import KernelPolytope
+from cutplane.estimators.lifted_cv import LiftedPolytopeCV
+from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.multiclass_svm import MulticlassSVM
 from cutplane.estimators.naive_polytope import NaivePolytope
 from cutplane.estimators.path import fit_path
@@ -14,6 +16,7 @@ from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.support_vector_classifier import SupportVectorClassifier
 from cutplane.estimators.support_vector_regressor import SupportVectorRegressor
 from cutplane.estimators.units import polytope_of, region_of
+from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.saved import load
 from cutplane.region.union import UnionRegion
@@ -22,6 +25,9 @@ __version__ = "0.1.0"
 
 __all__ = [
     "KernelPolytope",
+    "LiftedPolytope",
+    "LiftedPolytopeCV",
+    "LiftedRegion",
     "MulticlassSVM",
     "NaivePolytope",
     "Polytope",

@@ -25,6 +25,7 @@ def disc():
 KINDS = {
     "polytope": (cp.PolytopeSolver(n_facets=6), 0),
     "union": (cp.PolytopeUnion(n_facets=5), 1),
+    "lifted": (cp.LiftedPolytope(1, n_terms=4), 0),
 }
 
 

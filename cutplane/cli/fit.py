@@ -58,8 +58,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     print(f"{len(y):,} rows; features: {', '.join(table.names[:12])}{', ...' * (len(table.names) > 12)}")
     print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own region'}\nC: {final.C:.4g}")
-    sizes = [region._form.own.size or region._form.facets.size for region in regions]
-    print(f"{'cells' if arguments.union else 'facets'}: {', '.join(map(str, sizes))}")
+    sizes = [region._form.own.size or region._form.terms.size or region._form.facets.size for region in regions]
+    print(f"{'cells' if arguments.union else 'terms' if arguments.terms else 'facets'}: {', '.join(map(str, sizes))}")
     print(f"gap: {final.dual_gap_:.1e} ({final.status_})")
     for label in labels:
         mine = wrong[y_held == label]

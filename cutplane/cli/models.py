@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from cutplane.arrays import Floats
+from cutplane.estimators.lifted_cv import LiftedPolytopeCV
+from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.parameters import RULES, check_parameters
 from cutplane.estimators.polytope_cv import PolytopeSolverCV
 from cutplane.estimators.polytope_solver import PolytopeSolver
@@ -24,13 +26,19 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """Whatever is not given is cross-validated."""
     parser.add_argument("-C", type=float, metavar="X", help="the cost of slack; cross-validated by default")
     parser.add_argument("--facets", type=int, metavar="K", help="the most facets; cross-validated by default")
-    parser.add_argument("--union", action="store_true", help="for classes that are not convex: up to K cells each")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--terms", type=int, metavar="T", help="for a round class: a sum of T absolute values")
+    kinds.add_argument("--union", action="store_true", help="for classes that are not convex: up to K cells each")
 
 
 def check_model_arguments(arguments: argparse.Namespace) -> None:
     """Before the table is read."""
     check_parameters({"n_facets": arguments.facets} | ({} if arguments.C is None else {"C": arguments.C}), RULES)
-    if np.inf == arguments.C and arguments.facets is None:
+    if arguments.terms is not None:
+        check_parameters({"n_terms": arguments.terms}, RULES)
+        if arguments.facets is not None:
+            raise ValueError("--terms and --facets are the sizes of two different models. Give one of them.")
+    elif np.isinf(arguments.C or 0) and arguments.facets is None:
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
 
 
@@ -38,6 +46,8 @@ def chosen(X: Floats, y: Any, inner: str | None, arguments: argparse.Namespace) 
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
     if arguments.union:
         return _union(X, y, arguments.C, arguments.facets)
+    if arguments.terms:
+        return _lifted(X, y, inner, arguments.C, arguments.terms)
     return _polytope(X, y, inner, arguments.C, arguments.facets)
 
 
@@ -50,6 +60,13 @@ def _polytope(X: Floats, y: Any, inner: str | None, C: float | None, facets: int
         Cs = [search.C_ / REFINEMENT, search.C_ * REFINEMENT] if C is None else [C]
         search.set_params(Cs=Cs, n_facets=BUDGETS, inner=getattr(search, "inner_class_", None)).fit(X, y)
     return search.best_estimator_
+
+
+def _lifted(X: Floats, y: Any, inner: str | None, C: float | None, terms: int, **options: Any) -> Any:
+    options |= {"n_terms": terms, "inner": inner or "auto", "verbose": True}
+    if C is None:
+        return LiftedPolytopeCV(**options).fit(X, y).best_estimator_
+    return LiftedPolytope(C, **options).fit(X, y)
 
 
 def _union(X: Floats, y: Any, C: float | None, facets: int | None, **options: Any) -> Any:

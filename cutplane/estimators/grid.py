@@ -112,8 +112,8 @@ def beyond_the_ends(Cs: Sequence[float], scores: Floats) -> list[float]:
     """Further values of C, if the best of these rising ones is at an end or none is better than another."""
     if scores[0] > scores[1:].max(initial=-np.inf):
         return [Cs[0] / 10, Cs[0] / 10**0.5]
-    # Scores on few rows often tie, so one tie at the top does not show that they have stopped rising.
-    rising = scores[-1] == scores.max() > scores[:-2].max(initial=-np.inf)
+    # Scores on few rows are noisy, so one step without a gain does not show that they have stopped rising.
+    rising = scores[-1] > scores[:-2].max(initial=-np.inf)
     if rising or np.ptp(scores) == 0:
         return [Cs[-1] * 10**0.5, Cs[-1] * 10]
     return []

@@ -61,6 +61,7 @@ RULES = {
     "budget": NONE | SIZE,
     "multi_class": one_of("ovo", "ova"),
     "n_components": COUNT,
+    "n_terms": COUNT,
     "n_facets": NONE | COUNT,
     "init": one_of("nearest", "anneal", "kmeans", "greedy"),
     "qp_solver": one_of(*QP_SOLVERS),

@@ -2,30 +2,33 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from sklearn.base import clone
 
+from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.parameters import RULES, check_parameters
 from cutplane.estimators.polytope_solver import PolytopeSolver
 
+Solver = TypeVar("Solver", PolytopeSolver, LiftedPolytope)
 
-def fit_path(
-    solver: PolytopeSolver, X: Any, y: Any, Cs: Iterable[float], *, sample_weight: Any = None
-) -> list[PolytopeSolver]:
+
+def fit_path(solver: Solver, X: Any, y: Any, Cs: Iterable[float], *, sample_weight: Any = None) -> list[Solver]:
     """Fit a copy of ``solver`` at each C, starting each from the last. Every step has its own certificate.
 
     Parameters
     ----------
-    solver : PolytopeSolver
+    solver : PolytopeSolver or LiftedPolytope
         It gives every setting but C, and is not changed. Its limits apply to each step.
     X, y, sample_weight
         As for ``fit``.
     Cs : iterable of float
         In the order in which to fit them. Rising order, coarse to fine, is the fastest.
     """
-    if not isinstance(solver, PolytopeSolver):
-        raise TypeError(f"solver must be a PolytopeSolver; got {type(solver).__name__}. Transform X beforehand.")
+    if not isinstance(solver, PolytopeSolver | LiftedPolytope):
+        raise TypeError(
+            f"solver must be a PolytopeSolver or a LiftedPolytope; got {type(solver).__name__}. Transform X beforehand."
+        )
     Cs = list(Cs)
     for C in Cs:
         check_parameters({"C": C}, RULES)

@@ -116,8 +116,7 @@ class PolytopeSolver(PolytopeClassifier):
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, settings)
 
     def _solve(self, rows: Rows, side: int | None, settings: Settings, stop: StopRule) -> Fit:
-        warm = getattr(self, "_warm", {}).get(side) if self.warm_start else None
-        return fit_polytope(rows, self.n_facets, settings, stop, warm)
+        return fit_polytope(rows, self.n_facets, settings, stop, self._warm_start(side))
 
     def _is_annealed(self) -> bool:
         return self.n_facets is not None
@@ -127,9 +126,7 @@ class PolytopeSolver(PolytopeClassifier):
         return sketch_polytope(rows, self.n_facets, settings)
 
     def _keep(self, fits: dict[int, Fit]) -> list[Warning]:
-        self._warm = {side: fit.warm for side, fit in fits.items()}
-        solutions = [fit.solution for fit in fits.values()]
-        self.__dict__.update({"solution_": solutions[0]} if len(fits) == 1 else {"solutions_": solutions})
+        self._keep_solutions(fits)
         others = {fit.outcome.method for fit in fits.values()} - {self.qp_solver}
         if self.n_facets is None or self.qp_solver not in PACKAGES or not others:
             return []

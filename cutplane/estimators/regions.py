@@ -12,7 +12,7 @@ from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import inner_candidates, labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import false_inside, lost_class, with_unfinished_pruning
 from cutplane.region.classes import class_scores, winners
-from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
@@ -78,6 +78,15 @@ class RegionClassifier(CertifiedClassifier):
     def _keep(self, fits: dict[int, Fit]) -> list[Warning]:
         """Note whatever else the subclass wants from the fits, which are listed by their inner class."""
         return []
+
+    def _keep_solutions(self, fits: dict[int, Fit]) -> None:
+        """And what a warm start needs."""
+        self._warm = {side: fit.warm for side, fit in fits.items()}
+        solutions = [fit.solution for fit in fits.values()]
+        self.__dict__.update({"solution_": solutions[0]} if len(fits) == 1 else {"solutions_": solutions})
+
+    def _warm_start(self, side: int | None) -> WarmStart | None:
+        return getattr(self, "_warm", {}).get(side) if getattr(self, "warm_start", False) else None
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
@@ -162,7 +171,7 @@ class RegionClassifier(CertifiedClassifier):
 
     def _size(self) -> int:
         """The facets, or the terms, of all the regions."""
-        return sum(region.n_facets for region in self._regions())
+        return sum(region._form.terms.size or region._form.facets.size for region in self._regions())
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``, whichever is inside; its margins are at ±1.

@@ -23,7 +23,7 @@ def region_of(model: Any, label: Any = None) -> Any:
 
     Returns
     -------
-    Polytope or UnionRegion
+    Polytope, UnionRegion or LiftedRegion
     """
     *earlier, (_, last) = steps = steps_of("", model)
     region = _fitted_region(last, label)

@@ -5,10 +5,11 @@ from typing import Any
 
 from cutplane.region import storage
 from cutplane.region.base import Region
+from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.union import UnionRegion
 
-KINDS: dict[str, type[Region]] = {kind._kind: kind for kind in (Polytope, UnionRegion)}
+KINDS: dict[str, type[Region]] = {kind._kind: kind for kind in (Polytope, UnionRegion, LiftedRegion)}
 
 
 def load(path: str | PathLike[str], label: Any = None) -> Any:

@@ -17,7 +17,11 @@ FORMAT = "cutplane"
 VERSION = 2
 MOST_BYTES = 2**31
 LISTS = {1: "polytopes", 2: "regions"}  # the key of the regions, by version
-PARTS = {"polytope": {}, "union": {"own": "own", "rivals": "rivals"}}  # by kind: the key of each part of the core
+PARTS = {  # by kind: the key of each part of the core
+    "polytope": {},
+    "union": {"own": "own", "rivals": "rivals"},
+    "lifted": {"linear": "rivals", "terms": "terms"},
+}
 OTHERS = "others"  # in place of a union's rivals, where they are the own scores of the file's other regions
 
 
@@ -32,7 +36,7 @@ class Record(NamedTuple):
 
 def kind_of(form: Form) -> str:
     """Its name in a file."""
-    return "union" if form.own.size else "polytope"
+    return "union" if form.own.size else "lifted" if form.terms.size else "polytope"
 
 
 def write(path: Where, record: Record) -> None:

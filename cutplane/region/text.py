@@ -36,6 +36,11 @@ def facet_lines(facets: Scores, features: Features) -> list[str]:
     return lines + [f"  ... and {facets.size - SHOWN_FACETS:,} more"] * (facets.size > SHOWN_FACETS)
 
 
+def affine_text(weights: Floats, bias: float, features: Features) -> str:
+    """Such as "2 x - 1"."""
+    return f"{_sum(weights, shown_names(features))} {'-' if bias < 0 else '+'} {abs(bias):.6g}"
+
+
 def _sum(normal: Floats, names: tuple[str, ...]) -> str:
     used = np.flatnonzero(normal)
     terms = [f"{'-' if normal[k] < 0 else '+'} {abs(normal[k]):.6g} {names[k]}" for k in used[:SHOWN_TERMS]]

@@ -8,6 +8,9 @@ from cutplane.solver.plan import Size, group_qp_size, pair_qp_size
 
 MOST_GROUPS = 5000  # the search for groups scores every row against every one of them, many times
 FULL_ENTRIES = 10**8  # of the largest dense matrix in a full QP: 0.8 GB, of which a few copies are made
+MOST_TERMS = 1000
+LIFTED_FEATURES = 2000  # each round inverts two matrices of this size
+LIFTED_ENTRIES = 2 * 10**8  # rows times terms: the solution has a multiplier for each, in 1.6 GB
 ARRAYS_PER_PAIR = 4  # that the compiled method keeps, in place of a matrix
 GB_PER_ENTRY = 8e-9
 
@@ -38,6 +41,22 @@ def check_union(sizes: Ints, features: int, per_label: int | None, settings: Set
     if per_label is not None:
         budgets = np.minimum(sizes, min(int(per_label), sizes.max()))
         _check_groups(sizes, budgets, features, settings)
+
+
+def check_lifted(rows: int, features: int, terms: int, regions: int) -> None:
+    """Refuse a lifted polytope whose fit would be too large."""
+    if terms > MOST_TERMS:
+        raise ValueError(f"n_terms is {terms:,}, and the limit is {MOST_TERMS:,}.")
+    if features > LIFTED_FEATURES:
+        raise ValueError(
+            f"X has {features:,} features, and a lifted polytope's limit is {LIFTED_FEATURES:,}. Reduce them, as with "
+            "PCA, or use PolytopeSolver."
+        )
+    if rows * terms * regions > LIFTED_ENTRIES:
+        raise ValueError(
+            f"{rows:,} rows by {terms * regions:,} terms, over all regions, is past the limit of {LIFTED_ENTRIES:,}. "
+            "Lower n_terms, or fit a sample."
+        )
 
 
 def _check_groups(sizes: Ints, budgets: Ints, features: int, settings: Settings) -> None:

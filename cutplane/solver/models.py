@@ -14,6 +14,10 @@ from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.fit import fit_each_row, fit_groups
 from cutplane.solver.groups.proposal import FIRST_SKETCH, NEXT_SKETCH, Search, assigned
 from cutplane.solver.groups.separability import check_clashes, check_groups, check_tries
+from cutplane.solver.lifted import soft as signs
+from cutplane.solver.lifted.data import LiftedData, about_the_mean
+from cutplane.solver.lifted.fit import fit_lifted
+from cutplane.solver.lifted.problem import LiftedProblem
 from cutplane.solver.pairs.fit import fit_pairs
 from cutplane.solver.pairs.naive import fit_naive
 from cutplane.solver.pairs.separability import check_hull
@@ -50,6 +54,31 @@ def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
         nonlocal model
         _, model = assigned(search.rows, search.annealed(C, model, NEXT_SKETCH if model else FIRST_SKETCH, stop))
         return model.weights, rows.uncentred(model.weights, model.biases)
+
+    return sketch
+
+
+def fit_lifted_polytope(rows: Rows, terms: int, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
+    """The lifted polytope around the rows labelled 0, which come first."""
+    method = plan.for_lifted(len(rows.X), rows.X.shape[1], terms, settings)
+
+    def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
+        return fit_lifted(rows, terms, settings._replace(C=C), method, stop, warm)
+
+    return _at_any_c(solve, lambda _, tries: check_tries(tries), rows, settings.C, stop, warm)
+
+
+def sketch_lifted_polytope(rows: Rows, terms: int, settings: Settings) -> Sketch:
+    """The same along a path, and without a certificate."""
+    rows = about_the_mean(rows)
+    search = signs.SignSearch.of(rows, terms, plan.SKETCHING, settings.seed)
+    table = None
+
+    def sketch(C: float, stop: StopRule) -> tuple[Floats, Floats]:
+        nonlocal table
+        table = search.annealed(C, table, signs.FIRST_SKETCH if table is None else signs.NEXT_SKETCH, stop)
+        hardened = LiftedProblem(LiftedData.of(search.rows, C, table, search.curvature), table).start
+        return hardened[:, :-1], rows.uncentred(hardened[:, :-1], hardened[:, -1])
 
     return sketch
 

@@ -14,6 +14,8 @@ from cutplane.solver.groups.data import GroupData, GroupIterate
 from cutplane.solver.groups.fit import GroupMethod, GroupPlan
 from cutplane.solver.groups.interior import InteriorPoint
 from cutplane.solver.groups.selection import Growing, Trimmed
+from cutplane.solver.lifted.data import LiftedData, LiftedIterate
+from cutplane.solver.lifted.fit import LiftedPlan
 from cutplane.solver.pairs.blocks import PackageFacets
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.fit import PairMethod, PairPlan
@@ -137,6 +139,17 @@ def for_groups(rows: int, features: int, groups: int, settings: Settings) -> Gro
     )
 
 
+def for_lifted(rows: int, features: int, terms: int, settings: Settings) -> LiftedPlan:
+    """For a lifted polytope."""
+
+    def reduced(data: LiftedData) -> ReducedSolver[LiftedIterate]:
+        from cutplane.solver.lifted.splitting import LiftedSplitting
+
+        return LiftedSplitting(data)
+
+    return LiftedPlan(reduced, for_annealing(rows, (terms + 1) * settings.siblings, features))
+
+
 def for_annealing(rows: int, groups: int, features: int) -> Annealing:
     """For the search that proposes this many groups."""
     starts = STARTS_WORK // (min(rows, ANNEALED_ROWS) * groups * (features + SOFTMAX_FEATURES))
@@ -195,9 +208,8 @@ def _exact_group_method(data: GroupData, package: PackageUse, selection: Growing
 
     if interior is None:
         return ScoreSplitting(data, THREADED_PRODUCTS)
-    return Handover(
-        ScoreSplitting(data, THREADED_PRODUCTS), interior, SPLITTING_ROUNDS + variables // VARIABLES_PER_ROUND
-    )
+    rounds = SPLITTING_ROUNDS + variables // VARIABLES_PER_ROUND
+    return Handover(ScoreSplitting(data, THREADED_PRODUCTS), interior, rounds, lambda _: not selection.tied)
 
 
 def _facet_method(name: str) -> FacetMethod:

@@ -149,3 +149,12 @@ def test_a_union_from_the_table_to_every_format(capsys):
     assert main(["export", "model.json", "--format", "h", "--name", "guard", "--dtype", "int16"]) == 0
     assert "int guard_contains(const int16_t *x);" in Path("model.h").read_text()
     assert main(["plot", "model.json"]) == 0
+
+
+def test_terms_fits_a_lifted_region(capsys):
+    Path("data.csv").write_text(CLEAN)
+    assert main([*FIT[:4], "--terms", "4", *FIT[-2:]]) == 0
+    assert "terms: 4" in capsys.readouterr().out
+    assert ((predictions(capsys, "data.csv") == "ok") == (Y == 0)).mean() > 0.9
+    assert main(["export", "model.json", "--format", "mps"]) == 0
+    assert main([*FIT, "--terms", "4"]) == 1

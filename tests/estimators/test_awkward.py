@@ -28,6 +28,7 @@ GROUP_MODELS = [
 HARD_MODELS = [
     *GROUP_MODELS,
     cp.NaivePolytope(),
+    cp.LiftedPolytope(1, n_terms=3),
     cp.KernelPolytope(kernel="linear"),
     cp.SupportVectorClassifier(kernel="linear"),
 ]
@@ -54,7 +55,7 @@ def test_a_huge_column_does_no_harm_or_is_named(blobs, model):
     with warnings.catch_warnings(record=True, action="always") as caught:
         wide = clone(model).fit(np.c_[X, 1e7 * (1 + np.random.default_rng(1).random(40))], y)
     named = any("feature scale" in str(warning.message) for warning in caught)
-    assert named or wide.objective_ <= clone(model).fit(X, y).objective_ * 1.002
+    assert named or wide.objective_ <= clone(model).fit(X, y).objective_ * (1 + 2 * model.tol)
 
 
 @each([cp.KernelPolytope(), cp.SupportVectorClassifier(), cp.SupportVectorRegressor()])
@@ -88,7 +89,7 @@ def test_the_hard_margin_of_a_larger_disc():
 
 @each([model for model in HARD_MODELS if repr(model) != "PolytopeUnion()"])
 def test_the_hard_margin_of_overlapping_classes_is_refused(blobs, model):
-    with pytest.raises(ValueError, match="none found" if getattr(model, "n_facets", None) else "not separable"):
+    with pytest.raises(ValueError, match="none found" if getattr(model, "n_facets", hasattr(model, "n_terms")) else "not separable"):
         clone(model).set_params(C=np.inf).fit(*blobs)
 
 

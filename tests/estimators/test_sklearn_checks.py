@@ -9,6 +9,8 @@ ESTIMATORS = [
     cutplane.PolytopeSolverCV([10.0], n_facets=2, cv=2),
     cutplane.PolytopeUnion(),
     cutplane.PolytopeUnion(n_facets=2),
+    cutplane.LiftedPolytope(),
+    cutplane.LiftedPolytopeCV([1.0], n_terms=2, cv=2),
     cutplane.KernelPolytope(),
     cutplane.NaivePolytope(),
     cutplane.MulticlassSVM(),

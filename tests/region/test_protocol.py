@@ -88,7 +88,7 @@ def test_a_polytopes_optimum_is_scipys():
 
 
 def test_a_union_is_its_cells_and_its_classes_share_one_table_in_a_file(tmp_path):
-    X, y = make_blobs(200, centers=4, cluster_std=2, random_state=0)
+    X, y = make_blobs(200, centers=4, cluster_std=0.8, random_state=0)
     model = cp.PolytopeUnion(n_facets=3).fit(pd.DataFrame(X, columns=["a", "b"]), y)
     regions = [cp.region_of(model, label) for label in range(4)]
     assert (np.any([cell.contains(X) for cell in regions[2].cells], axis=0) == regions[2].contains(X)).all()

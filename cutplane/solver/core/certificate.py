@@ -27,6 +27,7 @@ class Dual(NamedTuple):
 
     value: float
     pairs: WorkingSet
+    terms: Floats | None = None  # where each of those has further multipliers, a row of them
 
 
 class Certificate(NamedTuple):

@@ -1,7 +1,7 @@
 """Two reduced solvers in turn: a quick one for as long as it serves, and then a sturdy one."""
 
 import contextlib
-import math
+from collections.abc import Callable
 from typing import Generic
 
 from cutplane.backends.quadprog import QPError
@@ -11,15 +11,15 @@ from cutplane.solver.core.stopping import StopRule
 
 
 class Handover(Generic[It]):
-    """Hands over for good after so many rounds, once the working set is large, or if the first method fails."""
+    """Hands over after so many rounds, once an iterate no longer suits the first method, or if that fails."""
 
     def __init__(
-        self, first: ReducedSolver[It], beyond: ReducedSolver[It], rounds: int, most_constraints: float = math.inf
+        self, first: ReducedSolver[It], beyond: ReducedSolver[It], rounds: int, suits: Callable[[It], bool] = lambda _: True
     ) -> None:
         self._first = first
         self._beyond = beyond
         self._rounds = rounds
-        self._most_constraints = most_constraints
+        self._suits = suits
         self._solves = 0
         self._handed_over = False
 
@@ -34,8 +34,7 @@ class Handover(Generic[It]):
         """Move to, or towards, the optimum over the working set."""
         if stop.expired:
             return iterate
-        small = len(iterate.pairs) <= self._most_constraints and self._solves < self._rounds
-        if small and not self._handed_over:
+        if not self._handed_over and self._solves < self._rounds and self._suits(iterate):
             self._solves += 1
             with contextlib.suppress(QPError):
                 return self._first.solve(iterate, best, stop)

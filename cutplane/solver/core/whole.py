@@ -54,4 +54,5 @@ class PackageUse(NamedTuple):
             return beyond
         if self.most_constraints == float("inf"):
             return WholeQP(form, self.package, FULL_SECONDS)
-        return Handover(WholeQP(form, self.package, SMALL_SECONDS), beyond, SMALL_ROUNDS, self.most_constraints)
+        whole = WholeQP(form, self.package, SMALL_SECONDS)
+        return Handover(whole, beyond, SMALL_ROUNDS, lambda iterate: len(iterate.pairs) <= self.most_constraints)

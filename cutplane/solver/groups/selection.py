@@ -81,13 +81,15 @@ class Growing:
     def __init__(self, data: GroupData, searches: GroupSearches) -> None:
         self._data = data
         self._searches = searches
+        self.tied = False  # whether far more rows are on the margin than a solve needs; only an exact one ends that
         self._seen = np.zeros(0, dtype=np.int64)
 
     def first(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
         """The constraints that nearly bind, and for each group some more that hold it in place."""
         keys, margins = rivals.near_the_least(self._data.shape, self.near)
         most = SEEDS + SEEDS_PER_ERROR * int((rivals.margins[:, 0] < CLEAR_ERROR).sum())
-        if len(keys) > most:
+        self.tied = len(keys) > most
+        if self.tied:
             keys = keys[np.argsort(margins, kind="stable")[:most]]
         keys = self._noted(keys, iterate, stop)
         return keys if stop.expired else np.r_[keys, self._anchors(iterate)]

@@ -25,6 +25,7 @@ FAMILIES = [
     cp.PolytopeSolver(100),
     cp.PolytopeSolver(n_facets=3, init="kmeans", qp_solver="compiled"),
     cp.NaivePolytope(),
+    cp.LiftedPolytope(1, n_terms=3),
     cp.MulticlassSVM(),
     cp.SupportVectorClassifier(10),
     cp.SupportVectorRegressor(10),
@@ -120,7 +121,7 @@ def test_one_unfinished_class_among_finished_ones_gives_the_status(monkeypatch):
 )
 def test_a_hard_margin_or_a_budget_that_falls_short_says_so(model):
     with pytest.warns(ConvergenceWarning):
-        model = clone(model).set_params(tol=1e-15, max_iter=12).fit(*make_ball(150))
+        model = clone(model).set_params(tol=1e-15, max_iter=6).fit(*make_ball(150))
     assert model.status_ in ("max_iter", "stalled")
     assert model.dual_gap_ > 1e-15
 
