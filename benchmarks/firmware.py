@@ -17,7 +17,11 @@ COMPILER = "arm-none-eabi-gcc"
 FLAGS = (
     "-mcpu=cortex-m0 -mthumb -Os -nostdlib -ffreestanding -ffunction-sections -Wl,--gc-sections,-e,cutplane_contains"
 )
-MODELS = {"8 facets": PolytopeSolver(n_facets=8), "a union of 8": PolytopeUnion(n_facets=8), "7 terms": LiftedPolytope(n_terms=7)}
+MODELS = {
+    "8 facets": PolytopeSolver(n_facets=8),
+    "a union of 8": PolytopeUnion(n_facets=8),
+    "7 terms": LiftedPolytope(n_terms=7),
+}
 
 
 def run(options: Options) -> Iterator[Row]:

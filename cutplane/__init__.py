@@ -16,6 +16,7 @@ from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.support_vector_classifier import SupportVectorClassifier
 from cutplane.estimators.support_vector_regressor import SupportVectorRegressor
 from cutplane.estimators.units import polytope_of, region_of
+from cutplane.probing.learning import learn_region
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.saved import load
@@ -40,6 +41,7 @@ __all__ = [
     "datasets",
     "export",
     "fit_path",
+    "learn_region",
     "load",
     "polytope_of",
     "region_of",

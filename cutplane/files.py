@@ -1,12 +1,15 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and keeping users' text as text in it."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 Where = str | os.PathLike[str]
+
+NUMBER = r"[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
 def check_destination(path: Where) -> Path:
@@ -43,3 +46,9 @@ def write_text(path: Where, text: str) -> None:
     """Replace a file by this text."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def as_cell(text: str) -> str:
+    """For a CSV file. An apostrophe keeps a spreadsheet from running the text as a formula."""
+    formula = text.startswith(("=", "+", "-", "@", "\t", "\r")) and len(text) > 1
+    return f"'{text}" if formula and not re.fullmatch(NUMBER, text.replace(",", ".")) else text

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cutplane.arrays import Floats
 from cutplane.cli.delimited import folded
+from cutplane.files import NUMBER
 
-NUMBER = r"[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?"
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
 
 

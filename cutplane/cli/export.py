@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cutplane import export
-from cutplane.cli.delimited import find_column
-from cutplane.cli.saved import check_output, chosen_region
+from cutplane.cli.saved import check_output, chosen_region, find_feature
 from cutplane.export.c import DTYPES
 from cutplane.files import write_text
 from cutplane.region import storage
@@ -61,6 +60,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _clipped(region: Region, boxes: list[list[str]]) -> Region:
     for name, low, high in boxes:
-        place = find_column(region._features.labels, name)
+        place = find_feature(region._features.labels, name)
         region = region.clip({place: float(low)}, {place: float(high)})
     return region

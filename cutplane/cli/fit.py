@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     scaler = StandardScaler().fit(X_train)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-        solver = chosen(scaler.transform(X_train), y_train, inner, arguments)
+        solver = chosen(scaler.transform(X_train), y_train, inner, table.names, arguments)
     wrong = solver.predict(scaler.transform(X_held)) != y_held
     model = make_pipeline(StandardScaler(), clone(solver)).fit(X, y)
     final = model[-1]

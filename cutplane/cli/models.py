@@ -1,12 +1,14 @@
 """The estimator that the flags of ``fit`` describe, with whatever they leave open cross-validated."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from cutplane.arrays import Floats
+from cutplane.cli.saved import find_feature
 from cutplane.estimators.lifted_cv import LiftedPolytopeCV
 from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.parameters import RULES, check_parameters
@@ -26,6 +28,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """Whatever is not given is cross-validated."""
     parser.add_argument("-C", type=float, metavar="X", help="the cost of slack; cross-validated by default")
     parser.add_argument("--facets", type=int, metavar="K", help="the most facets; cross-validated by default")
+    parser.add_argument("--max-facet-features", type=int, metavar="M", help="the most features in any one facet")
+    for flag, effect in [("--increasing", "never helps a point in"), ("--decreasing", "never takes a point out")]:
+        parser.add_argument(flag, action="append", default=[], metavar="COL", help=f"more of this {effect}; may repeat")
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument("--terms", type=int, metavar="T", help="for a round class: a sum of T absolute values")
     kinds.add_argument("--union", action="store_true", help="for classes that are not convex: up to K cells each")
@@ -34,6 +39,14 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 def check_model_arguments(arguments: argparse.Namespace) -> None:
     """Before the table is read."""
     check_parameters({"n_facets": arguments.facets} | ({} if arguments.C is None else {"C": arguments.C}), RULES)
+    check_parameters({"max_facet_features": arguments.max_facet_features}, RULES)
+    directed = arguments.increasing or arguments.decreasing
+    if (directed or arguments.max_facet_features) and (arguments.union or arguments.terms is not None):
+        raise ValueError(
+            "--increasing, --decreasing and --max-facet-features are for plain facets, not --union or --terms."
+        )
+    if directed and arguments.inner is None:
+        raise ValueError("--increasing and --decreasing need --inner, to say which class is inside.")
     if arguments.terms is not None:
         check_parameters({"n_terms": arguments.terms}, RULES)
         if arguments.facets is not None:
@@ -42,13 +55,29 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
 
 
-def chosen(X: Floats, y: Any, inner: str | None, arguments: argparse.Namespace) -> Any:
+def chosen(X: Floats, y: Any, inner: str | None, names: Sequence[str], arguments: argparse.Namespace) -> Any:
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
     if arguments.union:
         return _union(X, y, arguments.C, arguments.facets)
     if arguments.terms:
         return _lifted(X, y, inner, arguments.C, arguments.terms)
-    return _polytope(X, y, inner, arguments.C, arguments.facets)
+    options = {
+        "max_facet_features": arguments.max_facet_features,
+        "monotonic_cst": _directions(names, y, inner, arguments),
+    }
+    return _polytope(X, y, inner, arguments.C, arguments.facets, **options)
+
+
+def _directions(names: Sequence[str], y: Any, inner: str | None, arguments: argparse.Namespace) -> list[int] | None:
+    """The flags speak of the violation. ``monotonic_cst`` speaks of the score of the label that sorts last."""
+    signs = [0] * len(names)
+    for sign, columns in [(1, arguments.increasing), (-1, arguments.decreasing)]:
+        for column in columns:
+            place = find_feature(names, column)
+            if signs[place] == -sign:
+                raise ValueError(f"{column!r} cannot be both --increasing and --decreasing.")
+            signs[place] = sign
+    return [sign if inner == min(y) else -sign for sign in signs] if any(signs) else None
 
 
 def _polytope(X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None, **options: Any) -> Any:

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from cutplane.cli.delimited import find_column
-from cutplane.cli.saved import check_output, chosen_region, read_rows
+from cutplane.cli.saved import check_output, chosen_region, find_feature, read_rows
 from cutplane.cli.tables import add_format_arguments
 from cutplane.files import replacing
 from cutplane.region import storage
@@ -35,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.file:
         X, _, y, *_ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
     names = record.features.labels
-    features = [find_column(names, name) for name in arguments.features] if arguments.features else (0, 1)
+    features = [find_feature(names, name) for name in arguments.features] if arguments.features else (0, 1)
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.2, 5), layout="constrained")

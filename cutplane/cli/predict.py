@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cutplane.cli.cells import meaning
 from cutplane.cli.saved import read_rows
 from cutplane.cli.tables import add_format_arguments
+from cutplane.files import as_cell
 from cutplane.region import storage
 from cutplane.region.classes import winners
 from cutplane.region.saved import regions
@@ -28,14 +28,8 @@ def run(arguments: argparse.Namespace) -> None:
     table = read_rows(record, arguments.file, arguments)
     violations = np.array([region.violation(table.X) for region in regions(record)])
     chosen = winners(regions(record), table.X) if len(violations) > 1 else (violations[0] > 0).astype(int)
-    labels = [_as_text(label) for label in record.labels or ("inside", "outside")]
+    labels = [as_cell(label) for label in record.labels or ("inside", "outside")]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([_as_text(record.target or "label"), "violation", "line"])
+    writer.writerow([as_cell(record.target or "label"), "violation", "line"])
     rows = zip(chosen, violations.min(axis=0), [*map(str, table.lines)] or [""] * len(chosen), strict=True)
     writer.writerows((labels[k], f"{violation:.6g}", line) for k, violation, line in rows)
-
-
-def _as_text(label: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a label as a formula."""
-    formula = label.startswith(("=", "+", "-", "@", "\t", "\r")) and len(label) > 1
-    return f"'{label}" if formula and not isinstance(meaning(label), float) else label

@@ -1,9 +1,11 @@
 """A model file, as the commands use it."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from cutplane.cli.cells import meaning
+from cutplane.cli.delimited import find_column
 from cutplane.cli.tables import Table, read_table
 from cutplane.files import check_destination
 from cutplane.region.base import Region
@@ -17,6 +19,14 @@ def find_label(labels: list[str], label: str) -> str:
         if meaning(each) == meaning(label):
             return each
     raise ValueError(f"--inner must be one of {labels[:30]}; got {label!r}.")
+
+
+def find_feature(names: Sequence[str], name: str) -> int:
+    """The feature that a flag means."""
+    try:
+        return find_column(names, name)
+    except ValueError as error:
+        raise ValueError(f"{name!r} is not one of the features, {list(names[:30])}.") from error
 
 
 def chosen_region(record: Record, inner: str | None) -> Region:

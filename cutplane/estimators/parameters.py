@@ -61,6 +61,7 @@ RULES = {
     "budget": NONE | SIZE,
     "multi_class": one_of("ovo", "ova"),
     "n_components": COUNT,
+    "max_facet_features": NONE | COUNT,
     "n_terms": COUNT,
     "n_facets": NONE | COUNT,
     "init": one_of("nearest", "anneal", "kmeans", "greedy"),

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Ints
+from cutplane.estimators import knowledge
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.grid import Path
 from cutplane.estimators.inputs import inner_candidates
@@ -43,7 +44,7 @@ class PolytopeSolverCV(TunedClassifier):
         As in scikit-learn. The default is accuracy. With uneven weights, a callable must take ``sample_weight``.
     n_jobs : int, optional
         Paths to run at once, through joblib.
-    prune, tol, max_iter, time_limit, class_weight, random_state, verbose
+    prune, tol, max_iter, time_limit, class_weight, random_state, verbose, monotonic_cst, max_facet_features
         As for :class:`PolytopeSolver`. The limits apply to each fit.
 
     Attributes
@@ -80,6 +81,8 @@ class PolytopeSolverCV(TunedClassifier):
         class_weight: Any = None,
         random_state: Any = 0,
         verbose: bool = False,
+        monotonic_cst: Any = None,
+        max_facet_features: int | None = None,
     ) -> None:
         self.Cs = Cs
         self.n_facets = n_facets
@@ -94,12 +97,15 @@ class PolytopeSolverCV(TunedClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.monotonic_cst = monotonic_cst
+        self.max_facet_features = max_facet_features
 
     def _sizes(self) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
         return sorted(budgets, key=lambda K: K or np.inf)
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
+        knowledge.check_applies(self, self._sizes(), len(classes))
         if not isinstance(self.cv, Integral):  # a splitter's folds may be of any size, so each fit checks its own
             return
         for K in self._sizes():  # our own folds train on half the rows at the least
@@ -114,7 +120,9 @@ class PolytopeSolverCV(TunedClassifier):
         return (lowest * 10.0**exponents).tolist()
 
     def _solver(self, path: Path) -> PolytopeSolver:
-        return PolytopeSolver(n_facets=path.size, inner=self._label(path.side), **self._shared())
+        directions = list(knowledge.directions(self, self.n_features_in_)) or None  # the folds have no names
+        shared = self._shared("max_facet_features")
+        return PolytopeSolver(n_facets=path.size, inner=self._label(path.side), monotonic_cst=directions, **shared)
 
     def _refit_solver(self, path: Path) -> PolytopeSolver:
         return self._solver(path).set_params(prune=self.prune)

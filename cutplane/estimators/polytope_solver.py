@@ -3,6 +3,7 @@
 from typing import Any
 
 from cutplane.arrays import Ints
+from cutplane.estimators import knowledge
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.inputs import inner_candidates
 from cutplane.estimators.polytopes import PolytopeClassifier
@@ -53,6 +54,13 @@ class PolytopeSolver(PolytopeClassifier):
     random_state : int, RandomState or None, default=0
     verbose : bool, default=False
         Show a progress bar with the gap.
+    monotonic_cst : list, or dict by feature name, optional
+        As in scikit-learn: 1 where ``decision_function`` must never fall as the feature rises, -1 where it must never
+        rise, and 0 for no constraint. The signs hold exactly in every facet, and the gap covers them. It needs
+        ``n_facets`` and two classes.
+    max_facet_features : int, optional
+        The most nonzero weights in a facet. The gap certifies the QP for the features that were chosen. It needs
+        ``n_facets``.
 
     Attributes
     ----------
@@ -90,6 +98,8 @@ class PolytopeSolver(PolytopeClassifier):
         warm_start: bool = False,
         random_state: Any = 0,
         verbose: bool = False,
+        monotonic_cst: Any = None,
+        max_facet_features: int | None = None,
     ) -> None:
         self.C = C
         self.n_facets = n_facets
@@ -105,14 +115,21 @@ class PolytopeSolver(PolytopeClassifier):
         self.warm_start = warm_start
         self.random_state = random_state
         self.verbose = verbose
+        self.monotonic_cst = monotonic_cst
+        self.max_facet_features = max_facet_features
 
-    def _settings(self) -> Settings:
-        return Settings(float(self.C), self.init, self.qp_solver, self.working_set, self._seed())
+    def _settings(self, features: int) -> Settings:
+        return self._settings_but_seed(features)._replace(seed=self._seed())
+
+    def _settings_but_seed(self, features: int) -> Settings:
+        settings = Settings(float(self.C), self.init, self.qp_solver, self.working_set)
+        return settings._replace(signs=knowledge.directions(self, features), most_features=self.max_facet_features)
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
         if self.init == "anneal" and self.n_facets is None:
             raise ValueError("init 'anneal' searches for groups, so it needs n_facets.")
-        settings = Settings(self.C, qp_solver=self.qp_solver, working_set=self.working_set)
+        knowledge.check_applies(self, [self.n_facets], len(classes))
+        settings = self._settings_but_seed(features)
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, settings)
 
     def _solve(self, rows: Rows, side: int | None, settings: Settings, stop: StopRule) -> Fit:
@@ -132,6 +149,6 @@ class PolytopeSolver(PolytopeClassifier):
             return []
         message = (
             f"qp_solver={self.qp_solver!r} was not honoured: with n_facets, a QP package serves only while the reduced "
-            f"QP is small and the package succeeds. The method was: {min(others)}. The certificate holds all the same."
+            f"QP is small and has no signs or zeros. The method was: {min(others)}. The certificate holds all the same."
         )
         return [UserWarning(message)]

@@ -40,7 +40,7 @@ class RegionClassifier(CertifiedClassifier):
     inner: Any
     class_weight: Any
 
-    def _settings(self) -> Settings:
+    def _settings(self, features: int) -> Settings:
         return Settings(float(self.C), seed=self._seed())
 
     def _learn(self, X: Floats, rows: Rows, side: int, settings: Settings, stop: StopRule) -> Learned:
@@ -91,7 +91,7 @@ class RegionClassifier(CertifiedClassifier):
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
         self.classes_, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
-        settings = self._settings()
+        settings = self._settings(X.shape[1])
         sides = self._sides(rows, settings, stop)
         settings = settings._replace(siblings=len(sides))
         at_once = cores.count if self._is_annealed() else 1  # the other models use the threads within one fit
@@ -99,7 +99,7 @@ class RegionClassifier(CertifiedClassifier):
         def learn(done: int) -> Learned:
             side = sides[done]
             share = stop.share(math.ceil((len(sides) - done) / at_once))
-            return self._learn(X, rows.one_against_rest(side), side, settings, share)
+            return self._learn(X, rows.one_against_rest(side), side, settings.with_inside(side), share)
 
         turns = range(len(sides))
         learned = in_parallel(learn, turns) if at_once > 1 else list(map(learn, turns))
@@ -149,8 +149,8 @@ class RegionClassifier(CertifiedClassifier):
             return
         classes, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
         sides = inner_candidates(self.inner, classes) if len(classes) == 2 else range(len(classes))
-        settings = self._settings()
-        sketches = [self._sketch(rows.one_against_rest(side), settings) for side in sides]
+        settings = self._settings(X.shape[1])
+        sketches = [self._sketch(rows.one_against_rest(side), settings.with_inside(side)) for side in sides]
         for C in Cs:
             stop = StopRule(self.tol, self.max_iter, self.time_limit)
             step = copy.copy(self).set_params(C=C)

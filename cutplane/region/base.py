@@ -1,6 +1,7 @@
 """What every kind of region can do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -10,6 +11,7 @@ import scipy.sparse as sp
 from cutplane.arrays import Bools, Floats
 from cutplane.region import linear_model, optimum, storage
 from cutplane.region.calibration import safe_shift
+from cutplane.region.checked import cheapest_accepted
 from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
 
@@ -121,16 +123,22 @@ class Region:
             raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
         return self._of(self._form.shrunk(tolerances), self._features)
 
-    def minimize(self, cost: Any) -> Floats:
+    def minimize(self, cost: Any, *, check: Callable[[Floats], Any] | None = None, max_checks: int = 24) -> Floats:
         """A point of the region with the least ``cost @ x``. It passes :meth:`contains`.
 
         ``cost`` has a number for each feature, or is a dict that names some of them. A ``ValueError`` gives the remedy
         if the region is empty or the cost has no least value.
+
+        With ``check``, a function from a point to True or False, the result is the cheapest point found that it has
+        accepted, in at most ``max_checks`` calls. If none passed, a ``ValueError`` says so.
         """
         cost = self._features.vector(cost, 0.0, "cost")
         if not np.isfinite(cost).all():
             raise ValueError(f"cost must be finite; got {cost}.")
-        return optimum.cheapest(self._form, cost).point
+        if not (isinstance(max_checks, Integral) and max_checks >= 1):
+            raise ValueError(f"max_checks must be a whole number from 1 up; got {max_checks!r}.")
+        pieces = optimum.cheapest_by_piece(self._form, cost)
+        return pieces[0].point if check is None else cheapest_accepted(self._form, pieces, cost, check, int(max_checks))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""

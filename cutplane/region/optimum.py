@@ -20,21 +20,21 @@ class Cheapest(NamedTuple):
     piece: Form
 
 
-def cheapest(form: Form, cost: Floats) -> Cheapest:
-    """Raises a ``ValueError`` with the remedy if there is none."""
-    found = [
-        Cheapest(point, piece) for piece in form.convex_pieces() if (point := _solve(form, piece, cost)) is not None
-    ]
+def cheapest_by_piece(form: Form, cost: Floats) -> list[Cheapest]:
+    """For each piece that is not empty, cheapest first. Raises a ``ValueError`` with the remedy if there is none."""
+    solved = ((solve_piece(form, piece, cost), piece) for piece in form.convex_pieces())
+    found = [Cheapest(point, piece) for point, piece in solved if point is not None]
     if not found:
         raise ValueError(
             "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, "
             "the tolerances or the calibrated rate."
         )
-    best = min(found, key=lambda each: float(cost @ each.point))
-    return best._replace(point=_on_the_flat(form, best.point))
+    best, *others = sorted(found, key=lambda each: float(cost @ each.point))
+    return [best._replace(point=_on_the_flat(form, best.point)), *others]
 
 
-def _solve(form: Form, piece: Form, cost: Floats) -> Floats | None:
+def solve_piece(form: Form, piece: Form, cost: Floats) -> Floats | None:
+    """The cheapest point of a convex part of the region, or None if that is empty."""
     A, b = piece.inequalities()
     if geometry.is_empty(A, b):
         return None

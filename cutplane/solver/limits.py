@@ -8,6 +8,8 @@ from cutplane.solver.plan import Size, group_qp_size, pair_qp_size
 
 MOST_GROUPS = 5000  # the search for groups scores every row against every one of them, many times
 FULL_ENTRIES = 10**8  # of the largest dense matrix in a full QP: 0.8 GB, of which a few copies are made
+CONE_VARIABLES = 5000  # with signs or zeros, every step factorises a matrix of this size
+CONE_FACETS = 256
 MOST_TERMS = 1000
 LIFTED_FEATURES = 2000  # each round inverts two matrices of this size
 LIFTED_ENTRIES = 2 * 10**8  # rows times terms: the solution has a multiplier for each, in 1.6 GB
@@ -63,6 +65,12 @@ def _check_groups(sizes: Ints, budgets: Ints, features: int, settings: Settings)
     groups = int(budgets.sum())
     if groups > max(MOST_GROUPS, len(budgets)):
         raise ValueError(f"n_facets makes {groups:,} groups, and the limit is {MOST_GROUPS:,}. Lower it, or use None.")
+    restricted = any(settings.signs) or (settings.most_features or features) < features
+    if restricted and (groups - 1 > CONE_FACETS or groups * (features + 1) > CONE_VARIABLES):
+        raise ValueError(
+            f"With monotonic_cst or max_facet_features, the limits are {CONE_FACETS} facets and {CONE_VARIABLES:,} "
+            f"weights. {groups - 1:,} facets in {features:,} features make {groups * (features + 1):,}. Lower n_facets."
+        )
     _check_full_qp(group_qp_size(sizes, budgets, features), settings)
 
 

@@ -47,7 +47,7 @@ def fit_polytope(
 def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
     """The same with a budget, along a path and without a certificate."""
     budgets = np.array([1, min(int(n_facets), rows.labels.sum())])
-    search = Search.of(rows, budgets, plan.SKETCHING, settings.seed)
+    search = Search.of(rows, budgets, plan.SKETCHING, settings)
     model = None
 
     def sketch(C: float, stop: StopRule) -> tuple[Floats, Floats]:

@@ -126,6 +126,8 @@ def for_groups(rows: int, features: int, groups: int, settings: Settings) -> Gro
         size = group_qp_size(np.bincount(data.row_labels), np.bincount(data.labels), features)
         package = _package_use(settings.whole_qp_solver, size, settings)
         growing = Growing(data, _group_searches)
+        if data.cone is not None:  # only this method takes signs and zeros
+            return GroupMethod(package._replace(most_constraints=0), InteriorPoint(data), growing, _group_searches)
         exact = _exact_group_method(data, package, growing)
         if exact is not None:
             return GroupMethod(package, exact, growing, _group_searches)

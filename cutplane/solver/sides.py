@@ -27,7 +27,7 @@ def side_scores(
     scores = np.empty(2)
     for inner in range(2):
         rule = stop.share(2 - inner).rough(TRIAL_TOL, TRIAL_ROUNDS)
-        region = learn(trial.one_against_rest(inner), rough, rule)
+        region = learn(trial.one_against_rest(inner), rough.with_inside(inner), rule)
         violations = region._violation(judged.X + judged.centre)
         right = (violations <= 0) == (judged.labels == inner)
         scores[inner] = np.average(right, weights=judged.costs)

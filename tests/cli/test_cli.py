@@ -158,3 +158,11 @@ def test_terms_fits_a_lifted_region(capsys):
     assert ((predictions(capsys, "data.csv") == "ok") == (Y == 0)).mean() > 0.9
     assert main(["export", "model.json", "--format", "mps"]) == 0
     assert main([*FIT, "--terms", "4"]) == 1
+
+
+@pytest.mark.parametrize("outer", ["fault", "unsafe"])
+def test_directions_and_simple_facets_as_flags(outer):
+    assert fit(CLEAN.replace("fault", outer), "--increasing", "Flow Rate", "--max-facet-features", "1") == 0
+    A = Polytope.load("model.json").A
+    assert A[:, 1].min() >= 0 < A[:, 1].max()
+    assert np.count_nonzero(A, axis=1).max() == 1

@@ -89,7 +89,9 @@ def test_the_hard_margin_of_a_larger_disc():
 
 @each([model for model in HARD_MODELS if repr(model) != "PolytopeUnion()"])
 def test_the_hard_margin_of_overlapping_classes_is_refused(blobs, model):
-    with pytest.raises(ValueError, match="none found" if getattr(model, "n_facets", hasattr(model, "n_terms")) else "not separable"):
+    with pytest.raises(
+        ValueError, match="none found" if getattr(model, "n_facets", hasattr(model, "n_terms")) else "not separable"
+    ):
         clone(model).set_params(C=np.inf).fit(*blobs)
 
 

@@ -51,7 +51,9 @@ def test_no_type_accepts_an_outside_point_or_loses_many_inside(fitted, boxed, tm
         assert (truth & ~got)[: len(X)].sum() <= {"double": 0, "float": 1, "int16": 0.01 * len(X)}[dtype]
 
 
-@pytest.mark.parametrize("model", [cp.PolytopeSolver(n_facets=2), cp.PolytopeUnion(n_facets=2), cp.LiftedPolytope(n_terms=2)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [cp.PolytopeSolver(n_facets=2), cp.PolytopeUnion(n_facets=2), cp.LiftedPolytope(n_terms=2)], ids=repr
+)
 def test_classify_gives_the_winners_position_in_the_dict(model, tmp_path):
     X, y = make_blobs(300, centers=3, cluster_std=1.5, random_state=0)
     X = (X * 1000).round()

@@ -101,3 +101,29 @@ def test_a_union_is_its_cells_and_its_classes_share_one_table_in_a_file(tmp_path
             ask()
     with pytest.raises(ValueError, match="Use region_of"):
         cp.polytope_of(model, 1)
+
+
+@pytest.mark.parametrize("most", [3, 8, 24])
+def test_a_checked_optimum_has_passed_its_check_within_the_budget(fitted, most):
+    region, cost, accepted, calls = fitted.region.clip([0, 2400], [4095, 3600]), np.array([1.0, 1.0]), [], []
+    hoped = region.minimize(cost)
+
+    def check(x):
+        calls.append(x.tolist())
+        accepted.extend([x.tolist()] * bool(cost @ x > cost @ hoped + 60))
+        x[:] = 0  # a careless simulator
+        return calls[-1] in accepted
+
+    best = region.minimize(cost, check=check, max_checks=most)
+    assert best.tolist() == min(accepted, key=lambda x: cost @ x)
+    assert region.contains(best)
+    assert len(calls) <= most
+    assert most < 24 or cost @ best < cost @ hoped + 70
+
+
+def test_a_check_is_called_once_if_the_optimum_works_and_is_never_overruled(fitted):
+    region, calls = fitted.region.clip(0, 4095), []
+    assert (region.minimize([1, 1], check=lambda x: calls.append(x) or True) == region.minimize([1, 1])).all()
+    assert len(calls) == 1
+    with pytest.raises(ValueError, match="No point passed the check"):
+        region.minimize([1, 1], check=lambda x: False)

@@ -14,7 +14,11 @@ class Handover(Generic[It]):
     """Hands over after so many rounds, once an iterate no longer suits the first method, or if that fails."""
 
     def __init__(
-        self, first: ReducedSolver[It], beyond: ReducedSolver[It], rounds: int, suits: Callable[[It], bool] = lambda _: True
+        self,
+        first: ReducedSolver[It],
+        beyond: ReducedSolver[It],
+        rounds: int,
+        suits: Callable[[It], bool] = lambda _: True,
     ) -> None:
         self._first = first
         self._beyond = beyond

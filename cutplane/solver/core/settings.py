@@ -12,6 +12,12 @@ class Settings(NamedTuple):
     working_set: bool = True
     seed: int = 0
     siblings: int = 1  # the regions that the estimator is fitting, one for each class
+    signs: tuple[int, ...] = ()  # if given, that of each feature's weight in every facet: -1, 0 for any, or 1
+    most_features: int | None = None  # in a facet
+
+    def with_inside(self, side: int) -> "Settings":
+        """Signs are given for the first class inside. With the second, the violation runs the other way."""
+        return self._replace(signs=tuple(-sign for sign in self.signs)) if side else self
 
     @property
     def whole_qp_solver(self) -> str:

@@ -10,6 +10,7 @@ from cutplane.arrays import Floats, Ints, row_dots
 from cutplane.solver.core.loop import Iterate
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.working_set import WorkingSet
+from cutplane.solver.groups.cone import Cone
 
 
 class Model(NamedTuple):
@@ -50,6 +51,7 @@ class GroupData(NamedTuple):
     groups: Ints
     labels: Ints
     copies: Floats  # t_g: more than 1 only where a merged row stands for several groups
+    cone: Cone | None = None  # of the weights that are allowed
 
     @classmethod
     def of(cls, rows: Rows, C: float, groups: Ints | None) -> "GroupData":
@@ -74,10 +76,14 @@ class GroupData(NamedTuple):
         """Each row's score in its own group."""
         return row_dots(self.X, weights.take(self.groups, axis=0)) + biases[self.groups]
 
+    def allowed(self, weights: Floats) -> Floats:
+        """The nearest weights that have the right signs and zeros."""
+        return weights if self.cone is None else self.cone.project(weights)
+
     def weights(self, pairs: WorkingSet) -> Floats:
-        """``w_g = (Σ_{i in g} α_i x_i - Σ_i λ_ig x_i) / t_g``."""
+        """``w_g = (Σ_{i in g} α_i x_i - Σ_i λ_ig x_i) / t_g``, projected onto the cone if there is one."""
         own = sp.csr_array((pairs.row_sums, self.groups, np.arange(len(self.X) + 1)), shape=self.shape)
-        return (own - pairs.matrix).T @ self.X / self.copies[:, None]
+        return self.allowed((own - pairs.matrix).T @ self.X / self.copies[:, None])
 
     def norms(self, weights: Floats) -> float:
         """``½ Σ t_g ‖w_g‖²``."""

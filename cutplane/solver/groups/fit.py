@@ -15,6 +15,7 @@ from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.whole import PackageUse
 from cutplane.solver.groups import proposal
+from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import GroupData, GroupIterate, Model
 from cutplane.solver.groups.problem import GroupProblem
 from cutplane.solver.groups.program import GroupProgram
@@ -102,17 +103,19 @@ def _proposed(
     if settings.init in SEARCH_NAMES:
         rng = np.random.default_rng(settings.seed)
         return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
-    search = proposal.Search.of(rows, budgets, plan.annealing, settings.seed)
+    search = proposal.Search.of(rows, budgets, plan.annealing, settings)
     return search.annealed(settings.C, earlier, proposal.WARM_START if earlier else proposal.COLD_START, stop)
 
 
 def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:
     """Give each row to its best group and solve, while that pays. Returns the best solve."""
     groups, model = proposal.assigned(rows, model)
+    restrictions = Restrictions.of(rows, settings)
     best = None
     least = np.inf
     for _ in range(MOST_SOLVES):
-        outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, plan, stop)
+        data = GroupData.of(rows, settings.C, groups)._replace(cone=restrictions and restrictions.cone(model.weights))
+        outcome = solve_groups(data, model, settings, plan, stop)
         primal = outcome.certificate.primal
         model = Model(primal.weights, primal.biases, model.labels)
         optimal = outcome.status == "optimal"

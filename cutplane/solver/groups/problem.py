@@ -26,6 +26,7 @@ class GroupProblem:
 
     def seed(self, weights: Floats, biases: Floats, stop: StopRule) -> GroupIterate:
         """The first iterate, from the constraints that nearly bind for this model."""
+        weights = self._data.allowed(weights)
         margins = self._least_margins(weights, biases)
         scale = best_scale(self._data.norms(weights), 0.0, margins, self._data.capacity, NARROWEST_START)
         iterate = GroupIterate(WorkingSet.empty(self._data.shape), scale * weights, scale * biases)
@@ -81,7 +82,7 @@ class GroupProblem:
 
     def _evaluate(self, iterate: GroupIterate) -> tuple[Rivals, Primal]:
         """Each row's strongest rivals, and the iterate made feasible, after stretching it as far as pays."""
-        weights, biases = iterate.weights, iterate.biases
+        weights, biases = self._data.allowed(iterate.weights), iterate.biases
         rivals = Rivals.of(self._data, weights, biases, self._searches, NEW_RIVALS, 1 + self._selection.near)
         margins = rivals.margins[:, 0]
         scale = best_scale(self._data.norms(weights), 0.0, margins, self._data.capacity)

@@ -9,7 +9,9 @@ from cutplane.arrays import Floats, Ints, highest_scores, row_dots
 from cutplane.solver.anneal.descent import Annealing, Stage, WhitenedRows
 from cutplane.solver.core import clusters
 from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import Model
 from cutplane.threads import in_parallel
 
@@ -19,6 +21,9 @@ WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
 # A sketch only has to rank settings, and has no QP to follow it.
 FIRST_SKETCH = (Stage(1.0, 45), Stage(0.3, 45))
 NEXT_SKETCH = (Stage(0.3, 45),)
+
+THINNING_STEPS = 30  # after each time that some features are taken from every facet
+KEPT_SHARE = 0.75  # of a facet's features, each time
 
 CLUSTERING_SHARES = 3  # the first model gets one in this many of the time left
 REVIVAL_ROWS = 20  # of those with the greatest loss, for each dead group
@@ -33,13 +38,14 @@ class Search(NamedTuple):
     rows: Rows
     budgets: Ints
     plan: Annealing
+    restrictions: Restrictions | None
     rng: np.random.Generator
 
     @classmethod
-    def of(cls, rows: Rows, budgets: Ints, plan: Annealing, seed: int) -> "Search":
+    def of(cls, rows: Rows, budgets: Ints, plan: Annealing, settings: Settings) -> "Search":
         """On a sample of the rows, if there are many."""
-        rng = np.random.default_rng(seed)
-        return cls(rows.sample(plan.rows, rng), budgets, plan, rng)
+        rng = np.random.default_rng(settings.seed)
+        return cls(rows.sample(plan.rows, rng), budgets, plan, Restrictions.of(rows, settings), rng)
 
     def annealed(self, C: float, start: Model | None, stages: Sequence[Stage], stop: StopRule) -> Model:
         """From this model, or else the best of a few starts."""
@@ -50,13 +56,25 @@ class Search(NamedTuple):
         def anneal(rng: np.random.Generator) -> tuple[float, Model]:
             model = start or _first_model(self.rows, self.budgets, rng, stop.share(CLUSTERING_SHARES))
             value = np.inf
-            for stage in stages:
+            for stage, restrictions in self._schedule(stages, start):
                 if not stop.expired:
-                    model, value = objective.minimise(_revived(self.rows, model, self.budgets, rng, stop), stage, stop)
+                    model = _revived(self.rows, model, self.budgets, rng, stop)
+                    cone = restrictions and restrictions.cone(model.weights)
+                    model, value = objective.minimise(model, stage, stop, cone)
+            if self.restrictions:
+                model = model._replace(weights=self.restrictions.cone(model.weights).project(model.weights))
             return value, model
 
         starts = self.plan.starts if start is None and self.budgets.max() > 1 else 1
         return min(in_parallel(anneal, self.rng.spawn(starts)), key=lambda result: result[0])[1]
+
+    def _schedule(self, stages: Sequence[Stage], start: Model | None) -> list[tuple[Stage, Restrictions | None]]:
+        """A cold start has every feature in its first stage, and loses them by degrees before its second."""
+        if self.restrictions is None or start is not None:
+            return [(stage, self.restrictions) for stage in stages]
+        dense, *thinner = self.restrictions.by_stages(KEPT_SHARE)
+        thinning = [(stages[0]._replace(steps=THINNING_STEPS), each) for each in thinner]
+        return [(stages[0], dense), *thinning, *((stage, self.restrictions) for stage in stages[1:])]
 
 
 def clustered(rows: Rows, budgets: Ints, init: str, rng: np.random.Generator, stop: StopRule) -> Model:

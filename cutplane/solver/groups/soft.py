@@ -16,12 +16,14 @@ from cutplane.arrays import Floats, Ints
 from cutplane.clock import Deadline
 from cutplane.solver.anneal.descent import Loss, Stage, WhitenedRows, descend
 from cutplane.solver.groups import soft_kernels
+from cutplane.solver.groups.cone import Cone
 from cutplane.solver.groups.data import Model
 from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Scratch, Survey
 from cutplane.threads import in_parallel
 
 PIECE_PRODUCTS = 2**21  # multiplications in one thread's piece of work
 MOST_PIECES = 8  # each has a gradient of its own to add up
+CONE_PENALTY = 0.02  # in objectives; a higher one would slow the descent, and the QP makes the signs exact anyway
 GREATEST_LAG = 5.0  # in temperatures: a group that stays further than this below mattering leaves a block's list
 
 
@@ -33,8 +35,8 @@ class SoftObjective:
         self._squared = rows.whitening.squared()
         self._all = self._arranged(np.arange(len(rows.labels)), rows.shares)
 
-    def minimise(self, model: Model, stage: Stage, stop: Deadline) -> tuple[Model, float]:
-        """A better model, and its soft objective."""
+    def minimise(self, model: Model, stage: Stage, stop: Deadline, cone: Cone | None = None) -> tuple[Model, float]:
+        """A better model, and its soft objective. A penalty keeps it near the cone."""
         rows = self._rows
         ridge = stage.norm_factor / rows.total_cost
         places, columns, shares, block_labels = self._all
@@ -51,10 +53,27 @@ class SoftObjective:
             # A row that has mattered stays, or the descent would go back and forth.
             np.minimum(depths, found.leads.ravel()[places] - 1 / stage.temperature, out=depths)
             closest = found.closest.reshape(2, -1)[:, places]
-            return _loss(self._short_lists(table, model.labels, depths, closest, stage.temperature), stage.temperature)
+            loss = _loss(self._short_lists(table, model.labels, depths, closest, stage.temperature), stage.temperature)
+            return self._penalised(loss, cone, loss(table)[0] + norms(table)[0]) if cone else loss
 
         table, value = descend(rows.table(model.weights, model.biases), loss_near, norms, stage.steps, stop)
         return Model(*rows.plain(table), model.labels), value * rows.total_cost
+
+    def _penalised(self, loss: Loss, cone: Cone, objective: float) -> Loss:
+        """Add the squares of the forbidden entries, each in margins for a standard deviation of its feature."""
+        whitening = self._rows.whitening
+        penalties = CONE_PENALTY * objective * cone.spreads**2
+
+        def penalised(table: Floats) -> tuple[float, Floats]:
+            value, gradient = loss(table)
+            normals = whitening.apply(table[1:, :-1] - table[0, :-1])
+            slopes = penalties * normals * cone.forbidden(normals)
+            whitened = whitening.apply(slopes)
+            gradient[1:, :-1] += whitened
+            gradient[0, :-1] -= whitened.sum(axis=0)
+            return value + float(np.vdot(slopes, normals)) / 2, gradient
+
+        return penalised
 
     def _short_lists(self, table: Floats, labels: Ints, depths: Floats, closest: Any, temperature: float) -> Blocks:
         """The rows that matter, in blocks of like ones, each with the groups that matter to it."""

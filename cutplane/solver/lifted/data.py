@@ -44,7 +44,7 @@ class LiftedData(NamedTuple):
             signs[part] = np.where(lifted[part] @ table[1:].T < 0, -1, 1)
         return cls(lifted, 2.0 * rows.labels - 1, C * rows.costs, signs, curvature)
 
-    def take(self, rows: Ints) -> "LiftedData":
+    def take(self, rows: Ints | slice) -> "LiftedData":
         """Some of the rows."""
         return LiftedData(self.lifted[rows], self.sides[rows], self.capacity[rows], self.signs[rows], self.curvature)
 

@@ -16,7 +16,7 @@ from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.lifted.data import curvature_of
 from cutplane.threads import in_parallel
 
-COLD_START = (Stage(1.0, 120), Stage(0.3, 120), Stage(0.1, 120))
+COLD_START = (Stage(1.0, 150), Stage(0.3, 150))  # the QP itself is the last, cold stage
 WARM_START = COLD_START[1:]
 FIRST_SKETCH = (Stage(1.0, 45), Stage(0.3, 45))  # a sketch only has to rank settings
 NEXT_SKETCH = (Stage(0.3, 45),)

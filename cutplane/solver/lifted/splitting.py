@@ -5,13 +5,14 @@ then moves each row's targets to where its slack and its multipliers agree, whic
 row's *flows* are ``y (α, μ)``.
 """
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutplane.arrays import Floats, chunks
 from cutplane.solver.core.certificate import Certificate
-from cutplane.solver.core.jit import kernel, step
+from cutplane.solver.core.jit import blas_step, kernel, step
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.lifted.data import LiftedData, LiftedIterate
 from cutplane.threads import in_parallel
@@ -20,22 +21,30 @@ FIRST_STEPS = 20  # in a round; the first working sets are not worth more
 MOST_STEPS = 100
 RELAXATION = 1.7
 PENALTY = 16.0  # on the terms of a row at the margin, in typical multipliers for each margin; on s_0, a T-th of it
+PENALTY_FACTORS = (1.0, 0.25, 4.0, 0.05, 16.0)
+STUCK = 0.5  # a gap that keeps this share
+STUCK_ROUNDS = 6  # for so long is stuck
 KINK_WIDTH = 0.1  # in margins: this far from the margin, a row's penalty has halved
-INNER_FLOOR = 0.25  # of that penalty: an inner row with slack still has its terms' kinks
-OUTER_SHARE = 0.3  # of it, for an outer row, which has no such kinks
+INNER_FLOOR = 0.15  # of that penalty: an inner row with slack still has its terms' kinks
 ROUNDING = 1e-14  # added to the diagonal, as a share of it, so that no matrix is singular
-PIECE_SCORES = 2**15
+NEWTON_STEPS = 3
+BLOCK_SCORES = 2**15  # a block's tables stay in a core's own cache
+LANES = 8  # runs of blocks, each of which a thread takes whole
 
 
-class State(NamedTuple):
-    """For some rows. The last two change."""
+class Block(NamedTuple):
+    """Some rows of one class. A table has a line for each score, so that every loop runs along the rows."""
 
-    sides: Floats
+    side: float
+    columns: Floats
     capacity: Floats
     signs: Any
     penalties: Floats
-    targets: Floats
+    rates: Floats  # their reciprocals
+    targets: Floats  # from here on they change
     flows: Floats
+    totals: Floats  # scratch
+    counts: Floats
 
 
 class LiftedSplitting:
@@ -46,6 +55,9 @@ class LiftedSplitting:
     def __init__(self, data: LiftedData) -> None:
         self._data = data
         self._rounds = 0
+        self._gaps: list[float] = []
+        self._factors = itertools.cycle(PENALTY_FACTORS)
+        self._factor = next(self._factors)
 
     def solve(self, iterate: LiftedIterate, best: Certificate, stop: StopRule) -> LiftedIterate:
         """Move towards the optimum over the working set."""
@@ -55,29 +67,51 @@ class LiftedSplitting:
         rows = iterate.pairs.keys
         data = self._data.take(rows)
         table = iterate.weights
-        flows = data.sides[:, None] * np.column_stack([iterate.pairs.multipliers, iterate.terms_of(rows)])
-        penalties = _penalties(data, table, best)
-        state = State(data.sides, data.capacity, data.signs, penalties, data.lifted @ table.T, flows)
-        pieces = [(data.lifted[part], State(*(array[part] for array in state))) for part in _pieces(flows)]
+        multipliers = np.column_stack([iterate.pairs.multipliers, iterate.terms_of(rows)])
+        penalties = self._adapted(best.gap) * _penalties(data, table, best)
+        parts = _parts(data)
+        blocks = [_block(data.take(part), penalties[part], table, multipliers[part]) for part in parts]
+        lanes = [blocks[lane::LANES] for lane in range(min(LANES, len(blocks)))]
         first_inverse, inverse = _inverses(data, penalties)
 
-        def right_side(piece: tuple[Floats, State]) -> Floats:
-            lifted, part = piece
-            scores = lifted @ table.T
-            _move_targets(part, scores)
-            return scores.T @ lifted
+        def right_side(lane: list[Block]) -> Floats:
+            total = np.zeros(table.shape)
+            for block in lane:
+                _move_targets(block, table, np.empty(block.flows.shape), np.empty(table.shape), total)
+            return total
 
         for _ in range(min(MOST_STEPS, FIRST_STEPS * self._rounds)):
             if stop.expired:
                 break
-            sides = np.sum(in_parallel(right_side, pieces), axis=0)
+            sides = np.sum(in_parallel(right_side, lanes), axis=0)
             table = np.vstack([sides[0] @ first_inverse, sides[1:] @ inverse])
-        flows *= data.sides[:, None]
-        return LiftedIterate(iterate.pairs.with_multipliers(flows[:, 0].copy()), table, rows, flows[:, 1:])
+        for part, block in zip(parts, blocks, strict=True):
+            multipliers[part] = block.side * block.flows.T
+        return LiftedIterate(iterate.pairs.with_multipliers(multipliers[:, 0].copy()), table, rows, multipliers[:, 1:])
+
+    def _adapted(self, gap: float) -> float:
+        """The best penalty differs between problems, so a fit that is stuck tries others in turn."""
+        self._gaps.append(gap)
+        if len(self._gaps) > STUCK_ROUNDS and gap > STUCK * self._gaps[-1 - STUCK_ROUNDS]:
+            self._gaps = [gap]
+            self._factor = next(self._factors)
+        return self._factor
 
 
-def _pieces(flows: Floats) -> list[slice]:
-    return list(chunks(len(flows), flows.shape[1], PIECE_SCORES))
+def _parts(data: LiftedData) -> list[slice]:
+    inner = int((data.sides < 0).sum())
+    return [
+        slice(first + part.start, first + part.stop)
+        for first, count in [(0, inner), (inner, len(data.sides) - inner)]
+        for part in chunks(count, len(data.curvature), BLOCK_SCORES)
+    ]
+
+
+def _block(data: LiftedData, penalties: Floats, table: Floats, multipliers: Floats) -> Block:
+    side = float(data.sides[0])
+    columns, signs, flows = (np.array(each.T, order="C") for each in (data.lifted, data.signs, side * multipliers))
+    scratch = np.empty((2, len(penalties)))
+    return Block(side, columns, data.capacity, signs, penalties, 1 / penalties, table @ columns, flows, *scratch)
 
 
 def _penalties(data: LiftedData, table: Floats, best: Certificate) -> Floats:
@@ -87,7 +121,7 @@ def _penalties(data: LiftedData, table: Floats, best: Certificate) -> Floats:
     fullness = min(1.0, (best.primal.value + best.primal.norms) / binding)  # the multipliers add up to those two
     nearness = 1 / (1 + np.abs(shortfalls) / KINK_WIDTH)
     nearness = np.where((data.sides < 0) & (shortfalls > 0), np.maximum(nearness, INNER_FLOOR), nearness)
-    return PENALTY * fullness * data.capacity * nearness * np.where(data.sides > 0, OUTER_SHARE, 1.0)
+    return PENALTY * fullness * data.capacity * nearness
 
 
 def _inverses(data: LiftedData, penalties: Floats) -> Floats:
@@ -100,53 +134,86 @@ def _inverses(data: LiftedData, penalties: Floats) -> Floats:
     return np.linalg.inv(matrices)
 
 
+@blas_step
+def _multiply(left: Floats, right: Floats, product: Floats) -> None:
+    np.dot(left, right, product)
+
+
 @step
-def _inner_multiplier(shifted: Floats, start: float, capacity: float) -> float:
-    """In units of the penalty, the root of ``1 + v_0 - T a + Σ (|v_t| - a)₊``: Newton's method on a convex sum."""
+def _shift(block: Block, scores: Floats) -> None:
+    """The scores give way to ``v``, the points whose nearest agreeing targets are sought."""
+    rates = block.rates
+    for score in range(len(scores)):
+        line, targets, flows = scores[score], block.targets[score], block.flows[score]
+        factor = 1.0 if score else len(scores) - 1.0
+        for row in range(len(line)):
+            line[row] = RELAXATION * line[row] + (1 - RELAXATION) * targets[row] - factor * rates[row] * flows[row]
+
+
+@step
+def _outer_flows(block: Block, shifted: Floats) -> None:
     terms = len(shifted) - 1
-    multiplier = start
-    last_count = -1.0
-    for _ in range(terms + 3):
-        total = count = 0.0
+    alpha = block.flows[0]
+    for row in range(len(alpha)):
+        alpha[row] = 1 - shifted[0, row]
+    for term in range(terms):
+        line, signs = shifted[term + 1], block.signs[term]
+        for row in range(len(alpha)):
+            alpha[row] -= signs[row] * line[row]
+    for row in range(len(alpha)):
+        alpha[row] = min(block.capacity[row], max(0.0, block.penalties[row] * alpha[row] / (2 * terms)))
+    for term in range(terms):
+        flows, signs = block.flows[term + 1], block.signs[term]
+        for row in range(len(alpha)):
+            flows[row] = signs[row] * alpha[row]
+
+
+@step
+def _inner_flows(block: Block, shifted: Floats) -> None:
+    """``α / ρ`` is the root of ``1 + v_0 - T a + Σ (|v_t| - a)₊``. Newton's method goes on from the last step's."""
+    terms = len(shifted) - 1
+    roots, totals, counts = block.flows[0], block.totals, block.counts
+    for row in range(len(roots)):
+        roots[row] *= -block.rates[row]
+    for _ in range(NEWTON_STEPS):
+        for row in range(len(roots)):
+            totals[row] = 1 + shifted[0, row]
+            counts[row] = terms
         for term in range(1, len(shifted)):
-            size = abs(shifted[term])
-            total += size if size > multiplier else 0.0
-            count += 1.0 if size > multiplier else 0.0
-        better = min(capacity, max(0.0, (1 + shifted[0] + total) / (terms + count)))
-        if count == last_count or better == multiplier:
-            return better
-        multiplier = better
-        last_count = count
-    return multiplier
+            line = shifted[term]
+            for row in range(len(roots)):
+                size = abs(line[row])
+                totals[row] += size if size > roots[row] else 0.0
+                counts[row] += 1.0 if size > roots[row] else 0.0
+        for row in range(len(roots)):
+            roots[row] = min(block.capacity[row] * block.rates[row], max(0.0, totals[row] / counts[row]))
+    for term in range(1, len(shifted)):
+        line, flows = shifted[term], block.flows[term]
+        for row in range(len(roots)):
+            clipped = line[row] if line[row] < roots[row] else roots[row]
+            flows[row] = -block.penalties[row] * (clipped if clipped > -roots[row] else -roots[row])
+    for row in range(len(roots)):
+        roots[row] *= -block.penalties[row]
 
 
 @kernel
-def _move_targets(state: State, scores: Floats) -> None:
-    """Update the targets and the flows. The scores give way to the rows' parts of the right-hand side."""
-    terms = scores.shape[1] - 1
-    for row in range(len(scores)):
-        shifted, targets, flows, signs = scores[row], state.targets[row], state.flows[row], state.signs[row]
-        penalty = state.penalties[row]
-        rate = 1 / penalty
-        for term in range(len(shifted)):
-            shifted[term] = RELAXATION * shifted[term] + (1 - RELAXATION) * targets[term] - rate * flows[term]
-        shifted[0] -= (terms - 1) * rate * flows[0]
-        if state.sides[row] > 0:
-            level = shifted[0]
-            for term in range(terms):
-                level += signs[term] * shifted[term + 1]
-            alpha = min(state.capacity[row], max(0.0, penalty * (1 - level) / (2 * terms)))
-            for term in range(terms):
-                flows[term + 1] = alpha * signs[term]
-        else:
-            alpha = penalty * _inner_multiplier(shifted, -rate * flows[0], rate * state.capacity[row])
-            for term in range(1, len(shifted)):
-                flow = -penalty * shifted[term]
-                flow = flow if flow < alpha else alpha
-                flows[term] = flow if flow > -alpha else -alpha
-        flows[0] = state.sides[row] * alpha
-        targets[0] = shifted[0] + terms * rate * flows[0]
-        shifted[0] = penalty / terms * targets[0] + flows[0]
-        for term in range(1, len(shifted)):
-            targets[term] = shifted[term] + rate * flows[term]
-            shifted[term] = penalty * targets[term] + flows[term]
+def _move_targets(block: Block, table: Floats, scores: Floats, product: Floats, right_side: Floats) -> None:
+    """Update a block's targets and flows, and add its part of the right-hand side. The other two are scratch."""
+    _multiply(table, block.columns, scores)
+    _shift(block, scores)
+    if block.side > 0:
+        _outer_flows(block, scores)
+    else:
+        _inner_flows(block, scores)
+    rates, penalties = block.rates, block.penalties
+    for score in range(len(scores)):
+        line, targets, flows = scores[score], block.targets[score], block.flows[score]
+        factor = 1.0 if score else len(scores) - 1.0
+        share = 1 / factor
+        for row in range(len(line)):
+            targets[row] = line[row] + factor * rates[row] * flows[row]
+            line[row] = share * penalties[row] * targets[row] + flows[row]
+    _multiply(scores, block.columns.T, product)
+    for score in range(len(product)):
+        for axis in range(product.shape[1]):
+            right_side[score, axis] += product[score, axis]

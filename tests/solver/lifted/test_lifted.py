@@ -101,7 +101,9 @@ def test_the_region_prints_as_its_formula_and_needs_no_binaries(disc, tmp_path):
     assert (text.count(" free"), text.count("<="), "binary" in text) == (2 + 3, 2 * 3 + 1, False)
 
 
-@pytest.mark.parametrize(("terms", "shape", "words"), [(1001, (4, 2), "n_terms"), (3, (4, 2001), "features"), (1000, (200_001, 1), "rows")])
+@pytest.mark.parametrize(
+    ("terms", "shape", "words"), [(1001, (4, 2), "n_terms"), (3, (4, 2001), "features"), (1000, (200_001, 1), "rows")]
+)
 def test_its_limits_are_stated(terms, shape, words):
     with pytest.raises(ValueError, match=f"{words}.*limit"):
         LiftedPolytope(n_terms=terms).fit(np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2)

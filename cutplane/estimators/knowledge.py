@@ -1,0 +1,36 @@
+"""What a user knows besides the rows: the directions of features, and how simple a facet should be."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def check_applies(estimator: Any, budgets: list[int | None], classes: int) -> None:
+    """Both options need a facet budget, and directions need two classes."""
+    for name in ("monotonic_cst", "max_facet_features"):
+        if getattr(estimator, name) is not None and None in budgets:
+            raise ValueError(f"{name} needs n_facets, such as n_facets=8.")
+    if estimator.monotonic_cst is not None and classes > 2:
+        raise ValueError(f"monotonic_cst is for two classes, and y has {classes}. For one region, fit y == label.")
+
+
+def directions(estimator: Any, features: int) -> tuple[int, ...]:
+    """``monotonic_cst`` as -1, 0 or 1 for each feature; nothing if it is None."""
+    given = estimator.monotonic_cst
+    if given is None:
+        return ()
+    if isinstance(given, Mapping):
+        if not hasattr(estimator, "feature_names_in_"):
+            raise ValueError(
+                "monotonic_cst is a dict, but X has no feature names. Fit a DataFrame, with "
+                "set_output(transform='pandas') on a pipeline, or give a list."
+            )
+        names = estimator.feature_names_in_.tolist()
+        if unknown := [name for name in given if name not in names]:
+            raise ValueError(f"monotonic_cst names {unknown}, but the features are {names[:30]}.")
+        given = [given.get(name, 0) for name in names]
+    values = np.asarray(given)
+    if values.shape != (features,) or values.dtype.kind not in "iuf" or not np.isin(values, (-1, 0, 1)).all():
+        raise ValueError(f"monotonic_cst must have -1, 0 or 1 for each of {features} features; got {given!r}.")
+    return tuple(values.astype(int).tolist())

@@ -1,0 +1,1 @@
+"""Learning a region from a simulator, by choosing where to call it."""

@@ -1,0 +1,47 @@
+"""Calling the check through joblib, so that no result is lost."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import joblib
+
+from cutplane.arrays import Floats
+from cutplane.probing.log import Calls
+from cutplane.region.checked import verdict
+
+Check = Callable[[Floats], Any]
+
+
+def call_all(check: Check, points: Floats, calls: Calls, n_jobs: int | None, count: Callable[[Any], Any]) -> None:
+    """Keep each result as it comes. After an error no call starts, and it is raised once those under way are kept."""
+    errors: list[BaseException] = []
+    first = len(calls)
+
+    def tasks(some: Floats) -> Iterator[Any]:
+        for point in some:
+            if not errors:
+                yield joblib.delayed(_attempt)(check, point)
+
+    workers = joblib.effective_n_jobs(n_jobs)
+    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+    at_once = len(points) if streams else workers  # otherwise results come only when all are done
+    return_as = "generator_unordered" if streams else "list"
+    for number in range(math.ceil(len(points) / max(1, at_once))):
+        parallel = joblib.Parallel(n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs")
+        for point, result in parallel(tasks(points[number * at_once :][:at_once])):
+            if isinstance(result, BaseException):
+                errors.append(result)
+            else:
+                count(calls.add(point, result))
+        if errors:
+            raise errors[0]
+    calls.sort_from(first)
+
+
+def _attempt(check: Check, point: Floats) -> tuple[Floats, bool | BaseException]:
+    """An error comes back as a result. If it were raised, joblib would drop the other calls that are under way."""
+    try:
+        return point, verdict(check(point.copy()))
+    except BaseException as error:
+        return point, error

@@ -1,0 +1,109 @@
+"""A region from a simulator."""
+
+import threading
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.svm import SVC
+
+import cutplane as cp
+
+BOUNDS = {"=load": (0, 900), "gap, mm": (1e-3, 5e-3)}
+
+
+def works(x):
+    return np.hypot(x[0] / 900 - 0.4, x[1] / 4e-3 - 0.8) < 0.35
+
+
+class Simulator:
+    def __init__(self, fails_at=None, error=KeyboardInterrupt):
+        self.fails_at, self.error, self.started, self.done, self.lock = fails_at, error, 0, [], threading.Lock()
+
+    def __call__(self, x):
+        with self.lock:
+            self.started += 1
+            if self.started == self.fails_at:
+                raise self.error
+        self.done.append(x.tolist())
+        return works(x)
+
+
+def test_chosen_calls_beat_an_even_sample():
+    learned, rng = cp.learn_region(works, BOUNDS, n_calls=160), np.random.default_rng(0)
+    X = rng.uniform(*np.transpose(list(BOUNDS.values())), (5000, 2))
+    assert learned.y.tolist() == [works(x) for x in learned.X]
+    assert len(np.unique(learned.X, axis=0)) == 160
+    assert learned.region.feature_names == tuple(BOUNDS)
+    assert learned.region.is_bounded()
+    assert (learned.region.contains(X) != works(X.T)).mean() < 0.012  # 160 even calls give about 0.03
+
+
+@pytest.mark.parametrize(
+    ("solver", "kind"),
+    [(cp.PolytopeUnion(100, n_facets=4), cp.UnionRegion), (cp.LiftedPolytopeCV([10], n_terms=3), cp.LiftedRegion),
+     (cp.PolytopeSolver(100, n_facets=4, max_facet_features=1, monotonic_cst={"=load": -1}), cp.Polytope)],
+    ids=repr,
+)  # fmt: skip
+def test_any_solver_with_a_region_serves(solver, kind):
+    region = cp.learn_region(works, BOUNDS, n_calls=40, solver=solver).region
+    assert type(region) is kind
+    assert region.contains([[360, 3.2e-3], [900, 1e-3]]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("backend", "n_jobs", "error"), [("sequential", 1, KeyboardInterrupt), ("threading", 3, OSError)]
+)
+@pytest.mark.parametrize("fails_at", [4, 30])
+def test_no_call_is_lost_or_repeated_after_an_error(tmp_path, backend, n_jobs, error, fails_at):
+    first, second, log = Simulator(fails_at, error), Simulator(), tmp_path / "calls.csv"
+    with joblib.parallel_config(backend=backend), pytest.raises(error):
+        cp.learn_region(first, BOUNDS, n_calls=40, log=log, n_jobs=n_jobs)
+    assert sorted(pd.read_csv(log, float_precision="round_trip").iloc[:, :2].to_numpy().tolist()) == sorted(first.done)
+    learned = cp.learn_region(second, BOUNDS, n_calls=40, log=log)
+    assert sorted(learned.X.tolist()) == sorted(first.done + second.done)
+    assert len(np.unique(learned.X, axis=0)) == 40
+    assert log.read_text().startswith("""'=load,"gap, mm",accepted\n""")
+
+
+def test_the_result_does_not_depend_on_n_jobs():
+    with joblib.parallel_config(backend="threading"):
+        serial, spread = (cp.learn_region(works, BOUNDS, n_calls=30, n_jobs=n_jobs) for n_jobs in (1, 3))
+    assert serial.region == spread.region
+    assert (serial.X == spread.X).all()
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n0.0025;12"])
+def test_a_log_that_a_spreadsheet_saved_or_a_crash_tore_is_resumed(tmp_path, ending):
+    log = tmp_path / "calls.csv"
+    log.write_text("\ufeffRuns\n\nGap, mm;=load;Accepted\r\n0.003;360;TRUE\n;;\n0.001;900;0" + ending, encoding="utf-8")
+    assert cp.learn_region(works, BOUNDS, n_calls=3, log=log).X[:2].tolist() == [[360, 0.003], [900, 0.001]]
+    assert cp.learn_region(Simulator(1), BOUNDS, n_calls=3, log=log).y[:2].tolist() == [True, False]
+
+
+def test_what_is_wrong_is_refused_before_any_call(tmp_path):
+    (tmp_path / "other.csv").write_text("speed,accepted\n1,1\n")
+    (tmp_path / "damaged.csv").write_text('=load,"gap, mm",accepted\n1,x,1\n1,2,1\n')
+    cases = {
+        "other features": {"log": tmp_path / "other.csv"},
+        "line 2": {"log": tmp_path / "damaged.csv"},
+        "folder does not exist": {"log": tmp_path / "no" / "log.csv"},
+        "has a region": {"solver": SVC()},
+        "C must be": {"solver": cp.PolytopeSolver(-1)},
+        "low the less": {"bounds": {"a": (1, 1)}},
+        "n_calls must be": {"n_calls": 0},
+    }
+    for words, options in cases.items():
+        with pytest.raises((ValueError, TypeError, OSError), match=words):
+            cp.learn_region(Simulator(1, AssertionError), **{"bounds": BOUNDS} | options)
+    with pytest.raises(TypeError, match="True or False"):
+        cp.learn_region(lambda x: x[0] - 0.3, BOUNDS)
+
+
+def test_it_explores_until_the_answers_differ_and_says_if_they_never_do(capsys):
+    assert cp.learn_region(lambda x: x[0] > 885, BOUNDS, n_calls=100).y.sum() > 5
+    assert "calling" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="False for all 50 calls"):
+        learned = cp.learn_region(lambda x: False, BOUNDS, n_calls=50)
+    assert (learned.region, len(np.unique(learned.X, axis=0))) == (None, 50)
