@@ -38,3 +38,17 @@ def fitted(request):
     pipeline = make_pipeline(StandardScaler(), solver).fit(X[:600], y[:600])
     region = cp.region_of(pipeline, label)
     return SimpleNamespace(region=region, pipeline=pipeline, label=label, X=X[600:], inside=y[600:] == label)
+
+
+@pytest.fixture(scope="session")
+def people():
+    """A table with gaps, text, numbers that are levels, and a note that is different in every row."""
+    rng, rows = np.random.default_rng(0), 400
+    X = pd.DataFrame(
+        {"age": rng.uniform(18, 80, rows), "hours": rng.normal(40, 9, rows), "debt": rng.gamma(2, 5e3, rows)}
+    )
+    X["job"] = rng.choice(["clerk", "cook", "nurse", "smith"], rows, p=[0.4, 0.3, 0.2, 0.1])
+    X["sex"] = rng.choice(["f", "m"], rows)
+    risk = X["debt"] / 7e3 + np.abs(X["age"] - 45) / 20 + 1.5 * (X["job"] == "cook") + rng.normal(0, 0.3, rows)
+    X = X.mask(rng.random(X.shape) < 0.04).assign(floor=rng.integers(1, 3, rows), note=[f"n{k}" for k in range(rows)])
+    return X, (risk > risk.median()).to_numpy(dtype=int)

@@ -58,10 +58,11 @@ def test_blas_is_restored_when_the_first_fit_to_start_is_not_the_last_to_end():
 
 def test_a_limit_that_the_caller_holds_is_narrowed_and_given_back():
     with threadpoolctl.threadpool_limits(2):
-        threads = threading.active_count()
+        before, threads = blas_threads(), threading.active_count()
         with cores.borrowed():
             assert set(blas_threads()) == {1}
-        assert set(blas_threads()) == {2}
+        assert blas_threads() == before
+        assert max(before) == 2
         assert threading.active_count() <= threads
 
 

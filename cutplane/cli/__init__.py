@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from cutplane import __version__
 from cutplane.cli import demo, export, fit, plot, predict
+from cutplane.cli.wording import in_flags
 
 COMMANDS = {"fit": fit, "predict": predict, "export": export, "plot": plot, "demo": demo}
 
@@ -40,4 +41,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _say(kind: str, message: object) -> None:
-    print(f"cutplane: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
+    print(f"cutplane: {kind}: {in_flags(' '.join(str(message).split()))}", file=sys.stderr)

@@ -1,15 +1,37 @@
-"""Finding the table in a text file: its header, its separator and its cells."""
+"""Finding the table in a text file, and handing on its cells a chunk of rows at a time."""
 
 import csv
-import io
+import itertools
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-import pandas as pd
+from cutplane.files import NUMBER
 
 SEPARATORS = (",", ";", "\t", "|")
 HEADER_LINES = 50  # a title and notes may stand above the header, for up to this many lines
-MOST_CELLS = 10**8
+CHUNK_CELLS = 2**15  # of text, which a core's cache holds while it is turned into numbers
+SHOWN_NAMES = 20
+POSITION = re.compile(r"#([1-9][0-9]*)")
+NO_HEADER = "If the file has no header, add --no-header"
+
+Record = tuple[int, list[str]]  # a row's first line, counted from 1, and its cells
+
+
+class Chunk(NamedTuple):
+    """Some rows, by column. The cells may have spaces around them."""
+
+    lines: Sequence[int]
+    columns: Sequence[Sequence[str]]
+
+
+class Sheet(NamedTuple):
+    """A table that is read once. A column without a name has the empty one."""
+
+    header: list[str]
+    chunks: Iterator[Chunk]
 
 
 def folded(text: str) -> str:
@@ -17,74 +39,130 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def read_cells(text: str, wanted: Sequence[str], fewest: int) -> pd.DataFrame:
-    """The cells as text, indexed by line number. The header is the first line that has the ``wanted`` columns."""
-    lines = text.removeprefix("# ").split("\n")  # as NumPy writes a header
-    first, separator = _find_header("\n".join(lines[:HEADER_LINES]), wanted, fewest)
-    body = "\n".join(lines[first:])
-    starts, lengths = zip(*((start, len(fields)) for start, fields in _records(body, separator)), strict=True)
-    width = max(lengths)
-    if width * len(lines) > MOST_CELLS:
-        raise ValueError(f"it has {len(lines):,} lines of up to {width:,} cells, and the limit is {MOST_CELLS:,} cells")
-    options = {"dtype": str, "keep_default_na": False, "skip_blank_lines": False, "skipinitialspace": True}
-    cells = pd.read_csv(io.StringIO(body), sep=separator, names=range(width), **options)
-    cells = cells.fillna("").apply(lambda column: column.str.strip()).set_axis([first + 1 + start for start in starts])
-    header = cells.iloc[0].tolist()
-    cells = cells.iloc[1:]
-    filled = cells != ""
-    named = max(k for k, name in enumerate(header) if name) + 1
-    if (overfull := filled.iloc[:, named:].any(axis=1)).any():
-        raise ValueError(
-            f"line {overfull.idxmax()} has more cells than the header's {named}. Name every column, and quote any cell "
-            f"that holds {separator!r}"
-        )
-    if (short := filled.any(axis=1) & (pd.Series(lengths[1:], cells.index) < named)).any():
-        raise ValueError(f"line {short.idxmax()} has fewer cells than the header's {named}")
-    used = [k for k in range(named) if header[k] or filled[k].any()]
-    return cells.loc[filled.any(axis=1), used].set_axis([header[k] for k in used], axis=1)
+def tidy(cell: str) -> str:
+    """Without the spaces around it, and with one spelling of accents."""
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def position(name: str) -> int | None:
+    """The column, counted from 0, that ``#N`` stands for."""
+    return int(match[1]) - 1 if (match := POSITION.fullmatch(name)) else None
 
 
 def find_column(names: Sequence[str], name: str) -> int:
-    """The column of this name, or failing that, the one that differs from it only in case or spacing."""
+    """The column of this name; failing that, the one that differs only in case or spacing, or that ``#N`` counts to."""
     places = [k for k, each in enumerate(names) if each == name]
     places = places or [k for k, each in enumerate(names) if folded(each) == folded(name)]
+    if not places and (place := position(name)) is not None and place < len(names):
+        return place
     if len(places) != 1:
-        raise ValueError(f"it has {len(places) or 'no'} columns called {name!r}; the header is {list(names)}")
+        raise ValueError(f"it has {len(places) or 'no'} columns called {name!r}; {_about(names)}")
     return places[0]
 
 
-def _find_header(text: str, wanted: Sequence[str], fewest: int) -> tuple[int, str]:
-    """The header's line, counted from 0, and the separator. A title may name a column too, but no numbers follow it."""
+def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], fewest: int) -> Sheet:
+    """The header is the first line that has the ``wanted`` names, and at least so many in all."""
+    head = [head[0].removeprefix("# "), *head[1:]]  # as NumPy writes a header
+    first, separator = _find_start(head, wanted, fewest)
+    records = _records(itertools.chain(head[first:], rest), separator, first)
+    header = [tidy(name) for name in next(records)[1]]
+    while not header[-1]:
+        header.pop()
+    sample = list(itertools.islice(records, HEADER_LINES))
+    records = itertools.chain(sample, records)
+    if _has_row_names([cells for _, cells in sample], len(header)):
+        warnings.warn("The header is one name short, so the first column is taken as the rows' names.", stacklevel=1)
+        records = ((line, cells[1:]) for line, cells in records)
+    return Sheet(header, _chunks(records, len(header), separator))
+
+
+def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
+    """The columns are called #1, #2 and so on."""
+    first, separator = _find_start(head, (), fewest)
+    if skipped := [line for line in head[:first] if line.strip(" \n" + "".join(SEPARATORS))]:
+        warnings.warn(f"The table starts on line {first + 1}, so {skipped[0].strip()[:40]!r} is skipped.", stacklevel=1)
+    records = _records(itertools.chain(head[first:], rest), separator, first)
+    sample = list(itertools.islice(records, HEADER_LINES))
+    filled = max(k + 1 for _, cells in sample for k, cell in enumerate(cells) if cell.strip())
+    width = max(fewest, min(filled, len(sample[0][1])))
+    return Sheet([f"#{k + 1}" for k in range(width)], _chunks(itertools.chain(sample, records), width, separator))
+
+
+def _has_row_names(rows: list[list[str]], names: int) -> bool:
+    """As R writes a table: every row has one cell more than the header, and the first is different in each."""
+    longer = bool(rows) and all(len(cells) == names + 1 for cells in rows) and any(cells[-1].strip() for cells in rows)
+    return longer and len({cells[0] for cells in rows}) == len(rows)
+
+
+def _chunks(records: Iterator[Record], width: int, separator: str) -> Iterator[Chunk]:
+    while some := list(itertools.islice(records, 1 + CHUNK_CELLS // width)):
+        lines, rows = zip(*some, strict=True)
+        if set(map(len, rows)) != {width}:
+            rows = tuple(_fitted(line, cells, width, separator) for line, cells in some)
+        yield Chunk(lines, list(zip(*rows, strict=True)))
+
+
+def _fitted(line: int, cells: list[str], width: int, separator: str) -> list[str]:
+    if len(cells) < width:
+        raise ValueError(f"line {line} has fewer cells than the header's {width}")
+    if "".join(cells[width:]).strip():
+        raise ValueError(
+            f"line {line} has more cells than the header's {width}. Name every column, and quote any cell that holds "
+            f"{separator!r}"
+        )
+    return cells[:width]
+
+
+def _find_start(head: list[str], wanted: Sequence[str], fewest: int) -> tuple[int, str]:
+    """The table's first line, counted from 0, and its separator.
+
+    A title may name a column too, but the next line has another number of cells, or no numbers.
+    """
     keys = {folded(name) for name in wanted}
-    nearest = list[str]()
+    nearest: list[str] = []
     found = []
     for separator in (*SEPARATORS, " "):
-        rows = [(start, [f.strip() for f in fields if f.strip()]) for start, fields in _records(text, separator)]
-        rows = [row for row in rows if row[1]]
-        for (start, names), (_, below) in zip(rows, [*rows[1:], (0, [])], strict=False):
-            if keys <= set(map(folded, names)) and len(names) >= fewest:
-                numbers_follow = not keys or any(field.lstrip("+-.")[:1].isdigit() for field in below)
-                found.append((separator == " ", not numbers_follow, start, -len(names), separator))
+        rows = list(_records(head, separator, 0))
+        for (line, cells), (_, below) in itertools.pairwise([*rows, (0, [])]):
+            names = [cell.strip() for cell in cells if cell.strip()]
+            if keys <= set(map(folded, names)) and len(names if keys else cells) >= fewest:
+                found.append((_doubts(cells, below, separator, bool(keys)), line - 1, -len(names), separator))
             elif separator != " ":
                 nearest = max(nearest, names, key=lambda row: (len(keys & set(map(folded, row))), len(row)))
     if found:
-        return min(found)[2], min(found)[4]
+        _, first, _, separator = min(found)
+        return first, separator
     if not nearest:
         raise ValueError("it is empty")
     if missing := [name for name in wanted if folded(name) not in map(folded, nearest)]:
-        raise ValueError(
-            f"it has no column called {', '.join(map(repr, missing))}; the header seems to be {nearest[:20]}"
-        )
-    raise ValueError(f"it needs at least {fewest} columns; the header seems to be {nearest[:20]}")
+        raise ValueError(f"it has no column called {', '.join(map(repr, missing))}; {_about(nearest)}")
+    raise ValueError(f"it needs at least {fewest} columns; {_about(nearest)}")
 
 
-def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, counted from 0, and its cells. pandas tells neither a row's line nor its length."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    start = 0
+def _doubts(cells: list[str], below: list[str], separator: str, has_the_names: bool) -> tuple[bool, ...]:
+    """Reasons to think that a line does not start the table, the gravest first."""
+    undivided = separator == " " or (len(cells) == 1 and not has_the_names)
+    filled, filled_below = (sum(bool(cell.strip()) for cell in row) for row in (cells, below))
+    fits = not below or (len(below) - len(cells) in (0, 1) and 2 * filled > filled_below)
+    numbers_follow = has_the_names and any(cell.strip().lstrip("+-.")[:1].isdigit() for cell in below)
+    return undivided, not (fits or numbers_follow)
+
+
+def _about(header: Sequence[str]) -> str:
+    has_numbers = any(re.fullmatch(NUMBER, name) for name in header)
+    return (
+        f"the header seems to be {list(header[:SHOWN_NAMES])}" + f". {NO_HEADER}, and count columns as #N" * has_numbers
+    )
+
+
+def _records(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Record]:
+    """The rows that are not empty."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = skipped + 1
     try:
-        for fields in reader:
-            yield start, fields
-            start = reader.line_num
+        for cells in reader:
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield line, cells
+            line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"line {start + 1} starts a cell that does not end. Look for a stray quote") from error
+        raise ValueError(f"line {line} starts a cell that does not end. Look for a stray quote") from error

@@ -10,7 +10,6 @@ from cutplane.export.c import DTYPES
 from cutplane.files import write_text
 from cutplane.region import storage
 from cutplane.region.base import Region
-from cutplane.region.geometry import GIVE_A_BOX
 from cutplane.region.saved import labelled_regions
 
 WRITERS = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
@@ -51,10 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     elif options:
         raise ValueError(f"--{next(iter(options))} is for --format c or h.")
     else:
-        try:
-            WRITERS[arguments.format](chosen, output)
-        except ValueError as error:
-            raise ValueError(str(error).replace(GIVE_A_BOX, "Give each its own --clip COL LOW HIGH.")) from error
+        WRITERS[arguments.format](chosen, output)
     print(f"Saved {output}.")
 
 

@@ -8,29 +8,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from cutplane.arrays import Floats
 from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen
 from cutplane.cli.saved import check_output, find_label
-from cutplane.cli.tables import Table, add_format_arguments, read_table
-from cutplane.estimators.inputs import check_magnitude
+from cutplane.cli.sources import Table, add_format_arguments
+from cutplane.cli.training import read_training, warn_of_near_misses
+from cutplane.estimators.inputs import check_magnitude, check_size
 from cutplane.estimators.units import region_of
 from cutplane.region import storage
-from cutplane.region.features import Features
+from cutplane.region.base import Region
+from cutplane.region.polytope import Polytope
+from cutplane.region.text import rules
 
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
+HELD_OUT = 0.25
+SHOWN_NAMES = 12
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Whatever is not given is cross-validated."""
-    parser.add_argument("file", type=Path, help="a table with a header, or a file in LIBSVM format")
-    parser.add_argument("--target", metavar="COL", help="the column of labels; LIBSVM files need none")
+    parser.add_argument("file", type=Path, help="a table, or a file in LIBSVM format")
+    parser.add_argument("--target", metavar="COL", help="the column of labels, by name or as #N; LIBSVM needs none")
     parser.add_argument("--inner", metavar="LABEL", help="the class inside; by default, whichever does better")
     add_model_arguments(parser)
     parser.add_argument("--ignore", action="append", default=[], metavar="COL", help="leave a column out; may repeat")
+    parser.add_argument(
+        "--category", action="append", default=[], metavar="COL", help="read numbers as levels; may repeat"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json")
     add_format_arguments(parser)
 
@@ -39,41 +48,54 @@ def run(arguments: argparse.Namespace) -> None:
     """Choose the settings on three quarters of the rows, measure on the rest, and save a fit to all of them."""
     check_output(arguments.output, arguments.file)
     check_model_arguments(arguments)
-    table = read_table(arguments.file, arguments, target=arguments.target, names=None, needs_labels=True)
+    table = read_training(arguments.file, arguments)
     X, y, inner = _task(table, arguments.inner)
     X_train, X_held, y_train, y_held = train_test_split(
-        X, y, test_size=0.25, stratify=pd.factorize(y)[0], random_state=0
+        X, y, test_size=HELD_OUT, stratify=pd.factorize(y)[0], random_state=0
     )
-    scaler = StandardScaler().fit(X_train)
+    encoder = _encoder(X)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-        solver = chosen(scaler.transform(X_train), y_train, inner, table.names, arguments)
-    wrong = solver.predict(scaler.transform(X_held)) != y_held
-    model = make_pipeline(StandardScaler(), clone(solver)).fit(X, y)
+        solver = chosen(encoder.fit_transform(X_train), y_train, inner, _feature_names(X), arguments)
+        wrong = solver.predict(encoder.transform(X_held)) != y_held
+    model = make_pipeline(clone(encoder), clone(solver)).fit(X, y)
     final = model[-1]
     first = inner or getattr(final, "inner_class_", final.classes_[0])
     labels = sorted(final.classes_, key=lambda label: label != first)
     regions = [region_of(model, label) for label in (labels if len(labels) > 2 else labels[:1])]
-    features = Features(len(table.names), table.names)
-    storage.write(arguments.output, storage.Record([r._form for r in regions], features, tuple(labels), table.target))
+    record = storage.Record([region._form for region in regions], regions[0]._features, tuple(labels), table.target)
+    storage.write(arguments.output, record)
 
-    print(f"{len(y):,} rows; features: {', '.join(table.names[:12])}{', ...' * (len(table.names) > 12)}")
-    print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own region'}\nC: {final.C:.4g}")
-    sizes = [region._form.own.size or region._form.terms.size or region._form.facets.size for region in regions]
-    print(f"{'cells' if arguments.union else 'terms' if arguments.terms else 'facets'}: {', '.join(map(str, sizes))}")
-    print(f"gap: {final.dual_gap_:.1e} ({final.status_})")
+    print(f"{len(y):,} rows; features: {', '.join(X.columns[:SHOWN_NAMES])}{', ...' * (X.shape[1] > SHOWN_NAMES)}")
+    _print_model(final, regions, labels)
     for label in labels:
         mine = wrong[y_held == label]
         print(f"held-out error of class {label}: {mine.mean():.2%} ({mine.sum()} of {len(mine)})")
     print(f"Saved {arguments.output}, refitted on all rows.")
 
 
-def _task(table: Table, inner: str | None) -> tuple[Floats, Any, str | None]:
+def _print_model(final: Any, regions: list[Region], labels: list[str]) -> None:
+    for label, region in zip(labels, regions, strict=False):
+        print(
+            f"class {label}: {rules(region._form.facets, region._features) if isinstance(region, Polytope) else region}"
+        )
+    noun = {"polytope": "facets", "union": "cells", "lifted": "terms"}[regions[0]._kind]
+    sizes = [form.own.size or form.terms.size or form.facets.size for form in (region._form for region in regions)]
+    print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own region'}")
+    print(f"C: {final.C:.4g}")
+    print(f"{noun}: {', '.join(map(str, sizes))}")
+    print(f"gap: {final.dual_gap_:.1e} ({final.status_})")
+
+
+def _task(table: Table, inner: str | None) -> tuple[pd.DataFrame, Any, str | None]:
     """The rows in an order that does not depend on the file's. With ``--inner``, all other classes become one."""
-    check_magnitude(table.X, "The table")
-    y = table.y
-    labels = sorted(set(table.y))
+    X, y = table.X, table.y
+    check_size(len(X), len(_feature_names(X)), "With a feature for each level, the table")
+    sortable = X.apply(lambda column: column if column.dtype != object else pd.factorize(column, sort=True)[0])
+    check_magnitude(np.nan_to_num(sortable.to_numpy()), "The table")
     if inner is not None:
+        labels = sorted(set(y))
         inner = find_label(labels, inner)
+        warn_of_near_misses(table, inner)
         y = np.where(y == inner, y, f"not {inner}") if len(labels) > 2 else y
     classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     if len(classes) < 2:
@@ -83,5 +105,28 @@ def _task(table: Table, inner: str | None) -> tuple[Floats, Any, str | None]:
             f"Class {classes[counts.argmin()]!r}, one of {len(classes)}, has only {counts.min()} of the "
             f"{FEWEST_ROWS} rows that a class needs. Correct that label, or check --target."
         )
-    order = np.lexsort([codes, *table.X.T])
-    return table.X[order], y[order], inner
+    order = np.lexsort([codes, *sortable.to_numpy().T])
+    return X.iloc[order], y[order], inner
+
+
+def _encoder(X: pd.DataFrame) -> Any:
+    """Numbers first, standardised, and then an indicator for each level. Clean numbers need only the first part."""
+    numbers, texts = _by_kind(X)
+    if not texts and X.notna().all(axis=None):
+        return StandardScaler()
+    levels = [sorted(X[name].dropna().unique()) for name in texts]  # the same for any part of the rows
+    one_hot = OneHotEncoder(categories=levels, handle_unknown="ignore", sparse_output=False)
+    for_numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
+    for_texts = make_pipeline(SimpleImputer(strategy="most_frequent", keep_empty_features=True), one_hot)
+    return ColumnTransformer([("numbers", for_numbers, numbers), ("texts", for_texts, texts)])
+
+
+def _feature_names(X: pd.DataFrame) -> list[str]:
+    """In the encoder's order."""
+    numbers, texts = _by_kind(X)
+    return numbers + [f"{name}={level}" for name in texts for level in sorted(X[name].dropna().unique())]
+
+
+def _by_kind(X: pd.DataFrame) -> tuple[list[str], list[str]]:
+    is_text = X.dtypes == np.dtype(object)
+    return X.columns[~is_text].tolist(), X.columns[is_text].tolist()

@@ -31,6 +31,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-facet-features", type=int, metavar="M", help="the most features in any one facet")
     for flag, effect in [("--increasing", "never helps a point in"), ("--decreasing", "never takes a point out")]:
         parser.add_argument(flag, action="append", default=[], metavar="COL", help=f"more of this {effect}; may repeat")
+    parser.add_argument("--class-weight", choices=["balanced"], help="make errors on a rare class cost more")
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument("--terms", type=int, metavar="T", help="for a round class: a sum of T absolute values")
     kinds.add_argument("--union", action="store_true", help="for classes that are not convex: up to K cells each")
@@ -57,15 +58,17 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
 
 def chosen(X: Floats, y: Any, inner: str | None, names: Sequence[str], arguments: argparse.Namespace) -> Any:
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
+    options: dict[str, Any] = {"class_weight": arguments.class_weight}
+    scoring = "balanced_accuracy" if arguments.class_weight else None  # or tuning would undo the weights
     if arguments.union:
-        return _union(X, y, arguments.C, arguments.facets)
+        return _union(X, y, arguments.C, arguments.facets, scoring, **options)
     if arguments.terms:
-        return _lifted(X, y, inner, arguments.C, arguments.terms)
-    options = {
+        return _lifted(X, y, inner, arguments.C, arguments.terms, scoring, **options)
+    options |= {
         "max_facet_features": arguments.max_facet_features,
         "monotonic_cst": _directions(names, y, inner, arguments),
     }
-    return _polytope(X, y, inner, arguments.C, arguments.facets, **options)
+    return _polytope(X, y, inner, arguments.C, arguments.facets, scoring, **options)
 
 
 def _directions(names: Sequence[str], y: Any, inner: str | None, arguments: argparse.Namespace) -> list[int] | None:
@@ -80,29 +83,33 @@ def _directions(names: Sequence[str], y: Any, inner: str | None, arguments: argp
     return [sign if inner == min(y) else -sign for sign in signs] if any(signs) else None
 
 
-def _polytope(X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None, **options: Any) -> Any:
+def _polytope(
+    X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None, scoring: Any, **options: Any
+) -> Any:
     options |= {"inner": inner or "auto", "verbose": True}
     if C is not None and facets is not None and (inner is not None or np.isinf(C)):
         return PolytopeSolver(C, n_facets=facets, **options).fit(X, y)
-    search = PolytopeSolverCV(ROUGH_CS if C is None else [C], n_facets=facets or FIRST_BUDGET, **options).fit(X, y)
+    search = PolytopeSolverCV(
+        ROUGH_CS if C is None else [C], n_facets=facets or FIRST_BUDGET, scoring=scoring, **options
+    ).fit(X, y)
     if facets is None:
         Cs = [search.C_ / REFINEMENT, search.C_ * REFINEMENT] if C is None else [C]
         search.set_params(Cs=Cs, n_facets=BUDGETS, inner=getattr(search, "inner_class_", None)).fit(X, y)
     return search.best_estimator_
 
 
-def _lifted(X: Floats, y: Any, inner: str | None, C: float | None, terms: int, **options: Any) -> Any:
+def _lifted(X: Floats, y: Any, inner: str | None, C: float | None, terms: int, scoring: Any, **options: Any) -> Any:
     options |= {"n_terms": terms, "inner": inner or "auto", "verbose": True}
     if C is None:
-        return LiftedPolytopeCV(**options).fit(X, y).best_estimator_
+        return LiftedPolytopeCV(scoring=scoring, **options).fit(X, y).best_estimator_
     return LiftedPolytope(C, **options).fit(X, y)
 
 
-def _union(X: Floats, y: Any, C: float | None, facets: int | None, **options: Any) -> Any:
+def _union(X: Floats, y: Any, C: float | None, facets: int | None, scoring: Any, **options: Any) -> Any:
     model = PolytopeUnion(C or 1.0, n_facets=facets or FIRST_BUDGET, **options)
     for name, given, values in [("C", C, UNION_CS), ("n_facets", facets, UNION_BUDGETS)]:
         if given is None:
             folds = StratifiedKFold(3, shuffle=True, random_state=0)
-            search = GridSearchCV(model, {name: values}, cv=folds, refit=False, error_score="raise")
+            search = GridSearchCV(model, {name: values}, scoring=scoring, cv=folds, refit=False, error_score="raise")
             model.set_params(**search.fit(X, y).best_params_)
     return model.set_params(verbose=True).fit(X, y)

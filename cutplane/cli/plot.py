@@ -2,9 +2,14 @@
 
 import argparse
 from pathlib import Path
+from typing import Any, cast
 
-from cutplane.cli.saved import check_output, chosen_region, find_feature, read_rows
-from cutplane.cli.tables import add_format_arguments
+import numpy as np
+
+from cutplane.cli.delimited import tidy
+from cutplane.cli.matching import read_rows
+from cutplane.cli.saved import check_output, chosen_region, find_feature
+from cutplane.cli.sources import add_format_arguments
 from cutplane.files import replacing
 from cutplane.region import storage
 
@@ -32,7 +37,10 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(output, arguments.model, arguments.file)
     X = y = None
     if arguments.file:
-        X, _, y, *_ = read_rows(record, arguments.file, arguments, arguments.target, record.target)
+        parts = list(read_rows(record.features, arguments.file, arguments, arguments.target, record.target))
+        X = np.concatenate([part.X for part in parts])
+        if parts[0].labels is not None:
+            y = np.array([tidy(label) for part in parts for label in cast(Any, part.labels)], dtype=object)
     names = record.features.labels
     features = [find_feature(names, name) for name in arguments.features] if arguments.features else (0, 1)
     from matplotlib.figure import Figure

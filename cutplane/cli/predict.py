@@ -2,17 +2,21 @@
 
 import argparse
 import csv
+import io
+import itertools
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
-import numpy as np
-
-from cutplane.cli.saved import read_rows
-from cutplane.cli.tables import add_format_arguments
+from cutplane.cli.matching import read_rows
+from cutplane.cli.sources import add_format_arguments
 from cutplane.files import as_cell
 from cutplane.region import storage
-from cutplane.region.classes import winners
+from cutplane.region.classes import class_scores
 from cutplane.region.saved import regions
+
+SPOOLED_BYTES = 2**24  # of output that is held in memory; more waits in a temporary file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +27,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """With a polytope for each class, the violation is that of the least violated one."""
+    """With a region for each class, the violation is that of the least violated one.
+
+    Nothing is printed until the last row has been read, so that a late error leaves no half of a result.
+    """
     record = storage.read(arguments.model)
-    table = read_rows(record, arguments.file, arguments)
-    violations = np.array([region.violation(table.X) for region in regions(record)])
-    chosen = winners(regions(record), table.X) if len(violations) > 1 else (violations[0] > 0).astype(int)
-    labels = [as_cell(label) for label in record.labels or ("inside", "outside")]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([as_cell(record.target or "label"), "violation", "line"])
-    rows = zip(chosen, violations.min(axis=0), [*map(str, table.lines)] or [""] * len(chosen), strict=True)
-    writer.writerows((labels[k], f"{violation:.6g}", line) for k, violation, line in rows)
+    found = regions(record)
+    labels = [_field(label) for label in record.labels or ("inside", "outside")]
+    with tempfile.SpooledTemporaryFile(
+        SPOOLED_BYTES, "w+", encoding="utf-8", errors="surrogatepass", newline=""
+    ) as spool:
+        spool.write(f"{_field(record.target or 'label')},violation,line\n")
+        for X, lines, _ in read_rows(record.features, arguments.file, arguments):
+            scores = class_scores(found, X)
+            chosen = scores.argmax(axis=1) if len(found) > 1 else scores[:, 0] < 0
+            rows = zip(
+                chosen.tolist(), (0.0 - scores.max(axis=1)).tolist(), lines or itertools.repeat(""), strict=False
+            )
+            spool.write("".join([f"{labels[label]},{violation:.6g},{line}\n" for label, violation, line in rows]))
+        spool.seek(0)
+        shutil.copyfileobj(spool, sys.stdout)
+
+
+def _field(text: str) -> str:
+    """Quoted as CSV needs, and never a formula."""
+    line = io.StringIO()
+    csv.writer(line).writerow([as_cell(text)])
+    return line.getvalue().removesuffix("\r\n")

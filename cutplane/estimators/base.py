@@ -13,7 +13,9 @@ from sklearn.utils import Tags, check_random_state
 from cutplane.arrays import Floats
 from cutplane.estimators.parameters import RULES, Rule, check_parameters
 from cutplane.estimators.reports import progress_bar, unfinished_message
+from cutplane.region.features import Features, Training
 from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.stopping import StopRule
 from cutplane.threads import cores
 
@@ -68,6 +70,16 @@ class CertifiedEstimator(BaseEstimator):
         self.n_iter_ = max(len(outcome.history) for outcome in outcomes)
         self.method_ = " | ".join(dict.fromkeys(fit.method for fit in fits))
         return [] if worst.status == "optimal" else [ConvergenceWarning(unfinished_message(worst, stop, X))]
+
+    def _note_features(self, rows: Rows) -> None:
+        """What a region keeps of the training rows, to put its weightiest terms first."""
+        means = np.average(rows.X, axis=0, weights=rows.copies)
+        spreads = np.sqrt(np.average((rows.X - means) ** 2, axis=0, weights=rows.copies))
+        self._training = Training(means + rows.centre, spreads)
+
+    def _features_of(self, size: int) -> Features:
+        features = Features.named(size, getattr(self, "feature_names_in_", None))
+        return features._replace(training=getattr(self, "_training", None))
 
     def _adopt(self, fitted: "CertifiedEstimator", *except_for: str) -> None:
         """Take over the fitted attributes of an estimator that this one wraps."""

@@ -1,21 +1,65 @@
-"""The steps of a pipeline as affine maps."""
+"""The earlier steps of a pipeline as one affine map, from a raw table's numbers and indicators.
+
+Each step is followed in turn. At any point, each of its inputs is a known combination of *sources*: at first the raw
+columns, and after an encoder also the indicators that it has made of them.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
+from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA, IncrementalPCA, TruncatedSVD
+from sklearn.feature_selection import SelectorMixin
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    RobustScaler,
+    StandardScaler,
+)
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats
+from cutplane.estimators.encoders import category_of, refusal
+from cutplane.region.columns import Category, Column, Number
+from cutplane.region.features import Features
+
+SCALERS = StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler
+PROJECTIONS = PCA, IncrementalPCA, TruncatedSVD
 
 
 class Affine(NamedTuple):
-    """``matrix @ x + shifts``."""
+    """``matrix @ sources + shifts``. Sources that were made later are missing from the right of the matrix."""
 
     matrix: Any
     shifts: Floats
+
+    def take(self, rows: Any) -> "Affine":
+        """Some of its outputs."""
+        return Affine(self.matrix[rows], self.shifts[rows])
+
+    def then(self, matrix: Any, shifts: Floats) -> "Affine":
+        """Followed by another."""
+        matrix = sp.csr_array(matrix, dtype=np.float64)
+        return Affine(sp.csr_array(matrix @ self.matrix), matrix @ self.shifts + shifts)
+
+    def widened(self, sources: int) -> Any:
+        """The matrix over so many sources."""
+        matrix = self.matrix.copy()
+        matrix.resize(len(self.shifts), sources)
+        return matrix
+
+
+class Gap(NamedTuple):
+    """What an imputer does to a raw column."""
+
+    fill: Any
+    markers: tuple[Any, ...]
 
 
 def steps_of(name: str, model: Any) -> list[tuple[str, Any]]:
@@ -27,17 +71,166 @@ def steps_of(name: str, model: Any) -> list[tuple[str, Any]]:
     return [(name, model)]
 
 
-def affine_map(name: str, step: Any) -> Affine:
-    """What a fitted step does to a row."""
-    kind = type(step)
-    if kind not in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler) or getattr(step, "clip", False):
-        raise ValueError(
-            f"Step {name!r} ({kind.__name__}) cannot be folded into the region. Only StandardScaler, MinMaxScaler, "
-            "MaxAbsScaler and RobustScaler can, without clipping."
+def folded(steps: list[tuple[str, Any]]) -> tuple[Affine, Features]:
+    """The map from a region's features to the last step's output, and those features."""
+    name, first = steps[0]
+    if not hasattr(first, "n_features_in_"):
+        check_is_fitted(first)
+        raise refusal(name, first)
+    trace = _Trace(Features.named(first.n_features_in_, getattr(first, "feature_names_in_", None)))
+    size = first.n_features_in_
+    return trace.finished(trace.through(steps, Affine(sp.eye_array(size, format="csr"), np.zeros(size))))
+
+
+class _Trace:
+    def __init__(self, raw: Features) -> None:
+        self._raw = raw
+        self._sources = raw.size
+        self._categories: dict[int, tuple[Category, int]] = {}  # by raw column, with its first indicator's source
+        self._fills: dict[int, Gap] = {}  # for each stand-in source: a raw column once its gaps are filled
+        self._origins = list(range(raw.size))  # each source's raw column
+        self._needed: set[int] = set()  # raw columns that a step reads, though it may give them no weight
+
+    def through(self, steps: list[tuple[str, Any]], inputs: Affine) -> Affine:
+        for name, step in steps:
+            inputs = self._step(name, step, inputs)
+        return inputs
+
+    def _step(self, name: str, step: Any, inputs: Affine) -> Affine:
+        kind = type(step)
+        if kind is FunctionTransformer and step.func is None:  # what a ColumnTransformer makes of "passthrough"
+            return inputs
+        known = kind in (*SCALERS, *PROJECTIONS, ColumnTransformer, SimpleImputer, OneHotEncoder)
+        if not (known or isinstance(step, SelectorMixin)) or getattr(step, "clip", False):
+            raise refusal(name, step)
+        check_is_fitted(step)
+        if kind is ColumnTransformer:
+            return self._side_by_side(step, inputs)
+        if kind is SimpleImputer:
+            return self._imputed(name, step, inputs)
+        if kind is OneHotEncoder:
+            return self._encoded(name, step, inputs)
+        if isinstance(step, SelectorMixin):
+            self._needed.update(self._origins[source] for source in inputs.matrix.indices)
+            return inputs.take(step.get_support(indices=True))
+        return inputs.then(*(_scaling(step) if kind in SCALERS else _projection(step)))
+
+    def _side_by_side(self, step: ColumnTransformer, inputs: Affine) -> Affine:
+        parts = []
+        for name, transformer, columns in step.transformers_:
+            places = _places(step, columns)
+            if len(places) and transformer != "drop":
+                steps = [] if transformer == "passthrough" else steps_of(name, transformer)
+                part = self.through(steps, inputs.take(places))
+                weight = (step.transformer_weights or {}).get(name, 1.0)
+                parts.append(Affine(part.matrix * weight, part.shifts * weight))
+        matrix = sp.vstack([part.widened(self._sources) for part in parts], format="csr")
+        return Affine(matrix, np.concatenate([part.shifts for part in parts]))
+
+    def _imputed(self, name: str, step: SimpleImputer, inputs: Affine) -> Affine:
+        """Each column that could still have a gap gives way to a new source, which stands for it filled."""
+        if step.add_indicator:
+            raise refusal(name, step, "it adds indicators of gaps")
+        marker = step.missing_values
+        markers = (None,) if marker is pd.NA else () if marker != marker else (np.asarray(marker).item(),)
+        kept = np.flatnonzero(~pd.isna(step.statistics_))
+        inputs = inputs.take(kept)
+        matrix = inputs.matrix.copy()
+        for row, fill in enumerate(step.statistics_[kept].tolist()):
+            entries = range(matrix.indptr[row], matrix.indptr[row + 1])
+            is_raw = len(entries) == 1 and matrix.indices[entries[0]] < self._raw.size
+            is_plain = is_raw and (matrix.data[entries[0]], inputs.shifts[row]) == (1, 0)
+            if markers and marker is not pd.NA and not is_plain:
+                raise refusal(name, step, "its marker of gaps is looked for in a column that has been changed")
+            if is_raw:
+                fill = fill if is_plain else (fill - inputs.shifts[row]) / matrix.data[entries[0]]
+                self._fills[self._sources] = Gap(fill, markers)
+                matrix.indices[entries[0]] = self._new_sources(int(matrix.indices[entries[0]]), 1)
+        return Affine(
+            sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(kept), self._sources)), inputs.shifts
         )
-    check_is_fitted(step)
-    if kind is MinMaxScaler:
-        return Affine(sp.diags_array(step.scale_), step.min_)
+
+    def _encoded(self, name: str, step: OneHotEncoder, inputs: Affine) -> Affine:
+        if (np.diff(inputs.matrix.indptr) != 1).any() or (inputs.matrix.data != 1).any() or inputs.shifts.any():
+            raise refusal(name, step, "it encodes a column that has been changed")
+        blocks = []
+        first = self._sources
+        for place, source in enumerate(inputs.matrix.indices.tolist()):
+            origin = self._origins[source]
+            if origin in self._categories:
+                raise refusal(name, step, f"the column {self._raw.labels[origin]!r} is encoded twice")
+            category, block = category_of(name, step, place, self._raw.labels[origin], self._fills.get(source))
+            self._categories[origin] = category, self._new_sources(origin, len(category.levels))
+            blocks.append(block)
+        matrix = sp.block_diag(blocks, format="csr")
+        matrix = sp.hstack([sp.csr_array((matrix.shape[0], first)), matrix], format="csr")
+        return Affine(sp.csr_array(matrix), np.zeros(matrix.shape[0]))
+
+    def _new_sources(self, origin: int, count: int) -> int:
+        self._origins += [origin] * count
+        self._sources += count
+        return self._sources - count
+
+    def finished(self, outputs: Affine) -> tuple[Affine, Features]:
+        """Describe each raw column that is used, and put the sources in the order of their features."""
+        matrix = outputs.widened(self._sources)
+        used: dict[int, list[int]] = {}
+        for source in np.unique(matrix.indices).tolist():
+            used.setdefault(self._origins[source], []).append(source)
+        categories = {origin: category for origin, (category, _) in self._categories.items()}
+        keeps_width = all(len(each.shown) == 1 for each in categories.values())
+        columns: list[Column] = []
+        sources: list[list[int]] = []  # of each feature
+        for origin, name in enumerate(self._raw.labels):
+            if origin in categories:
+                category, first = self._categories[origin]
+                if any(not first <= source < first + len(category.levels) for source in used.get(origin, [])):
+                    raise ValueError(
+                        f"The column {name!r} is used as a number and as a category, so it cannot be folded."
+                    )
+                if keeps_width and not any(isinstance(level, str) for level in category.levels):
+                    category = category._replace(dropped=None)  # or a raw row would look like an encoded one
+                columns.append(category)
+                sources += [[first + place] for place in category.shown]
+            elif origin in used or origin in self._needed or self._raw.names is None:
+                columns.append(self._number(name, origin, used.get(origin, [])))
+                sources.append(used.get(origin, []))
+        places = np.repeat(np.arange(len(sources)), [len(each) for each in sources])
+        flat = [source for each in sources for source in each]
+        gather = sp.csr_array((np.ones(len(flat)), (flat, places)), shape=(self._sources, len(sources)))
+        return Affine(matrix @ gather, outputs.shifts), Features.of_columns(columns, self._raw.names is not None)
+
+    def _number(self, name: str, origin: int, sources: list[int]) -> Number:
+        if not sources:
+            return Number(name, ignored=origin not in self._needed or self._origins.count(origin) > 1)
+        gaps = {self._fills.get(source) for source in sources}
+        if len(gaps - {None}) > 1:
+            raise ValueError(f"The gaps of the column {name!r} are filled in two ways, so it cannot be folded.")
+        gap = None if None in gaps else gaps.pop()
+        return Number(name) if gap is None else Number(name, float(gap.fill), gap.markers)
+
+
+def _places(step: ColumnTransformer, columns: Any) -> Any:
+    """Of the columns that were given to one transformer."""
+    places = pd.Series(np.arange(step.n_features_in_), getattr(step, "feature_names_in_", None))
+    keys = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns).tolist()
+    by_name = any(isinstance(key, str) for key in keys)
+    if not isinstance(columns, slice):
+        columns = keys
+    return (places.loc if by_name else places.iloc)[columns].to_numpy()
+
+
+def _scaling(step: Any) -> tuple[Any, Floats]:
+    if type(step) is MinMaxScaler:
+        return sp.diags_array(step.scale_), step.min_
     factors = np.ones(step.n_features_in_) if step.scale_ is None else 1 / step.scale_.astype(np.float64)
     centre = step.mean_ if getattr(step, "with_mean", False) else getattr(step, "center_", None)
-    return Affine(sp.diags_array(factors), 0 * factors if centre is None else -centre * factors)
+    return sp.diags_array(factors), 0 * factors if centre is None else -centre * factors
+
+
+def _projection(step: Any) -> tuple[Floats, Floats]:
+    matrix = step.components_.astype(np.float64)
+    if getattr(step, "whiten", False):
+        deviations = np.sqrt(step.explained_variance_)
+        matrix = matrix / np.maximum(deviations, np.finfo(deviations.dtype).eps)[:, None]
+    return matrix, -matrix @ getattr(step, "mean_", np.zeros(matrix.shape[1]))

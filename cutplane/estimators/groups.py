@@ -8,7 +8,6 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.estimators.base import CertifiedClassifier
 from cutplane.estimators.inputs import labelled_rows, prediction_data, training_data
 from cutplane.estimators.reports import lost_class
-from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
 from cutplane.region.union import UnionRegion
 from cutplane.solver.core.settings import Settings
@@ -30,6 +29,7 @@ class GroupClassifier(CertifiedClassifier):
             check_union(sizes, features, per_class, settings)
 
         self.classes_, rows = labelled_rows(*training_data(self, X, y, weights), self.class_weight, check)
+        self._note_features(rows)
         fit = fit_union(rows, per_class, settings, stop)
         self.solution_ = fit.solution
         self._group_labels = rows.labels[np.unique(fit.solution.groups, return_index=True)[1]]
@@ -39,7 +39,7 @@ class GroupClassifier(CertifiedClassifier):
     def _regions(self) -> list[UnionRegion]:
         """One for each class."""
         scores = Scores(self.solution_.weights, self.solution_.biases)
-        features = Features.named(scores.weights.shape[1], getattr(self, "feature_names_in_", None))
+        features = self._features_of(scores.weights.shape[1])
         owned = (self._group_labels == label for label in range(len(self.classes_)))
         forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
         return [UnionRegion._of(form, features) for form in forms]

@@ -5,7 +5,6 @@ from typing import Any
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import MAX_ITER
 from cutplane.estimators.regions import Learned, RegionClassifier
-from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
 from cutplane.region.lifted import LiftedRegion
 from cutplane.solver.core.fit import Fit
@@ -87,7 +86,7 @@ class LiftedPolytope(RegionClassifier):
 
     def _region_of(self, weights: Floats, biases: Floats) -> LiftedRegion:
         scores = Scores(weights, biases)
-        features = Features.named(weights.shape[1], getattr(self, "feature_names_in_", None))
+        features = self._features_of(weights.shape[1])
         form = Form.of(features.size, rivals=scores.take(slice(1)), terms=scores.take(slice(1, None)))
         return LiftedRegion._of(form, features)
 

@@ -7,6 +7,7 @@ import numpy as np
 from cutplane.arrays import Floats, Ints, highest_scores
 from cutplane.estimators.inputs import prediction_data
 from cutplane.estimators.regions import Learned, RegionClassifier
+from cutplane.region.form import Form, Scores
 from cutplane.region.polytope import Polytope
 from cutplane.region.pruning import keep, keep_winners, needed_facets
 from cutplane.region.redundancy import Selection
@@ -36,11 +37,15 @@ class PolytopeClassifier(RegionClassifier):
 
     def _whole(self, fit: Fit, rows: Rows) -> Polytope:
         primal = fit.outcome.certificate.primal
-        about_centre = self._region_of(primal.weights, primal.biases)
-        return Polytope(about_centre.A, about_centre.A @ rows.centre + about_centre.b, about_centre.feature_names)
+        normals = primal.weights[1:] - primal.weights[0]
+        return self._polytope(normals, primal.biases[1:] - primal.biases[0] - normals @ rows.centre)
 
     def _region_of(self, weights: Floats, biases: Floats) -> Polytope:
-        return Polytope(weights[1:] - weights[0], biases[0] - biases[1:], getattr(self, "feature_names_in_", None))
+        return self._polytope(weights[1:] - weights[0], biases[1:] - biases[0])
+
+    def _polytope(self, normals: Floats, offsets: Floats) -> Polytope:
+        features = self._features_of(normals.shape[1])
+        return Polytope._of(Form.of(features.size, facets=Scores(normals, offsets)), features)
 
     def _reconciled(self, learned: list[Learned], X: Floats, stop: StopRule) -> list[Learned]:
         if self.prune != "cover":

@@ -91,6 +91,7 @@ class RegionClassifier(CertifiedClassifier):
     def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
         self.classes_, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
+        self._note_features(rows)
         settings = self._settings(X.shape[1])
         sides = self._sides(rows, settings, stop)
         settings = settings._replace(siblings=len(sides))
@@ -130,7 +131,8 @@ class RegionClassifier(CertifiedClassifier):
     def _lost_class(self, X: Floats, rows: Rows, side: int, fit: Fit, stop: StopRule) -> list[Warning]:
         if fit.outside is not None and len(self.classes_) == 2:  # the solver has made this pass already
             rows = rows.take(np.argsort(rows.labels != side, kind="stable"))
-            return lost_class(rows, fit.outside == (rows.labels != side), self.classes_, self.C)
+            right = fit.outside == (rows.labels != side)
+            return lost_class(rows, right, self.classes_, self.C, None if self._is_annealed() else side)
         if stop.expired:
             rows = rows.sample(HURRIED_ROWS, np.random.default_rng(0))
         if len(self.classes_) == 2:

@@ -14,6 +14,8 @@ from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.stopping import Round, StopRule
 
 UNEVEN_SCALES = 1e3  # features whose spreads differ by more than this, or are this far from 1, slow a fit down
+SMALL_SCALE = 0.1  # features that all spread less than this need a far larger C than usual
+RARE = 0.6  # a class that weighs less than this share of the largest
 
 
 @contextmanager
@@ -66,27 +68,41 @@ def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> str:
         f"Stopped {place} with gap {outcome.certificate.gap:.1e} (tol {stop.tol:.0e}). "
         f"The model is the best one found. {remedy}, lower C, or scale the features."
     )
-    spreads = X.std(axis=0)
-    spreads = spreads[spreads > 0]
-    if len(spreads) and max(spreads.max(), 1.0) > UNEVEN_SCALES * min(spreads.min(), 1.0):
-        message += (
-            f" The likely cause is feature scale: standard deviations run from {spreads.min():.1e} to "
-            f"{spreads.max():.1e}. Put a StandardScaler in front."
-        )
-    return message
+    return message + _about_scale(X, 0.0)
 
 
-def lost_class(rows: Rows, right: Bools, classes: Any, C: float) -> list[Warning]:
-    """A warning, if the model gets most of some class's own training rows wrong."""
+def lost_class(rows: Rows, right: Bools, classes: Any, C: float, outweighed: int | None = None) -> list[Warning]:
+    """A warning, if the model gets most of some class's own training rows wrong. The likeliest remedy comes first.
+
+    ``outweighed`` is the inner class of a model with a facet for each outer row, whose norms only a large C outweighs.
+    """
     kept = np.bincount(rows.labels, rows.copies * right) / np.bincount(rows.labels, rows.copies)
-    if kept.min() >= 0.5:
+    lost = kept.argmin()
+    if kept[lost] >= 0.5:
         return []
+    costs = np.bincount(rows.labels, rows.costs)
+    remedies = "Use a larger C or class_weight='balanced'"
+    if costs[lost] < RARE * costs.max() and lost != outweighed:
+        remedies = "That class is rare, so use class_weight='balanced' first. Failing that, use a larger C"
     message = (
-        f"At C={C:g} the model keeps only {kept.min():.0%} of the training rows of class "
-        f"{classes.tolist()[kept.argmin()]!r}. Use a larger C or class_weight='balanced', or try PolytopeSolverCV with "
-        "scoring='balanced_accuracy'."
+        f"At C={C:g} the model keeps only {kept[lost]:.0%} of the training rows of class {classes.tolist()[lost]!r}."
+        f"{_about_scale(rows.X, SMALL_SCALE)} {remedies}, or try PolytopeSolverCV with scoring='balanced_accuracy'."
     )
     return [UserWarning(message)]
+
+
+def _about_scale(X: Floats, small: float) -> str:
+    """A sentence, if the features' scale is likely to be the trouble: if it is very uneven, or all are this small."""
+    spreads = X.std(axis=0)
+    spreads = spreads[spreads > 0]
+    if not len(spreads) or (
+        spreads.max() >= small and max(spreads.max(), 1.0) <= UNEVEN_SCALES * min(spreads.min(), 1.0)
+    ):
+        return ""
+    return (
+        f" The likely cause is feature scale: standard deviations run from {spreads.min():.1e} to "
+        f"{spreads.max():.1e}. Put a StandardScaler in front."
+    )
 
 
 def with_unfinished_pruning(notices: list[Warning], stop: StopRule) -> list[Warning]:

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
-from cutplane.estimators.folding import Affine, affine_map, steps_of
+from cutplane.estimators.folding import Affine, folded, steps_of
 from cutplane.region.base import Region
-from cutplane.region.features import Features
+from cutplane.region.features import Training
 from cutplane.region.polytope import Polytope
 
 
@@ -16,8 +18,9 @@ def region_of(model: Any, label: Any = None) -> Any:
     Parameters
     ----------
     model : estimator, Pipeline or search
-        The earlier steps of a pipeline may be ``StandardScaler``, ``MinMaxScaler``, ``MaxAbsScaler``,
-        ``RobustScaler`` or ``"passthrough"``. They are folded in, and any other step is refused.
+        The earlier steps of a pipeline may be scalers, ``SimpleImputer``, ``OneHotEncoder``, PCA, feature selectors,
+        and a ``ColumnTransformer`` of those. They are folded in, so the region takes raw rows, with their gaps and
+        their text. Any other step is refused.
     label : optional
         The class whose region is wanted, where each has one: with more than two classes, or for a union.
 
@@ -25,13 +28,25 @@ def region_of(model: Any, label: Any = None) -> Any:
     -------
     Polytope, UnionRegion or LiftedRegion
     """
-    *earlier, (_, last) = steps = steps_of("", model)
+    *earlier, (_, last) = steps_of("", model)
     region = _fitted_region(last, label)
-    form = region._form
-    for name, step in reversed(earlier):
-        mapping: Affine = affine_map(name, step)
-        form = form.substituted(mapping.matrix, mapping.shifts)
-    return region._of(form, Features.named(form.features, getattr(steps[0][1], "feature_names_in_", None)))
+    if not earlier:
+        return region
+    mapping, features = folded(earlier)
+    training = region._features.training
+    form = region._form.substituted(*mapping)
+    return region._of(form, features._replace(training=training and _before(training, mapping)))
+
+
+def _before(training: Training, mapping: Affine) -> Training:
+    """The means and spreads of a map's inputs, from those of its outputs. They are exact unless it loses something."""
+    matrix = sp.csr_array(mapping.matrix)
+    if (np.diff(matrix.indptr) <= 1).all():
+        squares = (matrix**2).sum(axis=0)
+        inverse = sp.diags_array(1 / np.where(squares > 0, squares, 1.0)) @ matrix.T
+    else:
+        inverse = np.linalg.pinv(matrix.toarray())
+    return Training(inverse @ (training.means - mapping.shifts), np.sqrt(inverse**2 @ training.spreads**2))
 
 
 def polytope_of(model: Any, label: Any = None) -> Polytope:

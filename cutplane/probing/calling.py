@@ -33,7 +33,7 @@ def call_all(check: Check, points: Floats, calls: Calls, n_jobs: int | None, cou
             if isinstance(result, BaseException):
                 errors.append(result)
             else:
-                count(calls.add(point, result))
+                calls.add(point, count(result))
         if errors:
             raise errors[0]
     calls.sort_from(first)

@@ -9,9 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region import linear_model, optimum, storage
+from cutplane.region import levels, linear_model, optimum, storage
 from cutplane.region.calibration import safe_shift
-from cutplane.region.checked import cheapest_accepted
+from cutplane.region.checked import cheapest_accepted, verdict
 from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
 
@@ -101,8 +101,11 @@ class Region:
         return self._of(self._form.with_facets(facets), self._features if self.feature_names else polytope._features)
 
     def fix(self, values: Mapping[Any, Any]) -> Self:
-        """The region over the other features, with these held at their values. Keys are names or indices."""
-        given = {self._features.place(key): float(value) for key, value in values.items()}
+        """The region over the other features, with these held at their values. Keys are names or indices.
+
+        A category is given by its name and a level.
+        """
+        given = self._features.encoded_values(values)
         if not np.isfinite(list(given.values())).all():
             raise ValueError(f"fix takes finite values; got {dict(values)}.")
         free = [place for place in range(self._features.size) if place not in given]
@@ -121,7 +124,7 @@ class Region:
         tolerances = self._features.vector(tolerances, 0.0, "tolerances")
         if not (np.isfinite(tolerances) & (tolerances >= 0)).all():
             raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
-        return self._of(self._form.shrunk(tolerances), self._features)
+        return self._of(self._form.shrunk(tolerances * ~self._features.indicators), self._features)
 
     def minimize(self, cost: Any, *, check: Callable[[Floats], Any] | None = None, max_checks: int = 24) -> Floats:
         """A point of the region with the least ``cost @ x``. It passes :meth:`contains`.
@@ -137,8 +140,30 @@ class Region:
             raise ValueError(f"cost must be finite; got {cost}.")
         if not (isinstance(max_checks, Integral) and max_checks >= 1):
             raise ValueError(f"max_checks must be a whole number from 1 up; got {max_checks!r}.")
-        pieces = optimum.cheapest_by_piece(self._form, cost)
-        return pieces[0].point if check is None else cheapest_accepted(self._form, pieces, cost, check, int(max_checks))
+        if self._features.indicators.any():
+            return self._minimize_with_levels(cost, check, int(max_checks))
+        return _minimize(self._form, cost, check, int(max_checks))
+
+    def _minimize_with_levels(self, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:
+        """A MILP chooses the levels, and the numbers are then found as in any region."""
+        held = self._features.indicators
+        chosen = levels.cheapest_levels(self._form, self._features, cost)
+        if chosen is None or (held.all() and self._violation(chosen[None])[0] > 0):
+            raise ValueError(optimum.EMPTY)
+        if held.all():
+            if check is not None and not verdict(check(chosen.copy())):
+                raise ValueError(
+                    "No point passed the check: the cheapest levels failed, and there is no number to move."
+                )
+            return chosen
+
+        def whole(numbers: Floats) -> Floats:
+            point = chosen.copy()
+            point[~held] = numbers
+            return point
+
+        on_numbers = None if check is None else lambda numbers: check(whole(numbers))
+        return whole(_minimize(levels.holding(self._form, chosen, held), cost[~held], on_numbers, max_checks))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""
@@ -155,10 +180,15 @@ class Region:
         """Whether the inequalities and names are the same, in the same order."""
         if not isinstance(other, Region):
             return NotImplemented
-        return self._features == other._features and all(map(Scores.equals, self._form, other._form))
+        return self._features[:-1] == other._features[:-1] and all(map(Scores.equals, self._form, other._form))
 
     def __hash__(self) -> int:
         return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         return self._of, (self._form, self._features)
+
+
+def _minimize(form: Form, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:
+    pieces = optimum.cheapest_by_piece(form, cost)
+    return pieces[0].point if check is None else cheapest_accepted(form, pieces, cost, check, max_checks)

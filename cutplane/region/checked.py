@@ -45,7 +45,7 @@ class _Trials:
         return self._most - len(self.answers)
 
     def improves(self, point: Floats) -> bool:
-        return self.best is None or self._cost @ point < self._cost @ self.best
+        return self.best is None or bool(self._cost @ point < self._cost @ self.best)
 
     def passes(self, point: Floats) -> bool:
         if self._form.violation(point[None])[0] > 0:

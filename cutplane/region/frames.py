@@ -3,19 +3,37 @@
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import pandas as pd
+
+
+def labels_of(X: Any) -> set[Any] | None:
+    """Those of a frame's columns, or a dict's or a Series's keys; None unless at least one is a string."""
+    labels = set(X.keys() if is_keyed(X) else getattr(_frame(X), "columns", ()))
+    return labels if any(isinstance(label, str) for label in labels) else None
 
 
 def named_columns(X: Any, names: tuple[str, ...]) -> list[Any] | None:
     """The columns or entries of these names, or None if X has no string label."""
     frame = None if is_keyed(X) else _frame(X)
-    if frame is None and not is_keyed(X):
-        return None
-    labels = set(X.keys() if frame is None else frame.columns)
-    if not any(isinstance(label, str) for label in labels):
+    if (labels := labels_of(X if frame is None else frame)) is None:
         return None
     if missing := [name for name in names if name not in labels]:
         raise ValueError(f"The features {missing} are missing." if frame is None else f"X lacks the columns {missing}.")
     return [X[name] if frame is None else frame.get_column(name).to_numpy() for name in names]
+
+
+def with_cells(x: Any, names: tuple[str, ...], changes: dict[int, Any]) -> Any:
+    """A copy of one labelled row, with new values for the names at these places. None if it goes by position."""
+    if not names or labels_of(x) is None:
+        return None
+    named = {names[place]: value for place, value in changes.items()}
+    if isinstance(x, pd.Series):
+        return pd.Series(x.to_dict() | named, name=x.name)
+    if is_keyed(x):
+        return dict(x) | named
+    return (
+        _frame(x).with_columns(nw.lit(value).alias(name) for name, value in named.items()).to_native() if named else x
+    )
 
 
 def is_keyed(x: Any) -> bool:

@@ -37,11 +37,12 @@ class LinearModel(NamedTuple):
 
 def of(form: Form, features: Features) -> LinearModel:
     """A union needs a binary for each cell. A lifted region needs a free variable for each term."""
+    form = form.with_facets(features.one_level_each())
     if form.own.size:
         return _union(form, features)
     A, b = form.inequalities()
     terms = tuple(f"term{k}" for k in range(form.terms.size))
-    return LinearModel(sp.csr_array(A), b, np.zeros(A.shape[1], dtype=bool), terms)
+    return LinearModel(sp.csr_array(A), b, np.r_[features.indicators, np.zeros(len(terms), dtype=bool)], terms)
 
 
 def _union(form: Form, features: Features) -> LinearModel:
@@ -63,7 +64,7 @@ def _union(form: Form, features: Features) -> LinearModel:
     )
     b = np.r_[-facets.biases, -rivals.biases, own.biases + shortfalls, -1.0]
     extras = ("rival", *(f"cell{k}" for k in range(own.size)))
-    return LinearModel(A, b, np.arange(A.shape[1]) > features.size, extras)
+    return LinearModel(A, b, np.r_[features.indicators, False, np.ones(own.size, dtype=bool)], extras)
 
 
 def _bounds(form: Form, features: Features) -> tuple[Floats, Floats]:

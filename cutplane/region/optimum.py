@@ -11,6 +11,10 @@ from cutplane.region.verified import Inequalities, natural_units
 
 INWARD_SHARES = 2.0 ** np.arange(-50, 1)  # of the way to a point well inside, tried in turn
 NUDGES = (-1, 1, -2, 2, -3, 3)  # units in the last place
+EMPTY = (
+    "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, the "
+    "tolerances or the calibrated rate."
+)
 
 
 class Cheapest(NamedTuple):
@@ -25,10 +29,7 @@ def cheapest_by_piece(form: Form, cost: Floats) -> list[Cheapest]:
     solved = ((solve_piece(form, piece, cost), piece) for piece in form.convex_pieces())
     found = [Cheapest(point, piece) for point, piece in solved if point is not None]
     if not found:
-        raise ValueError(
-            "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, "
-            "the tolerances or the calibrated rate."
-        )
+        raise ValueError(EMPTY)
     best, *others = sorted(found, key=lambda each: float(cost @ each.point))
     return [best._replace(point=_on_the_flat(form, best.point)), *others]
 

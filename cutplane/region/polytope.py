@@ -5,16 +5,17 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from cutplane.arrays import Floats, Ints
-from cutplane.region import geometry, storage
+from cutplane.region import advice, geometry, storage
 from cutplane.region.base import Region
 from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
 from cutplane.region.projection import nearest_points
 from cutplane.region.redundancy import bounding_facets
-from cutplane.region.text import Explanation, describe, shown_names
+from cutplane.region.text import Explanation, describe
 from cutplane.region.vertices import vertices
 
 
@@ -87,15 +88,21 @@ class Polytope(Region):
             points[outside] = nearest_points(self.A, self.b, points[outside])
         return points[0] if np.ndim(self._features.in_order(X)) == 1 else points
 
-    def explain(self, x: Any) -> Explanation:
-        """Which facets one point violates, by how much, and the smallest change that gets it in. Print the result."""
-        points = self._features.dense_rows(x)
-        if len(points) != 1:
-            raise ValueError(f"explain takes one point; got {len(points)}.")
-        excess = self.A @ points[0] - self.b
-        nearest = self.project(points)[0]
-        facets = np.argsort(-excess, kind="stable")[: (excess > 0).sum()]
-        return Explanation(facets, excess[facets], nearest - points[0], nearest, shown_names(self._features))
+    def explain(self, x: Any, *, fixed: Iterable[Any] = ()) -> Explanation:
+        """Which facets one point violates, why, and the smallest change that gets it in. Print the result.
+
+        The columns in ``fixed``, given by name or index, stay as they are. Among numbers alone the change is the
+        shortest in their own units. With categories it is the least sum of the numbers' changes, in standard
+        deviations, and of 1 for each category that is switched.
+        """
+        return advice.explain(self._form, self._features, x, fixed)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each facet, a column for each feature, and last the ``bound``."""
+        bound = "bound"
+        while bound in self._features.labels:
+            bound += "_"
+        return pd.DataFrame(np.c_[self.A, self.b], columns=[*self._features.labels, bound]).rename_axis("facet")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Polytope":

@@ -58,7 +58,7 @@ def keep_winners(
         if ((whole.A[facet] == cover.A).all(axis=1) & (cover.b == whole.b[facet])).any():  # a tie, within rounding
             before[row] = label
             continue
-        covers[label] = Polytope(np.r_[cover.A, whole.A[facet]], np.r_[cover.b, whole.b[facet]], whole.feature_names)
+        covers[label] = cover._within(whole._subset(np.array(facet)))
         scores[:, [label]] = class_scores([covers[label]], X)
     return covers
 

@@ -1,6 +1,6 @@
 """The model file: versioned JSON. Python writes each float so that it reads back to the same bits.
 
-Version 1 holds plain polytopes, and is still written for those, so that older releases read them.
+Version 1 holds plain polytopes over numbers, and is still written for those, so that older releases read them.
 """
 
 import json
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.files import Where, write_text
+from cutplane.region import column_storage
+from cutplane.region.column_storage import expect, is_list
 from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores, others_own, share_their_scores
 
@@ -41,9 +43,10 @@ def kind_of(form: Form) -> str:
 
 def write(path: Where, record: Record) -> None:
     """Save, with a line for each row of weights."""
-    version = 2 if any(form.rivals.size for form in record.forms) else 1
+    version = 2 if record.features.columns or any(form.rivals.size for form in record.forms) else 1
     head = {"format": FORMAT, "version": version, "n_features": record.features.size}
     head |= {"feature_names": record.features.names, "labels": record.labels, "target": record.target}
+    head |= column_storage.as_json(record.features) if version > 1 else {}
     shared = share_their_scores(record.forms)
     regions = []
     for form in record.forms:
@@ -88,59 +91,52 @@ def read(path: Where) -> Record:
 
 def _record(content: dict[str, Any]) -> Record:
     version = content["version"]
-    _expect(type(version) is int and version in LISTS, "version must be a whole number from 1 up")
+    expect(type(version) is int and version in LISTS, "version must be a whole number from 1 up")
     size = content["n_features"]
-    _expect(type(size) is int and size > 0, "n_features must be a whole number from 1 up")
+    expect(type(size) is int and size > 0, "n_features must be a whole number from 1 up")
     regions = content[LISTS[version]]
-    _expect(_is_list(regions, dict) and len(regions) > 0, f"{LISTS[version]} must be a list of objects")
-    _expect(isinstance(content["target"], str | None), "target must be text")
+    expect(is_list(regions, dict) and len(regions) > 0, f"{LISTS[version]} must be a list of objects")
+    expect(isinstance(content["target"], str | None), "target must be text")
     labels = _names(content, "labels", max(2, len(regions)))
-    _expect(labels is not None or len(regions) == 1, "several regions need labels")
+    expect(labels is not None or len(regions) == 1, "several regions need labels")
     features = Features(size, _names(content, "feature_names", size))
+    if version > 1:
+        features = column_storage.from_json(content, features)
 
     forms = [_form(region, region["kind"] if version > 1 else "polytope", size) for region in regions]
     for place, form in enumerate(forms):
         if form.own.size and not form.rivals.size:
-            _expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")
+            expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")
             forms[place] = form._replace(rivals=others_own(forms, place))
     return Record(forms, features, labels, content["target"])
 
 
 def _form(region: dict[str, Any], kind: Any, size: int) -> Form:
-    _expect(isinstance(kind, str) and kind in PARTS, f"kind must be one of {list(PARTS)}")
+    expect(isinstance(kind, str) and kind in PARTS, f"kind must be one of {list(PARTS)}")
     A, b = _table(region, "A", "b", size)
     parts = {"facets": Scores(A, -b)}
     for key, part in PARTS[kind].items():
         if key != "rivals" or region[key] != OTHERS:
-            _expect(isinstance(region[key], dict), f"{key} must be an object")
+            expect(isinstance(region[key], dict), f"{key} must be an object")
             parts[part] = _table(region[key], "weights", "biases", size)
-            _expect(parts[part].size > 0, f"{key} must hold a score")
+            expect(parts[part].size > 0, f"{key} must hold a score")
     return Form.of(size, **parts)
 
 
 def _table(content: dict[str, Any], matrix_key: str, vector_key: str, size: int) -> Scores:
     matrix, vector = content[matrix_key], content[vector_key]
     both = f"{matrix_key} and {vector_key}"
-    numbers = _is_list(matrix, list) and all(_is_list(row, int, float) for row in [*matrix, vector])
-    _expect(numbers, f"{both} must hold only numbers")
-    _expect(all(len(row) == size for row in matrix), f"each row of {matrix_key} must have {size} entries")
-    _expect(len(matrix) == len(vector), f"{vector_key} must have an entry for each row of {matrix_key}")
+    numbers = is_list(matrix, list) and all(is_list(row, int, float) for row in [*matrix, vector])
+    expect(numbers, f"{both} must hold only numbers")
+    expect(all(len(row) == size for row in matrix), f"each row of {matrix_key} must have {size} entries")
+    expect(len(matrix) == len(vector), f"{vector_key} must have an entry for each row of {matrix_key}")
     table = Scores(np.array(matrix, dtype=np.float64).reshape(len(vector), size), np.array(vector, dtype=np.float64))
-    _expect(all(np.isfinite(array).all() for array in table), f"{both} must be finite")
+    expect(all(np.isfinite(array).all() for array in table), f"{both} must be finite")
     return table
 
 
 def _names(content: dict[str, Any], key: str, count: int) -> tuple[str, ...] | None:
     if (names := content[key]) is None:
         return None
-    _expect(_is_list(names, str) and len(names) == len(set(names)) == count, f"{key} must be {count} different strings")
+    expect(is_list(names, str) and len(names) == len(set(names)) == count, f"{key} must be {count} different strings")
     return tuple(names)
-
-
-def _is_list(values: Any, *kinds: type) -> bool:
-    return isinstance(values, list) and all(type(value) in kinds for value in values)
-
-
-def _expect(holds: Any, rule: str) -> None:
-    if not holds:
-        raise ValueError(rule)

@@ -1,6 +1,8 @@
 """Regions, and points' standing in them, in words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from cutplane.region.form import Scores
 
 SHOWN_FACETS = 40
 SHOWN_TERMS = 24
+RULE_TERMS = 12  # in a summary of the rules
 
 
 def counted(count: int, noun: str) -> str:
@@ -17,34 +20,54 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def shown_names(features: Features) -> tuple[str, ...]:
-    """Names fit for a formula: anything but a plain word is quoted."""
-    return tuple(name if name.isidentifier() else repr(name) for name in features.labels)
+def shown(name: str) -> str:
+    """A name fit for a formula: anything but a plain word is quoted."""
+    return name if name.isidentifier() else repr(name)
 
 
 def describe(facets: Scores, features: Features) -> str:
     """A polytope: a heading, and a line for each facet."""
-    heading = f"Polytope with {counted(facets.size, 'facet')} in {counted(features.size, 'dimension')}"
-    return "\n".join([heading, *facet_lines(facets, features)])
+    return "\n".join([_heading(facets, features), *facet_lines(facets, features)])
 
 
-def facet_lines(facets: Scores, features: Features) -> list[str]:
+def rules(facets: Scores, features: Features) -> str:
+    """The same more briefly, with the terms that matter most first."""
+    return "\n".join([_heading(facets, features), *facet_lines(facets, features, _weightiest)])
+
+
+def _heading(facets: Scores, features: Features) -> str:
+    return f"Polytope with {counted(facets.size, 'facet')} in {counted(features.size, 'dimension')}"
+
+
+def _weightiest(weights: Floats, features: Features, most: int = RULE_TERMS) -> Ints:
+    """The features whose weight times training spread is largest, in falling order of that."""
+    used = np.flatnonzero(weights)
+    return used[np.argsort(-np.abs(weights * features.spreads())[used], kind="stable")[:most]]
+
+
+def _all_that_fit(weights: Floats, features: Features) -> Ints:
+    used = np.flatnonzero(weights)
+    return used if len(used) <= SHOWN_TERMS else _weightiest(weights, features, SHOWN_TERMS)
+
+
+def facet_lines(
+    facets: Scores, features: Features, pick: Callable[[Floats, Features], Ints] = _all_that_fit
+) -> list[str]:
     """The inequalities, to six digits."""
-    names = shown_names(features)
-    shown = zip(*facets.take(slice(SHOWN_FACETS)), strict=True)
-    lines = [f"  {_sum(normal, names)} <= {0.0 - bias:.6g}" for normal, bias in shown]
+    first = zip(*facets.take(slice(SHOWN_FACETS)), strict=True)
+    lines = [f"  {_sum(normal, pick(normal, features), features)} <= {0.0 - bias:.6g}" for normal, bias in first]
     return lines + [f"  ... and {facets.size - SHOWN_FACETS:,} more"] * (facets.size > SHOWN_FACETS)
 
 
 def affine_text(weights: Floats, bias: float, features: Features) -> str:
     """Such as "2 x - 1"."""
-    return f"{_sum(weights, shown_names(features))} {'-' if bias < 0 else '+'} {abs(bias):.6g}"
+    return f"{_sum(weights, _all_that_fit(weights, features), features)} {'-' if bias < 0 else '+'} {abs(bias):.6g}"
 
 
-def _sum(normal: Floats, names: tuple[str, ...]) -> str:
-    used = np.flatnonzero(normal)
-    terms = [f"{'-' if normal[k] < 0 else '+'} {abs(normal[k]):.6g} {names[k]}" for k in used[:SHOWN_TERMS]]
-    text = " ".join(terms + ["+ ..."] * (len(used) > SHOWN_TERMS)) or "+ 0"
+def _sum(weights: Floats, picked: Ints, features: Features) -> str:
+    names = features.labels
+    terms = [f"{'-' if weights[k] < 0 else '+'} {abs(weights[k]):.6g} {shown(names[k])}" for k in picked]
+    text = " ".join(terms + ["+ ..."] * bool(np.count_nonzero(weights) > len(picked))) or "+ 0"
     return text[0].strip("+") + text[2:]
 
 
@@ -59,20 +82,25 @@ class Explanation:
     violations : ndarray
         ``A @ x - b`` for each of them.
     change, nearest : ndarray of shape (n_features,)
-        The shortest step that gets in, and where it ends.
+        The smallest allowed step that gets in, and where it ends. Both are None if there is none.
+    row
+        The changed point, in the form in which the point was given; None if no allowed change gets in.
     """
 
     facets: Ints
     violations: Floats
-    change: Floats
-    nearest: Floats
-    _names: tuple[str, ...]
+    change: Any
+    nearest: Any
+    row: Any
+    _causes: tuple[str, ...]
+    _changes: tuple[str, ...]
 
     def __repr__(self) -> str:
         if not len(self.facets):
             return "Inside: no facet is violated."
-        lines = [f"Outside: {len(self.facets)} facet{'s' * (len(self.facets) != 1)} violated."]
+        lines = [f"Outside: {counted(len(self.facets), 'facet')} violated."]
         lines += [f"  facet {k} by {v:.4g}" for k, v in zip(self.facets[:SHOWN_FACETS], self.violations, strict=False)]
-        lines += ["The smallest change that gets in:"]
-        moved = np.flatnonzero(self.change)
-        return "\n".join(lines + [f"  {self._names[k]} {self.change[k]:+.4g}, to {self.nearest[k]:.6g}" for k in moved])
+        lines += [f"What does most to keep it out: {', '.join(self._causes)}."] * bool(self._causes)
+        if self.row is None:
+            return "\n".join([*lines, "No allowed change gets in."])
+        return "\n".join([*lines, "The smallest change that gets in:", *(f"  {change}" for change in self._changes)])

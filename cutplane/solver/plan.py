@@ -16,6 +16,7 @@ from cutplane.solver.groups.interior import InteriorPoint
 from cutplane.solver.groups.selection import Growing, Trimmed
 from cutplane.solver.lifted.data import LiftedData, LiftedIterate
 from cutplane.solver.lifted.fit import LiftedPlan
+from cutplane.solver.lifted.interior import LiftedInteriorPoint
 from cutplane.solver.pairs.blocks import PackageFacets
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.fit import PairMethod, PairPlan
@@ -56,6 +57,10 @@ SPLITTING_ENTRIES = 2 * 10**6  # of all the groups' matrices, which each step of
 THREADED_PRODUCTS = 2**18  # multiplications in a step of ADMM from which a second thread pays
 COMPILED_GROUPS = 200  # from here on the compiled search pays for its loading
 PILOT_ROWS = 50_000  # beyond twice this, a working set first strays on a sample of this size
+
+# The lifted polytope, likewise
+LIFTED_SPLITTING_ROUNDS = 6
+LIFTED_VARIABLES_PER_ROUND = 30
 
 # Annealing
 ANNEALED_ROWS = 60_000  # more would not place the groups better, and the QP sees every row anyway
@@ -147,7 +152,11 @@ def for_lifted(rows: int, features: int, terms: int, settings: Settings) -> Lift
     def reduced(data: LiftedData) -> ReducedSolver[LiftedIterate]:
         from cutplane.solver.lifted.splitting import LiftedSplitting
 
-        return LiftedSplitting(data)
+        variables = data.curvature.size
+        if variables > INTERIOR_VARIABLES:
+            return LiftedSplitting(data)
+        rounds = LIFTED_SPLITTING_ROUNDS + variables // LIFTED_VARIABLES_PER_ROUND
+        return Handover(LiftedSplitting(data), LiftedInteriorPoint(data), rounds)
 
     return LiftedPlan(reduced, for_annealing(rows, (terms + 1) * settings.siblings, features))
 

@@ -83,7 +83,7 @@ def test_a_file_as_people_save_it_gives_the_clean_model(content, flags):
         (CLEAN.encode("cp1252"), "--encoding"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (CLEAN + "\n300,high,ok\n", "line 163, column 'flow rate' holds 'high'"),
-        (CLEAN + ",2,ok\n", "line 162, column 'température' is empty"),
+        (CLEAN + "1 200,2,ok\n3,x,ok\n", "holds '1 200', which is not a finite number; line 163, column 'flow"),
         (CLEAN + "300,2,NA\n", "line 162, column 'state' has no label"),
         (CLEAN + "300,2\n", "line 162 has fewer cells"),
         (CLEAN.replace("flow rate", '"flow\nrate"') + "x,2,ok\n", "line 163"),

@@ -4,8 +4,9 @@ import threading
 
 import joblib
 import numpy as np
-import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 import cutplane as cp
@@ -37,7 +38,9 @@ def test_chosen_calls_beat_an_even_sample():
     assert len(np.unique(learned.X, axis=0)) == 160
     assert learned.region.feature_names == tuple(BOUNDS)
     assert learned.region.is_bounded()
-    assert (learned.region.contains(X) != works(X.T)).mean() < 0.012  # 160 even calls give about 0.03
+    even = make_pipeline(MinMaxScaler((-1, 1)), cp.PolytopeSolver(1000, n_facets=24, inner=True))
+    even.fit(X[:160], works(X[:160].T))
+    assert (learned.region.contains(X) != works(X.T)).mean() < 0.6 * (1 - even.score(X, works(X.T)))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,7 @@ def test_no_call_is_lost_or_repeated_after_an_error(tmp_path, backend, n_jobs, e
     first, second, log = Simulator(fails_at, error), Simulator(), tmp_path / "calls.csv"
     with joblib.parallel_config(backend=backend), pytest.raises(error):
         cp.learn_region(first, BOUNDS, n_calls=40, log=log, n_jobs=n_jobs)
-    assert sorted(pd.read_csv(log, float_precision="round_trip").iloc[:, :2].to_numpy().tolist()) == sorted(first.done)
+    assert sorted(np.loadtxt(log, delimiter=",", skiprows=1)[:, :2].tolist()) == sorted(first.done)
     learned = cp.learn_region(second, BOUNDS, n_calls=40, log=log)
     assert sorted(learned.X.tolist()) == sorted(first.done + second.done)
     assert len(np.unique(learned.X, axis=0)) == 40

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 import scipy.stats
 from oracle import minimise
-from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
 from cutplane import KernelPolytope, Polytope, PolytopeSolver, polytope_of
 from cutplane.region.vertices import least_bounding_facets
@@ -125,9 +124,10 @@ def test_polytope_of_folds_scalers_in(disc, scalers):
 
 @pytest.mark.parametrize(
     ("steps", "name"),
-    [([PCA(), PolytopeSolver(100)], "'pca'"), ([MinMaxScaler(clip=True), PolytopeSolver(1e3)], "MinMaxScaler"),
+    [([Normalizer(), PolytopeSolver(100)], "'normalizer'"), ([MinMaxScaler(clip=True), PolytopeSolver(1e3)], "MinMaxScaler"),
      ([KernelPolytope(100, kernel="linear")], "KernelPolytope")],
 )  # fmt: skip
+@pytest.mark.filterwarnings("ignore:At C=")
 def test_polytope_of_refuses_other_steps_by_name(disc, steps, name):
     with pytest.raises(ValueError, match=name):
         polytope_of(make_pipeline(*steps).fit(*disc))

@@ -63,3 +63,12 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
 def test_a_plain_polytope_is_still_written_as_version_1_to_the_byte(tmp_path):
     storage.write(tmp_path / "m.json", storage.read(VERSION_1))
     assert (tmp_path / "m.json").read_text() == VERSION_1.read_text()
+
+
+def test_version_2_opens_whole(tmp_path):
+    rows = {"température": [np.nan, 40, 10, 10], "mode": ["?", "fast", "off", "new"]}
+    truth = {"ok": [0.05, -1, -2, -2], "hot": [-7, -7, 2, 2], "idle": [-2.75, 7, 1, 1]}
+    for label, violations in truth.items():
+        assert load(VERSION_2, label).violation(rows) == pytest.approx(violations)
+    storage.write(tmp_path / "m.json", storage.read(VERSION_2))
+    assert (tmp_path / "m.json").read_text() == VERSION_2.read_text()

@@ -1,8 +1,6 @@
 """Small degenerate problems. Set CUTPLANE_EXAMPLES to try more of them."""
 
-import json
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from oracle import optimum, recomputed_gap
 
-from cutplane import Polytope, PolytopeSolver
+from cutplane import PolytopeSolver
 from cutplane.solver.reduced import QP_SOLVERS
 
 EXAMPLES = int(os.environ.get("CUTPLANE_EXAMPLES", 40))
@@ -53,33 +51,3 @@ def test_a_fit_ends_certified_at_clarabels_objective(qp_solver, problem, n_facet
     if n_facets:
         groups = s.groups[(np.c_[X, y][:, None] == np.c_[X, y][s.rows]).all(axis=2).argmax(axis=1)]
     assert model.objective_ == pytest.approx(optimum(X, y, groups, C), rel=1.01e-3, abs=1e-7)
-
-
-MODEL = (Path(__file__).parents[1] / "fixtures" / "model-v1.json").read_bytes()
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("Ab"), inner),
-    max_leaves=8,
-)
-SPLICED = st.builds(
-    lambda at, cut, new: MODEL[:at] + new + MODEL[at + cut :],
-    st.integers(0, len(MODEL)),
-    st.integers(0, 9),
-    st.binary(max_size=4),
-)
-REPLACED = st.builds(
-    lambda key, value: json.dumps(json.loads(MODEL) | {key: value}).encode(),
-    st.sampled_from(list(json.loads(MODEL))),
-    VALUES,
-)
-
-
-@seeded
-@given(content=SPLICED | REPLACED)
-def test_any_model_file_loads_or_is_refused_by_name(tmp_path, content):
-    (tmp_path / "m.json").write_bytes(content)
-    try:
-        answer = Polytope.load(tmp_path / "m.json")
-    except ValueError as error:
-        answer = str(error)
-    assert "m.json" in answer if isinstance(answer, str) else np.isfinite(answer.A).all()

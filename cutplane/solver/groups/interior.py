@@ -1,23 +1,30 @@
-"""The reduced group QP by Mehrotra's interior-point method, for few groups and any number of rows."""
+"""The reduced group QP by an interior-point method, for few groups and any number of rows.
+
+Treat ``ξ_i >= 0`` as row i's constraint against its own group. Eliminating ``ξ_i`` then couples each two of the row's
+groups, g and h, with the weight ``D_g D_h / ΣD``, where ``D = λ / surplus``. What is left is a dense system in the
+weights and biases alone, and it is assembled without any cancellation.
+"""
+
+import dataclasses
+import itertools
 
 import numpy as np
+import scipy.linalg
+import scipy.sparse as sp
 
+from cutplane.arrays import Floats
+from cutplane.solver.core import interior
 from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.interior import Point
 from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.core.working_set import WorkingSet, keys_of, places_of
 from cutplane.solver.groups.data import GroupData, GroupIterate
-from cutplane.solver.groups.newton import NewtonSystem, Point
 
-MOST_STEPS = 200
-ACCURACY = 0.2  # of the fit's tolerance
-INFEASIBILITY_WEIGHT = 100  # what is left of the first point's infeasibility must be this much smaller still
-TO_BOUNDARY = 0.98
-LONGEST = 1e3  # stands for a step that nothing blocks
-# Gondzio's correctors mend the few products that block a longer step.
-CORRECTORS = 2  # each costs a solve, and saves about a tenth of the factorisations
-SHORT_STEP = 0.7  # only a shorter step is corrected
-HOPED_GROWTH = 1.5  # towards a length of this many times its own,
-HOPED_GAIN = 0.2  # and this much more
-CENTRAL = 10.0  # a product within this factor of the centre is left alone
+BIAS_PROXIMAL = 1e-7  # per unit of capacity, towards the last biases: a working set need not bound them
+FIRST_SOFTNESS = 0.3  # of the margin; like the temperatures of the search for groups
+CENTRING_STEPS = 3
+FIRST_DEPTH = 0.05  # of a weight that has a sign, in margins for each standard deviation of its feature
 
 
 class InteriorPoint:
@@ -32,43 +39,125 @@ class InteriorPoint:
         """The optimum over the working set."""
         if not len(iterate.pairs) or stop.expired:
             return iterate
-        system = NewtonSystem(self._data, iterate)
-        point = system.start()
-        infeasible = 1.0
-        for _ in range(MOST_STEPS):
-            gap = float(point.surpluses @ point.multipliers) / system.objective(point)
-            solved = max(gap, INFEASIBILITY_WEIGHT * infeasible) <= ACCURACY * stop.tol
-            if solved or stop.expired or not system.factorise(point):
-                break
-            point, length = _predict_and_correct(system, point)
-            infeasible *= 1 - length
+        point = interior.solve(_NewtonSystem(self._data, iterate), interior.ACCURACY * stop.tol, stop)
         pairs = iterate.pairs.with_multipliers(point.multipliers[: len(iterate.pairs)])
         return GroupIterate.from_variables(pairs, point.model)
 
 
-def _predict_and_correct(system: NewtonSystem, point: Point) -> tuple[Point, float]:
-    products = point.surpluses * point.multipliers
-    guess = system.step(point, -products)
-    length = min(1.0, _longest(point, guess))
-    reached = point.moved(guess, length)
-    # One centre for all rows: in proportion to their weights, very uneven weights would take thousands of steps.
-    centre = (reached.surpluses @ reached.multipliers / products.sum()) ** 2 * products.mean()
-    target = centre - products - length * guess.surpluses * guess.multipliers
-    step = system.step(point, target)
-    length = min(1.0, TO_BOUNDARY * _longest(point, step))
-    for _ in range(CORRECTORS if length < SHORT_STEP else 0):
-        hoped = point.moved(step, min(1.0, HOPED_GROWTH * length + HOPED_GAIN))
-        products = hoped.surpluses * hoped.multipliers
-        changes = np.clip(products, centre / CENTRAL, CENTRAL * centre) - products
-        target = target + np.maximum(changes, -CENTRAL * centre)
-        mended = system.step(point, target)
-        longer = min(1.0, TO_BOUNDARY * _longest(point, mended))
-        if longer <= length:
-            break
-        step, length = mended, longer
-    return point.moved(step, length), length
+class _NewtonSystem:
+    """Surpluses and multipliers have an entry for each pair, each slack, and then each sign."""
+
+    def __init__(self, data: GroupData, iterate: GroupIterate) -> None:
+        used = iterate.pairs.used_rows
+        data = data._replace(X=data.X[used], groups=data.groups[used])
+        self._pairs = iterate.pairs.take_rows(used)
+        self._capacity = data.capacity[used]
+        self._A = data.constraints(self._pairs)
+        self._curvature = data.curvature()
+        self._proximal = (self._curvature == 0) * BIAS_PROXIMAL * min(1.0, float(np.median(self._capacity)))
+        self._row = np.r_[self._pairs.rows, np.arange(len(used))]  # of each pair and each slack
+        self._couplings = _Couplings(data, self._pairs)
+        self._signs = sp.csr_array((0, len(self._curvature)))
+        self._ties = None
+        if data.cone is not None:
+            self._signs = data.cone.sign_rows()
+            self._ties = data.cone.ties()
+            iterate = dataclasses.replace(iterate, weights=data.cone.inside(iterate.weights, FIRST_DEPTH))
+        self._centre = iterate.variables()
+        self._transposed = self._A.T, self._signs.T
+
+    def start(self) -> Point:
+        """The last model, with the slacks and multipliers that are central for it. Only the weights are off."""
+        pairs = self._pairs
+        margins = self._A @ self._centre
+        slacks = pairs.reduce_rows(np.maximum, 1 - margins, 0.0) + FIRST_SOFTNESS
+        for _ in range(CENTRING_STEPS):  # Newton's method on 1 / Σ(1 / surplus) = softness
+            inverses = 1 / np.r_[margins + slacks[pairs.rows] - 1, slacks]
+            total = sums(inverses, self._row)
+            slacks += (FIRST_SOFTNESS * total - 1) * total / sums(inverses**2, self._row)
+        products = (self._capacity / total)[self._row]
+        depths = self._signs @ self._centre
+        return Point(self._centre, np.r_[1 / inverses, depths], np.r_[inverses * products, products.mean() / depths])
+
+    def objective(self, point: Point) -> float:
+        """The primal value."""
+        slacks = point.surpluses[len(self._pairs) : len(self._row)]
+        return float(self._curvature @ point.model**2 / 2 + self._capacity @ slacks)
+
+    def factorise(self, point: Point) -> bool:
+        """Prepare for steps from this point. False if rounding has overtaken the method."""
+        rows = len(self._row)
+        self._D = point.multipliers / point.surpluses
+        self._total = sums(self._D[:rows], self._row)
+        gradient = self._proximal * (point.model - self._centre) + self._curvature * point.model
+        self._residual = self._on_the_model(point.multipliers) - gradient
+        self._unused = self._capacity - sums(point.multipliers[:rows], self._row)
+        matrix = self._couplings.matrix(self._D, self._total)
+        diagonal = np.einsum("ii->i", matrix)
+        diagonal += self._curvature + self._proximal
+        if self._ties is not None:
+            matrix = np.tril(matrix) + np.tril(matrix, -1).T + self._signs.T * self._D[rows:] @ self._signs
+            matrix = self._ties.T @ matrix @ self._ties
+        self._factor = interior.cholesky(matrix)
+        return self._factor is not None
+
+    def step(self, point: Point, target: Floats) -> Point:
+        """The Newton step that changes each product of a surplus and its multiplier by ``target``."""
+        row = self._row
+        D = self._D[: len(row)]
+        aim = target / point.surpluses  # each multiplier's change, if its surplus stood still
+        slack_step = (sums(aim[: len(row)], row) - self._unused) / self._total
+        net = aim.copy()
+        net[: len(row)] -= D * slack_step[row]
+        model = self._solve(self._residual + self._on_the_model(net))
+        margins = np.concatenate([self._A @ model, np.zeros(len(slack_step))])
+        slack_step -= sums(D * margins, row) / self._total
+        surpluses = np.concatenate([margins + slack_step[row], self._signs @ model])
+        return Point(model, surpluses, aim - self._D * surpluses)
+
+    def _on_the_model(self, multipliers: Floats) -> Floats:
+        of_pairs, of_signs = self._transposed
+        return of_pairs @ multipliers[: len(self._pairs)] + of_signs @ multipliers[len(self._row) :]
+
+    def _solve(self, right_side: Floats) -> Floats:
+        if self._ties is None:
+            return scipy.linalg.lapack.dpotrs(self._factor, right_side, lower=False)[0]
+        return self._ties @ scipy.linalg.lapack.dpotrs(self._factor, right_side @ self._ties, lower=False)[0]
 
 
-def _longest(point: Point, step: Point) -> float:
-    fastest = -min((step.surpluses / point.surpluses).min(), (step.multipliers / point.multipliers).min())
-    return 1 / max(float(fastest), 1 / LONGEST)
+class _Couplings:
+    """Every two constraints of a row, sorted by the two groups that they couple."""
+
+    def __init__(self, data: GroupData, pairs: WorkingSet) -> None:
+        self._count = len(data.labels)
+        shape = self._count, self._count
+        each = np.arange(len(pairs))
+        later = pairs.starts[pairs.rows + 1] - each  # the row's later pairs, and its slack
+        first = each.repeat(later)
+        second = first + np.arange(len(first)) - (later.cumsum() - later).repeat(later)
+        second = np.where(second == first, len(pairs) + pairs.rows[first], second)
+        groups = np.r_[pairs.columns, data.groups]
+        keys = keys_of(shape, np.minimum(groups[first], groups[second]), np.maximum(groups[first], groups[second]))
+        order = np.argsort(keys, kind="stable")
+        self._first = first[order]
+        self._second = second[order]
+        self._rows = pairs.rows[self._first]
+        self._lifted = np.c_[data.X, np.ones(len(data.X))][self._rows]
+        blocks, starts = np.unique(keys[order], return_index=True)
+        self._g, self._h = places_of(shape, blocks)
+        self._runs = [slice(*run) for run in itertools.pairwise([*starts.tolist(), len(order)])]
+
+    def matrix(self, D: Floats, total: Floats) -> Floats:
+        """The lower triangle of their Laplacian."""
+        weights = D[self._first] * (D[self._second] / total[self._rows])
+        scaled = self._lifted * np.sqrt(weights)[:, None]
+        blocks = np.array([np.dot(scaled[run].T, scaled[run]) for run in self._runs])
+        width = scaled.shape[1]
+        own = np.zeros((self._count, width, width))
+        np.add.at(own, self._g, blocks)
+        np.add.at(own, self._h, blocks)
+        each = np.arange(self._count)
+        matrix = np.zeros((self._count, width, self._count, width))
+        matrix[self._h, :, self._g, :] = -blocks
+        matrix[each, :, each, :] = own
+        return matrix.reshape(self._count * width, -1)

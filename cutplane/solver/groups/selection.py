@@ -14,7 +14,9 @@ from cutplane.solver.groups.data import GroupData, GroupIterate
 from cutplane.solver.search import Searches
 
 NEW_RIVALS = 4  # for each row in a round
-FEWEST_NEW = 1000  # a growing set may add this many constraints a round, and half as many again as it has
+FEWEST_NEW = 1000  # a growing set may add this many constraints a round,
+GROWTH = 0.5  # and this share of those it has
+TIED_GROWTH = 0.125  # or this, where most of those that seem to bind are only tied
 SEEDS = 20_000  # at the most: a model that gives a class up has all other rows on its margin
 SEEDS_PER_ERROR = 10  # and this many more for each row with a margin below CLEAR_ERROR
 CLEAR_ERROR = 0.9
@@ -98,7 +100,8 @@ class Growing:
         """The most violated of the new constraints."""
         keys, margins = rivals.near_the_least(self._data.shape, self.near)
         new = np.flatnonzero(~np.isin(keys, self._seen, assume_unique=True))
-        worst = np.argsort(margins[new], kind="stable")[: FEWEST_NEW + len(self._seen) // 2]
+        most = FEWEST_NEW + int((TIED_GROWTH if self.tied else GROWTH) * len(self._seen))
+        worst = np.argsort(margins[new], kind="stable")[:most]
         return self._noted(keys[new[worst]], iterate, stop)
 
     def retain(self, pairs: WorkingSet) -> WorkingSet:

@@ -29,7 +29,7 @@ INNER_FLOOR = 0.15  # of that penalty: an inner row with slack still has its ter
 ROUNDING = 1e-14  # added to the diagonal, as a share of it, so that no matrix is singular
 NEWTON_STEPS = 3
 BLOCK_SCORES = 2**15  # a block's tables stay in a core's own cache
-LANES = 8  # runs of blocks, each of which a thread takes whole
+MOST_LANES = 8  # runs of blocks, each of which a thread takes whole
 
 
 class Block(NamedTuple):
@@ -71,7 +71,8 @@ class LiftedSplitting:
         penalties = self._adapted(best.gap) * _penalties(data, table, best)
         parts = _parts(data)
         blocks = [_block(data.take(part), penalties[part], table, multipliers[part]) for part in parts]
-        lanes = [blocks[lane::LANES] for lane in range(min(LANES, len(blocks)))]
+        count = int(np.clip(multipliers.size // BLOCK_SCORES, 1, MOST_LANES))
+        lanes = [blocks[lane::count] for lane in range(count)]
         first_inverse, inverse = _inverses(data, penalties)
 
         def right_side(lane: list[Block]) -> Floats:

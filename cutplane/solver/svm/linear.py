@@ -1,29 +1,18 @@
-"""A linear machine's reduced QP by Mehrotra's interior-point method, each step linear in the rows."""
-
-from typing import NamedTuple
+"""A linear machine's reduced QP by an interior-point method, each step linear in the rows."""
 
 import numpy as np
 import scipy.linalg
 
 from cutplane.arrays import Floats
-from cutplane.backends.quadprog import QPError
+from cutplane.solver.core import interior
 from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.interior import Point
 from cutplane.solver.core.loop import Iterate
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.svm.decomposition import rebalanced
 from cutplane.solver.svm.problem import KernelProblem
 
-MOST_STEPS = 80
 ACCURACY = 1e-10  # far beyond the fit's, so that it is plain which multipliers are at a bound
-TO_BOUNDARY = 0.99
-
-
-class Point(NamedTuple):
-    """A point, or a step. Each constraint has a surplus and a slack, and each of those a multiplier."""
-
-    model: Floats  # the weights, and then the bias
-    gaps: Floats  # the surpluses, and below them the slacks
-    multipliers: Floats  # α, and below it C - α
 
 
 class LinearInteriorPoint:
@@ -39,47 +28,42 @@ class LinearInteriorPoint:
         rows, signs, targets, capacity = self._problem.constraints.take(iterate.pairs.keys)
         A = signs[:, None] * np.column_stack([self._problem.matrix.X[rows], np.ones(len(rows))])
         margin = float(np.abs(targets).mean()) or 1.0
-        point = Point(np.zeros(A.shape[1]), np.full((2, len(A)), 2 * margin), np.tile(capacity / 2, (2, 1)))
-        infeasible = 1.0
-        for _ in range(MOST_STEPS):
-            objective = point.model[:-1] @ point.model[:-1] / 2 + capacity @ point.gaps[1]
-            if stop.expired or max(np.vdot(point.gaps, point.multipliers) / objective, infeasible) < ACCURACY:
-                break
-            try:
-                point, length = _step(A, targets, point)
-            except np.linalg.LinAlgError:  # rounding has overtaken the method
-                break
-            infeasible *= 1 - length
-        if not np.isfinite(point.multipliers).all():
-            raise QPError("the interior-point method overflowed")
-
-        alpha = np.clip(point.multipliers[0], 0.0, capacity)
-        at_zero, at_capacity = point.multipliers / alpha.max() < point.gaps / margin
+        point = interior.solve(_NewtonSystem(A, targets, capacity, margin), ACCURACY, stop)
+        surpluses, multipliers = point.surpluses.reshape(2, -1), point.multipliers.reshape(2, -1)
+        alpha = np.clip(multipliers[0], 0.0, capacity)
+        at_zero, at_capacity = multipliers / alpha.max() < surpluses / margin
         values = signs * np.where(at_zero, 0.0, np.where(at_capacity, capacity, alpha))
         values = rebalanced(values, -values.sum(), np.minimum(0.0, signs * capacity), np.maximum(0.0, signs * capacity))
         return self._problem.iterate(iterate.pairs.with_multipliers(np.abs(values)))
 
 
-def _step(A: Floats, targets: Floats, point: Point) -> tuple[Point, float]:
-    model, gaps, multipliers = point
-    curvature = np.r_[np.ones(len(model) - 1), 0.0]
-    imbalance = multipliers[0] @ A - curvature * model
-    shortfalls = targets + gaps[0] - gaps[1] - A @ model
-    D = 1 / (gaps / multipliers).sum(axis=0)
-    factor = scipy.linalg.cho_factor(np.diag(curvature) + (A.T * D) @ A, check_finite=False)
+class _NewtonSystem:
+    """The model is the weights and the bias. The inequalities are the constraints, and then the slacks."""
 
-    def newton(changes: Floats) -> tuple[Point, float]:
-        """The step that changes each product of a gap and its multiplier so, and its greatest length."""
-        aims = shortfalls + changes[0] / multipliers[0] - changes[1] / multipliers[1]
-        model_step = scipy.linalg.cho_solve(factor, imbalance + (D * aims) @ A, check_finite=False)
-        multiplier_step = np.outer([1.0, -1.0], D * (aims - A @ model_step))
-        gap_step = (changes - gaps * multiplier_step) / multipliers
-        fastest = -min((gap_step / gaps).min(), (multiplier_step / multipliers).min())
-        return Point(model_step, gap_step, multiplier_step), TO_BOUNDARY / max(fastest, TO_BOUNDARY)
+    def __init__(self, A: Floats, targets: Floats, capacity: Floats, margin: float) -> None:
+        self._A = A
+        self._targets = targets
+        self._capacity = capacity
+        self._margin = margin
+        self._curvature = np.r_[np.ones(A.shape[1] - 1), 0.0]
 
-    products = gaps * multipliers
-    guess, length = newton(-products)
-    reached = np.vdot(gaps + length * guess.gaps, multipliers + length * guess.multipliers)
-    centre = (reached / products.sum()) ** 2 * products.mean()
-    step, length = newton(centre - products - length * guess.gaps * guess.multipliers)
-    return Point(*(now + length * change for now, change in zip(point, step, strict=True))), length
+    def start(self) -> Point:
+        slacks = np.maximum(self._targets, 0.0) + self._margin
+        return Point(0 * self._curvature, np.r_[slacks - self._targets, slacks], np.tile(self._capacity / 2, 2))
+
+    def objective(self, point: Point) -> float:
+        return float(self._curvature @ point.model**2 / 2 + self._capacity @ point.surpluses[len(self._A) :])
+
+    def factorise(self, point: Point) -> bool:
+        self._D = 1 / (point.surpluses / point.multipliers).reshape(2, -1).sum(axis=0)
+        self._residual = point.multipliers[: len(self._A)] @ self._A - self._curvature * point.model
+        self._factor = interior.cholesky(np.diag(self._curvature) + (self._A.T * self._D) @ self._A)
+        return self._factor is not None
+
+    def step(self, point: Point, target: Floats) -> Point:
+        for_surpluses, for_slacks = (target / point.multipliers).reshape(2, -1)
+        aims = for_surpluses - for_slacks
+        model = scipy.linalg.lapack.dpotrs(self._factor, self._residual + (self._D * aims) @ self._A)[0]
+        alpha = self._D * (aims - self._A @ model)
+        multipliers = np.r_[alpha, -alpha]
+        return Point(model, (target - point.surpluses * multipliers) / point.multipliers, multipliers)

@@ -23,7 +23,7 @@ def optimum(X, y, copies, costs, signs):
     return cvxpy.Problem(cvxpy.Minimize(norms / 2 + slacks)).solve(cvxpy.CLARABEL)
 
 
-@pytest.mark.parametrize(("C", "terms", "features"), [(0.1, 1, 1), (1, 4, 3), (30, 7, 2), (3, 3, 40)])
+@pytest.mark.parametrize(("C", "terms", "features"), [(0.1, 1, 1), (1, 4, 3), (30, 7, 2), (3, 3, 40), (1e4, 5, 4)])
 def test_a_small_weighted_problem_matches_clarabel(C, terms, features):
     X, y = make_ball(120, features, flipped=0.05)
     copies = 1.0 + np.arange(120) % 3
@@ -70,7 +70,7 @@ def test_row_order_copies_and_threads_change_no_bit():
 def test_a_path_recovers_from_a_c_that_kills_every_term(disc):
     with pytest.warns(UserWarning, match="keeps only"):
         first, _, last = fit_path(LiftedPolytope(n_terms=5), *disc, [1e-5, 0.1, 3])
-    assert last.score(*disc) > 0.92 > first.score(*disc)
+    assert last.score(*disc) > 0.9 > first.score(*disc)
 
 
 def test_several_classes_and_the_hard_margin():

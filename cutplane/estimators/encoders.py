@@ -1,0 +1,52 @@
+"""What a fitted ``OneHotEncoder`` does to one column."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import OneHotEncoder
+
+from cutplane.region.columns import NO_LEVEL, Category
+
+NAN_LEVEL = "nan"  # stands for the gaps, where they are a level of their own
+
+
+def refusal(name: str, step: Any, reason: str = "") -> ValueError:
+    """For a step that is not affine in a table's numbers and indicators."""
+    allowed = (
+        "only scalers without clipping, SimpleImputer, OneHotEncoder, PCA, feature selectors and ColumnTransformer can"
+    )
+    return ValueError(f"Step {name!r} ({type(step).__name__}) cannot be folded into the region: {reason or allowed}.")
+
+
+def category_of(name: str, step: OneHotEncoder, place: int, column: str, gap: Any) -> tuple[Category, Any]:
+    """Its description, and the matrix from an indicator for each level to the encoder's outputs.
+
+    ``gap`` is what an earlier imputer did to the column, if any.
+    """
+    levels = [level.item() if isinstance(level, np.generic) else level for level in step.categories_[place]]
+    if not all(isinstance(level, str | int | float | None) for level in levels):
+        raise refusal(name, step, f"the levels of {column!r} are neither text nor numbers")
+    merged = (getattr(step, "infrequent_categories_", None) or [None] * (place + 1))[place]
+    rare = np.array([merged is not None and _position(list(merged), level) is not None for level in levels])
+    outputs = np.where(rare, (~rare).sum(), (~rare).cumsum() - 1)  # the rare levels share the last one
+    matrix = sp.csr_array((np.ones(len(levels)), (outputs, np.arange(len(levels)))))
+    dropped = None if step.drop_idx_ is None or step.drop_idx_[place] is None else int(step.drop_idx_[place])
+    if dropped is not None:
+        matrix = matrix[np.delete(np.arange(matrix.shape[0]), outputs[dropped])]
+
+    unknown = None if step.handle_unknown == "error" else NO_LEVEL
+    if step.handle_unknown in ("infrequent_if_exist", "warn") and rare.any():
+        unknown = int(rare.argmax())
+    fill = _position(levels, np.nan)
+    if gap is not None:
+        if fill is not None:
+            raise refusal(name, step, f"{column!r} has two kinds of gap, of which only one is filled")
+        fill = _position(levels, gap.fill)
+    named = tuple(NAN_LEVEL if level != level else level for level in levels)
+    return Category(column, named, dropped, fill, unknown, gap.markers if gap else ()), matrix
+
+
+def _position(levels: list[Any], value: Any) -> int | None:
+    alike = (level == value or (level != level and value != value) for level in levels)
+    return next((place for place, same in enumerate(alike) if same), None)

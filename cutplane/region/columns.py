@@ -1,0 +1,98 @@
+"""The columns of a raw table, and how they become a region's features: numbers, and 0/1 indicators of levels."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cutplane.arrays import Floats, Ints
+
+NO_LEVEL = -1  # in place of a level's position: no indicator is set
+
+
+class Number(NamedTuple):
+    """A column that is one feature."""
+
+    name: str
+    fill: float | None = None  # for a gap; without one, a gap is an error
+    markers: tuple[Any, ...] = ()  # values that mean a gap, besides NaN
+    ignored: bool = False  # it only holds a place: the pipeline dropped it, and its cells may be anything
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """Their names."""
+        return (self.name,)
+
+    def encoded(self, cells: Any) -> Floats:
+        """A row for each cell."""
+        if self.ignored:
+            return np.zeros((len(cells), 1))
+        gaps = pd.isna(cells) | _is_among(cells, self.markers)
+        if gaps.any() and self.fill is None:
+            raise ValueError(
+                f"Column {self.name!r} has a gap in row {gaps.argmax()}, and the region has no value for one."
+            )
+        try:
+            return np.where(gaps, self.fill or 0.0, cells).astype(np.float64)[:, None]
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Column {self.name!r} must hold numbers: {error}.") from error
+
+
+class Category(NamedTuple):
+    """A column with an indicator for each of its levels. The next three fields are positions among those."""
+
+    name: str
+    levels: tuple[Any, ...]
+    dropped: int | None = None  # it has no indicator
+    fill: int | None = None  # for a gap; without one, a gap is an unknown level
+    unknown: int | None = None  # what an unknown level gets; NO_LEVEL for no indicator, and None for an error
+    markers: tuple[Any, ...] = ()
+
+    @property
+    def shown(self) -> list[int]:
+        """The positions of the levels that have an indicator."""
+        return [place for place in range(len(self.levels)) if place != self.dropped]
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """Their names."""
+        return tuple(f"{self.name}={self.levels[place]}" for place in self.shown)
+
+    def positions(self, cells: Any) -> Ints:
+        """Of each cell's level."""
+        known: dict[Any, int | None] = {level: place for place, level in enumerate(self.levels)}
+        gap = self.unknown if self.fill is None else self.fill
+        known |= dict.fromkeys(self.markers, gap)
+        values = cells.tolist()
+        places = [gap if _is_nan(value) else known.get(value, self.unknown) for value in values]
+        if None in places:
+            value = values[places.index(None)]
+            raise ValueError(f"Column {self.name!r} holds {value!r}, which is not among {list(self.levels[:30])}.")
+        return np.array(places, dtype=np.int64)
+
+    def encoded(self, cells: Any) -> Floats:
+        """A row for each cell."""
+        return (self.positions(cells)[:, None] == self.shown).astype(np.float64)
+
+    def level_of(self, indicators: Floats) -> Any:
+        """The level that these stand for."""
+        return self.levels[self.shown[indicators.argmax()] if indicators.any() else self.dropped or 0]
+
+
+Column = Number | Category
+
+
+def spans(columns: Sequence[Column]) -> list[slice]:
+    """Each column's features."""
+    ends = np.cumsum([len(column.features) for column in columns]).tolist()
+    return [slice(end - len(column.features), end) for column, end in zip(columns, ends, strict=True)]
+
+
+def _is_nan(value: Any) -> bool:
+    """As in scikit-learn, None is a value like any other unless an imputer was told otherwise."""
+    return value is pd.NA or bool(value != value)
+
+
+def _is_among(cells: Any, markers: tuple[Any, ...]) -> Any:
+    return pd.Series(cells).isin(markers).to_numpy() if markers else False
