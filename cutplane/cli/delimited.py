@@ -6,8 +6,12 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from cutplane.arrays import Floats
 from cutplane.files import NUMBER
 
 SEPARATORS = (",", ";", "\t", "|")
@@ -20,11 +24,43 @@ NO_HEADER = "If the file has no header, add --no-header"
 Record = tuple[int, list[str]]  # a row's first line, counted from 1, and its cells
 
 
-class Chunk(NamedTuple):
+class Chunk:
     """Some rows, by column. The cells may have spaces around them."""
 
-    lines: Sequence[int]
-    columns: Sequence[Sequence[str]]
+    def __init__(self, lines: Sequence[int], columns: Sequence[Sequence[str]]) -> None:
+        self.lines = lines
+        self._columns = columns
+
+    @cached_property
+    def columns(self) -> Sequence[Sequence[str]]:
+        """The cells as text."""
+        return self._columns
+
+    def numbers(self, places: Sequence[int]) -> Floats | None:
+        """These columns, if they can be read at once as finite numbers with a decimal point."""
+        return None
+
+
+class _PlainChunk(Chunk):
+    """Full rows without quotes, which need no parser. Most of a long table is read this way."""
+
+    def __init__(self, lines: Sequence[int], text: list[str], separator: str) -> None:
+        self.lines = lines
+        self._text = text
+        self._separator = separator
+
+    @cached_property
+    def columns(self) -> Sequence[Sequence[str]]:
+        cells = "".join(self._text).removesuffix("\n").replace("\n", self._separator).split(self._separator)
+        width = len(cells) // len(self._text)
+        return [cells[k::width] for k in range(width)]
+
+    def numbers(self, places: Sequence[int]) -> Floats | None:
+        try:
+            values = np.loadtxt(self._text, delimiter=self._separator, comments=None, usecols=places, ndmin=2)
+        except ValueError:
+            return None
+        return values if np.isfinite(values).all() else None
 
 
 class Sheet(NamedTuple):
@@ -64,16 +100,21 @@ def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], few
     """The header is the first line that has the ``wanted`` names, and at least so many in all."""
     head = [head[0].removeprefix("# "), *head[1:]]  # as NumPy writes a header
     first, separator = _find_start(head, wanted, fewest)
-    records = _records(itertools.chain(head[first:], rest), separator, first)
+    lines, ahead = itertools.tee(itertools.chain(head[first:], rest))
+    records = _records(ahead, separator, first)
     header = [tidy(name) for name in next(records)[1]]
     while not header[-1]:
         header.pop()
     sample = list(itertools.islice(records, HEADER_LINES))
-    records = itertools.chain(sample, records)
+    if not sample:
+        return Sheet(header, iter(()))
+    above = sample[0][0] - 1
+    body = itertools.islice(lines, above - first, None)
     if _has_row_names([cells for _, cells in sample], len(header)):
         warnings.warn("The header is one name short, so the first column is taken as the rows' names.", stacklevel=1)
-        records = ((line, cells[1:]) for line, cells in records)
-    return Sheet(header, _chunks(records, len(header), separator))
+        unnamed = ((line, cells[1:]) for line, cells in _records(body, separator, above))
+        return Sheet(header, _gathered(unnamed, len(header), separator))
+    return Sheet(header, _chunks(body, above, len(header), separator))
 
 
 def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
@@ -81,11 +122,11 @@ def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
     first, separator = _find_start(head, (), fewest)
     if skipped := [line for line in head[:first] if line.strip(" \n" + "".join(SEPARATORS))]:
         warnings.warn(f"The table starts on line {first + 1}, so {skipped[0].strip()[:40]!r} is skipped.", stacklevel=1)
-    records = _records(itertools.chain(head[first:], rest), separator, first)
-    sample = list(itertools.islice(records, HEADER_LINES))
+    lines, ahead = itertools.tee(itertools.chain(head[first:], rest))
+    sample = list(itertools.islice(_records(ahead, separator, first), HEADER_LINES))
     filled = max(k + 1 for _, cells in sample for k, cell in enumerate(cells) if cell.strip())
     width = max(fewest, min(filled, len(sample[0][1])))
-    return Sheet([f"#{k + 1}" for k in range(width)], _chunks(itertools.chain(sample, records), width, separator))
+    return Sheet([f"#{k + 1}" for k in range(width)], _chunks(lines, first, width, separator))
 
 
 def _has_row_names(rows: list[list[str]], names: int) -> bool:
@@ -94,7 +135,20 @@ def _has_row_names(rows: list[list[str]], names: int) -> bool:
     return longer and len({cells[0] for cells in rows}) == len(rows)
 
 
-def _chunks(records: Iterator[Record], width: int, separator: str) -> Iterator[Chunk]:
+def _chunks(lines: Iterator[str], skipped: int, width: int, separator: str) -> Iterator[Chunk]:
+    while block := list(itertools.islice(lines, 1 + CHUNK_CELLS // width)):
+        if separator == " " or '"' in "".join(block):  # a quoted cell may run on into the next block
+            yield from _gathered(_records(itertools.chain(block, lines), separator, skipped), width, separator)
+            return
+        is_regular = set(map(str.count, block, itertools.repeat(separator))) == {width - 1}
+        if is_regular and all([line.partition(separator)[0].strip() for line in block]):  # then no row is empty
+            yield _PlainChunk(range(skipped + 1, skipped + 1 + len(block)), block, separator)
+        else:
+            yield from _gathered(_records(block, separator, skipped), width, separator)
+        skipped += len(block)
+
+
+def _gathered(records: Iterator[Record], width: int, separator: str) -> Iterator[Chunk]:
     while some := list(itertools.islice(records, 1 + CHUNK_CELLS // width)):
         lines, rows = zip(*some, strict=True)
         if set(map(len, rows)) != {width}:
@@ -145,7 +199,8 @@ def _doubts(cells: list[str], below: list[str], separator: str, has_the_names: b
     filled, filled_below = (sum(bool(cell.strip()) for cell in row) for row in (cells, below))
     fits = not below or (len(below) - len(cells) in (0, 1) and 2 * filled > filled_below)
     numbers_follow = has_the_names and any(cell.strip().lstrip("+-.")[:1].isdigit() for cell in below)
-    return undivided, not (fits or numbers_follow)
+    is_short = len(below) > len(cells) and not numbers_follow  # R's header is short too, but has numbers below
+    return undivided, not (fits or numbers_follow), is_short
 
 
 def _about(header: Sequence[str]) -> str:

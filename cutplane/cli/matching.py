@@ -45,7 +45,7 @@ def read_rows(
         empty = True
         for chunk in chunks:
             empty = False
-            X = np.hstack([reader.encoded(number, chunk, place) for number, place in enumerate(places)])
+            X = reader.encoded(chunk, places)
             yield Rows(X, chunk.lines, None if label_place is None else chunk.columns[label_place])
         if empty:
             raise ValueError("it has no rows below its header")
@@ -85,10 +85,17 @@ class _Reader:
     def __init__(self, columns: Sequence[Column], decimal: str) -> None:
         self._columns = columns
         self._decimal = decimal
+        self._only_numbers = decimal == "." and all(
+            isinstance(column, Number) and not column.markers and not column.ignored for column in columns
+        )
         self._said: set[tuple[str, str]] = set()
 
-    def encoded(self, number: int, chunk: Chunk, place: int) -> Floats:
-        column = self._columns[number]
+    def encoded(self, chunk: Chunk, places: Sequence[int]) -> Floats:
+        if self._only_numbers and (values := chunk.numbers(places)) is not None:
+            return values
+        return np.hstack([self._column(*each, chunk) for each in zip(self._columns, places, strict=True)])
+
+    def _column(self, column: Column, place: int, chunk: Chunk) -> Floats:
         if isinstance(column, Category):
             return column.encoded(self._levels(column, chunk.columns[place], chunk.lines))
         return column.encoded(self._numbers(column, chunk.columns[place], chunk.lines))

@@ -41,9 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
         for X, lines, _ in read_rows(record.features, arguments.file, arguments):
             scores = class_scores(found, X)
             chosen = scores.argmax(axis=1) if len(found) > 1 else scores[:, 0] < 0
-            rows = zip(
-                chosen.tolist(), (0.0 - scores.max(axis=1)).tolist(), lines or itertools.repeat(""), strict=False
-            )
+            violations = 0.0 - scores.max(axis=1)
+            rows = zip(chosen.tolist(), violations.tolist(), lines or itertools.repeat(""), strict=False)
             spool.write("".join([f"{labels[label]},{violation:.6g},{line}\n" for label, violation, line in rows]))
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)

@@ -62,7 +62,7 @@ class Features(NamedTuple):
         return np.array([isinstance(column, Category) for column in self.described() for _ in column.features])
 
     def one_level_each(self) -> Scores:
-        """Facets that hold each indicator from 0 to 1, and each category's sum at 1, or up to 1 if a level is dropped."""
+        """Facets that hold each indicator from 0 to 1, and a category's sum at 1 (at most 1 with a dropped level)."""
         each = np.eye(self.size)[self.indicators] if self.columns else np.zeros((0, self.size))
         parts = [Scores(each, -np.ones(len(each))), Scores(-each, np.zeros(len(each)))]
         for column, span in zip(self.columns or (), spans(self.columns or ()), strict=True):

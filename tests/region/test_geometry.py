@@ -124,7 +124,8 @@ def test_polytope_of_folds_scalers_in(disc, scalers):
 
 @pytest.mark.parametrize(
     ("steps", "name"),
-    [([Normalizer(), PolytopeSolver(100)], "'normalizer'"), ([MinMaxScaler(clip=True), PolytopeSolver(1e3)], "MinMaxScaler"),
+    [([Normalizer(), PolytopeSolver(100)], "'normalizer'"),
+     ([MinMaxScaler(clip=True), PolytopeSolver(1e3)], "MinMaxScaler"),
      ([KernelPolytope(100, kernel="linear")], "KernelPolytope")],
 )  # fmt: skip
 @pytest.mark.filterwarnings("ignore:At C=")

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cutplane import Polytope
+from cutplane import Polytope, load
 from cutplane.region import storage
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model-v1.json"
