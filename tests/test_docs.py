@@ -16,7 +16,8 @@ PAGES = [
 ]
 LEFT_BEHIND = {
     "README.md": {"region.png", "model.png", "predictions.csv", "safe.lp", "safe.o"},
-    "regions.md": {"process.lp"},
+    "regions.md": {"process.lp", "quiet.json", "quiet"},
+    "simulator.md": {"calls.csv", "calls.png"},
 }
 
 

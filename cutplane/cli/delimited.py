@@ -141,7 +141,7 @@ def _chunks(lines: Iterator[str], skipped: int, width: int, separator: str) -> I
             yield from _gathered(_records(itertools.chain(block, lines), separator, skipped), width, separator)
             return
         is_regular = set(map(str.count, block, itertools.repeat(separator))) == {width - 1}
-        if is_regular and all([line.partition(separator)[0].strip() for line in block]):  # then no row is empty
+        if is_regular and all(line.partition(separator)[0].strip() for line in block):  # then no row is empty
             yield _PlainChunk(range(skipped + 1, skipped + 1 + len(block)), block, separator)
         else:
             yield from _gathered(_records(block, separator, skipped), width, separator)
