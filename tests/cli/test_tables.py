@@ -105,3 +105,15 @@ def test_predict_reads_by_chunks_and_a_late_bad_cell_prints_nothing(run, monkeyp
     for cell in ("1_0", "inf", ""):
         code, output, error = run("predict", CLEAN.to_csv(index=False) + f"0.1,{cell},1,ok\n")
         assert (code, output, "line 162, column 'b'" in error) == (1, "", True)
+
+
+def test_empty_rows_and_quotes_in_a_later_chunk_change_only_the_line_numbers(run, monkeypatch):
+    run("fit", CLEAN)
+    clean = pd.read_csv(io.StringIO(run("predict", CLEAN)[1]))
+    monkeypatch.setattr(delimited, "CHUNK_CELLS", 40)
+    lines = CLEAN.to_csv(index=False).splitlines()
+    lines[120] = lines[120].rpartition(",")[0] + ',"on two\nlines, with, three, commas"'
+    lines[80:80] = [",,,"]
+    messy = pd.read_csv(io.StringIO(run("predict", "\n".join(lines))[1]))
+    assert messy.drop(columns="line").equals(clean.drop(columns="line"))
+    assert (messy["line"] - clean["line"]).tolist() == [0] * 79 + [1] * 41 + [2] * 40
