@@ -12,7 +12,8 @@ from cutplane.arrays import Bools, Floats
 from cutplane.cli.delimited import folded, tidy
 from cutplane.files import NUMBER
 
-GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
+GAP_SPELLINGS = ("", "NA", "N/A", "#N/A", "NaN", "null", "?")
+GAPS = {spelling.lower() for spelling in GAP_SPELLINGS}
 TRUTHS = {"true": 1.0, "false": 0.0}
 SHOWN_LENGTH = 40
 _NUMBER = re.compile(NUMBER)

@@ -19,6 +19,8 @@ HEADER_LINES = 50  # a title and notes may stand above the header, for up to thi
 CHUNK_CELLS = 2**15  # of text, which a core's cache holds while it is turned into numbers
 SHOWN_NAMES = 20
 POSITION = re.compile(r"#([1-9][0-9]*)")
+DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
+FEW_ROWS = 10  # fewer may start with different numbers by chance
 NO_HEADER = "If the file has no header, add --no-header"
 
 Record = tuple[int, list[str]]  # a row's first line, counted from 1, and its cells
@@ -110,7 +112,7 @@ def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], few
         return Sheet(header, iter(()))
     above = sample[0][0] - 1
     body = itertools.islice(lines, above - first, None)
-    if _has_row_names([cells for _, cells in sample], len(header)):
+    if _has_row_names([cells for _, cells in sample], len(header), separator):
         warnings.warn("The header is one name short, so the first column is taken as the rows' names.", stacklevel=1)
         unnamed = ((line, cells[1:]) for line, cells in _records(body, separator, above))
         return Sheet(header, _gathered(unnamed, len(header), separator))
@@ -129,10 +131,13 @@ def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
     return Sheet([f"#{k + 1}" for k in range(width)], _chunks(lines, first, width, separator))
 
 
-def _has_row_names(rows: list[list[str]], names: int) -> bool:
+def _has_row_names(rows: list[list[str]], names: int, separator: str) -> bool:
     """As R writes a table: every row has one cell more than the header, and the first is different in each."""
     longer = bool(rows) and all(len(cells) == names + 1 for cells in rows) and any(cells[-1].strip() for cells in rows)
-    return longer and len({cells[0] for cells in rows}) == len(rows)
+    firsts = [cells[0].strip() for cells in rows]
+    is_count = len(rows) > 1 and firsts == [str(k + 1) for k in range(len(rows))]
+    may_be_split = separator == "," and len(rows) < FEW_ROWS and all(re.fullmatch(NUMBER, cell) for cell in firsts)
+    return longer and len(set(firsts)) == len(rows) and (is_count or not may_be_split)  # as by a decimal comma
 
 
 def _chunks(lines: Iterator[str], skipped: int, width: int, separator: str) -> Iterator[Chunk]:
@@ -176,15 +181,17 @@ def _find_start(head: list[str], wanted: Sequence[str], fewest: int) -> tuple[in
     nearest: list[str] = []
     found = []
     for separator in (*SEPARATORS, " "):
-        rows = list(_records(head, separator, 0))
+        rows = list(_records(head, separator, 0, is_whole=False))
         for (line, cells), (_, below) in itertools.pairwise([*rows, (0, [])]):
             names = [cell.strip() for cell in cells if cell.strip()]
             if keys <= set(map(folded, names)) and len(names if keys else cells) >= fewest:
-                found.append((_doubts(cells, below, separator, bool(keys)), line - 1, -len(names), separator))
+                doubts = _doubts(cells, below, separator, bool(keys))
+                has_decimal_commas = any(map(DECIMAL_COMMA.fullmatch, names))  # then the comma is no separator
+                found.append((doubts, line - 1, not has_decimal_commas, -len(names), separator))
             elif separator != " ":
                 nearest = max(nearest, names, key=lambda row: (len(keys & set(map(folded, row))), len(row)))
     if found:
-        _, first, _, separator = min(found)
+        _, first, *_, separator = min(found)
         return first, separator
     if not nearest:
         raise ValueError("it is empty")
@@ -200,7 +207,7 @@ def _doubts(cells: list[str], below: list[str], separator: str, has_the_names: b
     fits = not below or (len(below) - len(cells) in (0, 1) and 2 * filled > filled_below)
     numbers_follow = has_the_names and any(cell.strip().lstrip("+-.")[:1].isdigit() for cell in below)
     is_short = len(below) > len(cells) and not numbers_follow  # R's header is short too, but has numbers below
-    return undivided, not (fits or numbers_follow), is_short
+    return undivided, not (fits or numbers_follow), is_short, not numbers_follow
 
 
 def _about(header: Sequence[str]) -> str:
@@ -210,12 +217,21 @@ def _about(header: Sequence[str]) -> str:
     )
 
 
-def _records(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Record]:
-    """The rows that are not empty."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _records(lines: Iterable[str], separator: str, skipped: int, is_whole: bool = True) -> Iterator[Record]:
+    """The rows that are not empty. Unless the lines are only the start of the file, a quoted cell must end in them."""
+    ran_out = False
+
+    def watched() -> Iterator[str]:
+        nonlocal ran_out
+        yield from lines
+        ran_out = True
+
+    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True)  # strict would refuse `"a" ,`
     line = skipped + 1
     try:
         for cells in reader:
+            if ran_out and is_whole:
+                raise csv.Error("the lines end within a cell")
             if cells and (cells[0].strip() or "".join(cells).strip()):
                 yield line, cells
             line = skipped + reader.line_num + 1

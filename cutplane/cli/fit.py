@@ -14,7 +14,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen
+from cutplane.cli.cells import GAP_SPELLINGS
+from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.saved import check_output, find_label
 from cutplane.cli.sources import Table, add_format_arguments
 from cutplane.cli.training import read_training, warn_of_near_misses
@@ -22,6 +23,8 @@ from cutplane.estimators.inputs import check_magnitude, check_size
 from cutplane.estimators.units import region_of
 from cutplane.region import storage
 from cutplane.region.base import Region
+from cutplane.region.columns import Category
+from cutplane.region.features import Features
 from cutplane.region.polytope import Polytope
 from cutplane.region.text import rules
 
@@ -54,15 +57,17 @@ def run(arguments: argparse.Namespace) -> None:
         X, y, test_size=HELD_OUT, stratify=pd.factorize(y)[0], random_state=0
     )
     encoder = _encoder(X)
+    signs = directions(_feature_names(X), table.header, arguments)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-        solver = chosen(encoder.fit_transform(X_train), y_train, inner, _feature_names(X), arguments)
+        solver = chosen(encoder.fit_transform(X_train), y_train, inner, signs, arguments)
         wrong = solver.predict(encoder.transform(X_held)) != y_held
     model = make_pipeline(clone(encoder), clone(solver)).fit(X, y)
     final = model[-1]
     first = inner or getattr(final, "inner_class_", final.classes_[0])
     labels = sorted(final.classes_, key=lambda label: label != first)
     regions = [region_of(model, label) for label in (labels if len(labels) > 2 else labels[:1])]
-    record = storage.Record([region._form for region in regions], regions[0]._features, tuple(labels), table.target)
+    features = _with_gap_markers(regions[0]._features)
+    record = storage.Record([region._form for region in regions], features, tuple(labels), table.target)
     storage.write(arguments.output, record)
 
     print(f"{len(y):,} rows; features: {', '.join(X.columns[:SHOWN_NAMES])}{', ...' * (X.shape[1] > SHOWN_NAMES)}")
@@ -71,6 +76,15 @@ def run(arguments: argparse.Namespace) -> None:
         mine = wrong[y_held == label]
         print(f"held-out error of class {label}: {mine.mean():.2%} ({mine.sum()} of {len(mine)})")
     print(f"Saved {arguments.output}, refitted on all rows.")
+
+
+def _with_gap_markers(features: Features) -> Features:
+    """So that the model also fills a category's gaps where another program has read the table."""
+    if features.columns is None:
+        return features
+    markers = (None, *GAP_SPELLINGS)
+    columns = (each._replace(markers=markers) if isinstance(each, Category) else each for each in features.columns)
+    return features._replace(columns=tuple(columns))
 
 
 def _print_model(final: Any, regions: list[Region], labels: list[str]) -> None:

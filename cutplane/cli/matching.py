@@ -15,6 +15,8 @@ from cutplane.cli.sources import Source, opened
 from cutplane.region.columns import Category, Column, Number
 from cutplane.region.features import Features
 
+_ABSENT = object()  # in place of a level, which may itself be None
+
 
 class Rows(NamedTuple):
     """Some rows of a file, in the region's features."""
@@ -115,19 +117,29 @@ class _Reader:
         return values
 
     def _levels(self, column: Category, texts: Sequence[str], lines: Sequence[int]) -> Any:
-        known = [*column.levels, *column.markers]
+        known = [*column.levels, *(marker for marker in column.markers if marker is not None)]
         spellings: dict[object, Any] = {cells.meaning(str(level)): level for level in reversed(known)}
         spellings |= {level: level for level in known if isinstance(level, str)}
         level_of = {}
+        first_rows = {text: row for row, text in reversed(list(enumerate(texts)))}
         for text in dict.fromkeys(texts):
-            absent = np.nan if cells.is_gap(text) else tidy(text)
-            level_of[text] = level = spellings.get(tidy(text), spellings.get(cells.meaning(text), absent))
-            if level is absent and (column.fill is None or not cells.is_gap(text)):
-                place = f"line {lines[texts.index(text)]}, column {column.name!r} holds {tidy(text)!r}"
-                if column.unknown is None:
-                    raise ValueError(f"{place}, which is not among {list(column.levels[:30])}")
-                self._say(column, "level", f"{place}, a level that the fit did not see.")
+            level = spellings.get(tidy(text), spellings.get(cells.meaning(text), _ABSENT))
+            is_gap = cells.is_gap(text) if level is _ABSENT else level in column.markers
+            if level is _ABSENT or is_gap:
+                self._stand_in(column, text, is_gap, lines[first_rows[text]])
+            level_of[text] = np.nan if is_gap else tidy(text) if level is _ABSENT else level
         return np.array([level_of[text] for text in texts], dtype=object)
+
+    def _stand_in(self, column: Category, text: str, is_gap: bool, line: int) -> None:
+        place = f"line {line}, column {column.name!r}"
+        if is_gap and column.fill is not None:
+            self._say(
+                column, "gap", f"{place} is empty or a gap. Such cells are read as {column.levels[column.fill]!r}."
+            )
+        elif column.unknown is None:
+            raise ValueError(f"{place} holds {tidy(text)!r}, which is not among {list(column.levels[:30])}")
+        else:
+            self._say(column, "level", f"{place} holds {tidy(text)!r}, a level that the fit did not see.")
 
     def _say(self, column: Column, kind: str, message: str) -> None:
         if (column.name, kind) not in self._said:

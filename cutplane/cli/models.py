@@ -56,7 +56,7 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
 
 
-def chosen(X: Floats, y: Any, inner: str | None, names: Sequence[str], arguments: argparse.Namespace) -> Any:
+def chosen(X: Floats, y: Any, inner: str | None, signs: Sequence[int], arguments: argparse.Namespace) -> Any:
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
     options: dict[str, Any] = {"class_weight": arguments.class_weight}
     scoring = "balanced_accuracy" if arguments.class_weight else None  # or tuning would undo the weights
@@ -64,23 +64,22 @@ def chosen(X: Floats, y: Any, inner: str | None, names: Sequence[str], arguments
         return _union(X, y, arguments.C, arguments.facets, scoring, **options)
     if arguments.terms:
         return _lifted(X, y, inner, arguments.C, arguments.terms, scoring, **options)
-    options |= {
-        "max_facet_features": arguments.max_facet_features,
-        "monotonic_cst": _directions(names, y, inner, arguments),
-    }
+    if any(signs):  # monotonic_cst speaks of the score of the label that sorts last
+        options["monotonic_cst"] = [sign if inner == min(y) else -sign for sign in signs]
+    options["max_facet_features"] = arguments.max_facet_features
     return _polytope(X, y, inner, arguments.C, arguments.facets, scoring, **options)
 
 
-def _directions(names: Sequence[str], y: Any, inner: str | None, arguments: argparse.Namespace) -> list[int] | None:
-    """The flags speak of the violation. ``monotonic_cst`` speaks of the score of the label that sorts last."""
+def directions(names: Sequence[str], header: Sequence[str], arguments: argparse.Namespace) -> list[int]:
+    """For each feature, the sign that the flags give its effect on the violation, or 0."""
     signs = [0] * len(names)
     for sign, columns in [(1, arguments.increasing), (-1, arguments.decreasing)]:
         for column in columns:
-            place = find_feature(names, column)
+            place = find_feature(names, column, header)
             if signs[place] == -sign:
                 raise ValueError(f"{column!r} cannot be both --increasing and --decreasing.")
             signs[place] = sign
-    return [sign if inner == min(y) else -sign for sign in signs] if any(signs) else None
+    return signs
 
 
 def _polytope(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cutplane.cli.cells import meaning
-from cutplane.cli.delimited import find_column
+from cutplane.cli.delimited import find_column, position
 from cutplane.files import check_destination
 from cutplane.region.base import Region
 from cutplane.region.saved import labelled_regions, regions
@@ -19,9 +19,11 @@ def find_label(labels: list[str], label: str) -> str:
     raise ValueError(f"--inner must be one of {labels[:30]}; got {label!r}.")
 
 
-def find_feature(names: Sequence[str], name: str) -> int:
-    """The feature that a flag means."""
+def find_feature(names: Sequence[str], name: str, header: Sequence[str] = ()) -> int:
+    """The feature that a flag means. ``#N`` counts a table's columns if its header is given, and else the features."""
     try:
+        if header and position(name) is not None:
+            return list(names).index(header[find_column(header, name)])
         return find_column(names, name)
     except ValueError as error:
         raise ValueError(f"{name!r} is not one of the features, {list(names[:30])}.") from error

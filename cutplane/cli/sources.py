@@ -18,7 +18,9 @@ from cutplane.estimators.inputs import check_size
 LIBSVM = re.compile(r"(?:[ \t]*(?:#.*|[-+.\d]+[ \t]*)?\n)*+[ \t]*[-+.\deE]+[ \t]+(?:qid|\d+):[-+.\d]")
 ARFF = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 MOST_BYTES = 2**30  # of a file that is held in memory whole
-SAVE_AS_UTF8 = "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+SAVE_AS_UTF8 = (
+    "Save it as uncompressed CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+)
 
 
 class Table(NamedTuple):
@@ -28,6 +30,7 @@ class Table(NamedTuple):
     y: Any = None  # the labels as text, if they were asked for
     target: str | None = None
     lines: Sequence[int] = ()  # where each row is in a delimited file
+    header: Sequence[str] = ()  # all of that file's columns, which #N counts
 
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,11 +16,13 @@ from cutplane.arrays import Floats
 from cutplane.cli import cells
 from cutplane.cli.delimited import NO_HEADER, Chunk, Sheet, find_column, folded, position, tidy
 from cutplane.cli.sources import Table, opened
+from cutplane.files import NUMBER
 
 MOST_CELLS = 10**8
 STRAY_SHARE = 0.1  # of a column's filled cells: this few words among numbers are mistakes, and not levels
 FEW_WORDS = 5  # so are this many different words,
-MANY_NUMBERS = 20  # among more different numbers than this
+MANY_NUMBERS = 10  # among more different numbers than this
+MANY_READINGS = 20  # more different values than this, such as <3 or 5 kg, are no levels
 UNIQUE_SHARE = 0.7  # of its rows: a text column with this many different values names them
 SHOWN_ERRORS = 5  # of one column
 ALIKE = 0.75  # two labels this similar, of which one is at most
@@ -28,6 +30,7 @@ RARE = 0.1  # this share of the other, may be one label mistyped
 DECORATED = re.compile(
     r"[-+−(]?[$€£¥]? ?[-+−]?[0-9][0-9.,'’\s]*(?:[eE][-+−]?[0-9]+)?\s?[%$€£¥)]?|[-+]?inf(inity)?", re.I
 )
+READING = re.compile(rf"[<>≤≥~]?=? ?{NUMBER}\D{{0,6}}")  # with a bound's sign, a unit or a trailing minus
 
 
 def read_training(path: Path, arguments: argparse.Namespace) -> Table:
@@ -86,7 +89,7 @@ def _table(header: list[str], rows: Chunk, arguments: argparse.Namespace) -> Tab
         warnings.warn(notice, stacklevel=1)
     if not columns:
         raise ValueError("no column is left for the features")
-    return Table(pd.DataFrame(columns), y, header[target] or None, rows.lines)
+    return Table(pd.DataFrame(columns), y, header[target] or None, rows.lines, header)
 
 
 def _is_a_row(header: list[str], rows: Chunk, decimal: str) -> bool:
@@ -129,6 +132,9 @@ class _ColumnReader:
         numbers = values[~np.isnan(values)]
         decorated = sum(count for word, count in Counter(words).items() if DECORATED.fullmatch(word))
         if decorated > len(words) / 2:  # numbers with separators, a currency or the other decimal mark
+            return True
+        readings = [word for word in words if READING.fullmatch(word)]
+        if len(readings) > len(words) / 2 and len(set(readings)) + len(np.unique(numbers)) > MANY_READINGS:
             return True
         few = len(words) <= max(1, STRAY_SHARE * (len(words) + len(numbers))) < len(numbers)
         return few or (not has_truths and len(set(words)) <= FEW_WORDS and len(np.unique(numbers)) > MANY_NUMBERS)

@@ -6,9 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder
 
-from cutplane.region.columns import NO_LEVEL, Category
-
-NAN_LEVEL = "nan"  # stands for the gaps, where they are a level of their own
+from cutplane.region.columns import NAN_LEVEL, NO_LEVEL, Category
 
 
 def refusal(name: str, step: Any, reason: str = "") -> ValueError:

@@ -179,6 +179,8 @@ class _Trace:
             used.setdefault(self._origins[source], []).append(source)
         categories = {origin: category for origin, (category, _) in self._categories.items()}
         keeps_width = all(len(each.shown) == 1 for each in categories.values())
+        numbers = (used.keys() | self._needed) - categories.keys()
+        keeps_all = self._raw.names is None or self._looks_raw(len(numbers))
         columns: list[Column] = []
         sources: list[list[int]] = []  # of each feature
         for origin, name in enumerate(self._raw.labels):
@@ -192,13 +194,22 @@ class _Trace:
                     category = category._replace(dropped=None)  # or a raw row would look like an encoded one
                 columns.append(category)
                 sources += [[first + place] for place in category.shown]
-            elif origin in used or origin in self._needed or self._raw.names is None:
+            elif origin in numbers or keeps_all:
                 columns.append(self._number(name, origin, used.get(origin, [])))
                 sources.append(used.get(origin, []))
         places = np.repeat(np.arange(len(sources)), [len(each) for each in sources])
         flat = [source for each in sources for source in each]
         gather = sp.csr_array((np.ones(len(flat)), (flat, places)), shape=(self._sources, len(sources)))
         return Affine(matrix @ gather, outputs.shifts), Features.of_columns(columns, self._raw.names is not None)
+
+    def _looks_raw(self, numbers: int) -> bool:
+        """Whether, without the dropped columns, an array of the features could be taken for one of raw rows."""
+        categories = [category for category, _ in self._categories.values()]
+        if any(isinstance(level, str) for category in categories for level in category.levels):
+            return False
+        shown = sum(len(category.shown) for category in categories)
+        every = sum(len(category.levels) for category in categories)
+        return self._raw.size in (numbers + shown, numbers + every)
 
     def _number(self, name: str, origin: int, sources: list[int]) -> Number:
         if not sources:

@@ -137,9 +137,11 @@ class TunedClassifier(CertifiedClassifier):
         X, y, weights = data
         if not isinstance(self.cv, Integral):
             folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
-            for number, (train, _) in enumerate(folds):
+            for number, (train, test) in enumerate(folds):
                 if len(np.unique(y[train])) < 2:
                     raise ValueError(f"Fold {number} of cv trains on only one class. Use a stratified splitter.")
+                if not weights[test].any():
+                    raise ValueError(f"Fold {number} of cv tests only on rows of weight zero. Leave those rows out.")
             return folds
         used = np.flatnonzero(weights > 0)
         labels, counts = np.unique(y[used], return_counts=True)

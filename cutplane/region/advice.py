@@ -71,7 +71,7 @@ def _with_switches(facets: Scores, features: Features, point: Floats, held: Bool
         if held[span].any():
             continue
         if isinstance(column, Category):
-            steps = np.equal.outer(np.arange(len(column.levels)), column.shown) - point[span]
+            steps = np.equal.outer(column.choices, column.shown) - point[span]
         else:
             steps = np.outer([1, -1], spreads[span])
         for step in steps[steps.any(axis=1)]:

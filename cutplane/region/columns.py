@@ -1,5 +1,7 @@
 """The columns of a raw table, and how they become a region's features: numbers, and 0/1 indicators of levels."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Floats, Ints
+from cutplane.files import NUMBER
 
 NO_LEVEL = -1  # in place of a level's position: no indicator is set
+NAN_LEVEL = "nan"  # stands for the gaps, where they are a level of their own
 
 
 class Number(NamedTuple):
@@ -55,13 +59,24 @@ class Category(NamedTuple):
         return [place for place in range(len(self.levels)) if place != self.dropped]
 
     @property
+    def choices(self) -> list[int]:
+        """The positions of the levels that are values, and do not just stand for the gaps."""
+        gaps = {
+            place
+            for place, level in enumerate(self.levels)
+            if level is None or (level, place) == (NAN_LEVEL, self.fill)
+        }
+        return [place for place in range(len(self.levels)) if place not in gaps]
+
+    @property
     def features(self) -> tuple[str, ...]:
         """Their names."""
         return tuple(f"{self.name}={self.levels[place]}" for place in self.shown)
 
     def positions(self, cells: Any) -> Ints:
         """Of each cell's level."""
-        known: dict[Any, int | None] = {level: place for place, level in enumerate(self.levels)}
+        known: dict[Any, int | None] = {_as_parsed(level): place for place, level in enumerate(self.levels)}
+        known |= {level: place for place, level in enumerate(self.levels)}
         gap = self.unknown if self.fill is None else self.fill
         known |= dict.fromkeys(self.markers, gap)
         values = cells.tolist()
@@ -69,7 +84,16 @@ class Category(NamedTuple):
         if None in places:
             value = values[places.index(None)]
             raise ValueError(f"Column {self.name!r} holds {value!r}, which is not among {list(self.levels[:30])}.")
+        self._warn_of_respellings(set(values) - known.keys())
         return np.array(places, dtype=np.int64)
+
+    def _warn_of_respellings(self, unknown: set[Any]) -> None:
+        levels = {level.strip().casefold(): level for level in self.levels if isinstance(level, str)}
+        for value in sorted(value for value in unknown if isinstance(value, str)):
+            if (level := levels.get(value.strip().casefold())) is not None:
+                message = f"Column {self.name!r} holds {value!r}, which is not {level!r}, so it is an unknown level."
+                warnings.warn(message, stacklevel=1)
+                return
 
     def encoded(self, cells: Any) -> Floats:
         """A row for each cell."""
@@ -87,6 +111,13 @@ def spans(columns: Sequence[Column]) -> list[slice]:
     """Each column's features."""
     ends = np.cumsum([len(column.features) for column in columns]).tolist()
     return [slice(end - len(column.features), end) for column, end in zip(columns, ends, strict=True)]
+
+
+def _as_parsed(level: Any) -> Any:
+    """The number or truth that a reader such as pandas makes of a level's text, if any."""
+    if not isinstance(level, str):
+        return level
+    return float(level) if re.fullmatch(NUMBER, level) else {"true": True, "false": False}.get(level.lower(), level)
 
 
 def _is_nan(value: Any) -> bool:

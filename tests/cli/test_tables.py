@@ -80,8 +80,11 @@ def test_a_file_without_a_header(run):
     [(CLEAN.assign(serial=CLEAN.index + 1), 0, ["'serial'", "--ignore"]),
      (CLEAN.assign(state=CLEAN["state"].mask(CLEAN.index == 7, "ok.")), 0, ["'ok.' on line 9", "not 'ok'"]),
      (CLEAN.assign(price=[f"${k},000" for k in range(160)]), 1, ["'$0,000'", "155 more"]),
+     (CLEAN.assign(mass=[f"{k / 4} kg" for k in range(160)]), 1, ["line 2, column 'mass'"]),
+     (CLEAN.assign(age=[18 + k % 18 if k % 7 else "missing" for k in range(160)]), 1, ["line 9, column 'age'"]),
+     (CLEAN.assign(deck=["1st", "2nd"] * 80), 0, ["'deck' is a category"]),
      ("% notes\n@RELATION runs\n@attribute a numeric\n@data\n1,ok\n", 1, ["ARFF"])],
-    ids=range(4),
+    ids=range(7),
 )  # fmt: skip
 def test_what_looks_wrong_is_named(run, table, code, words):
     result = run("fit", table)
@@ -117,3 +120,53 @@ def test_empty_rows_and_quotes_in_a_later_chunk_change_only_the_line_numbers(run
     messy = pd.read_csv(io.StringIO(run("predict", "\n".join(lines))[1]))
     assert messy.drop(columns="line").equals(clean.drop(columns="line"))
     assert (messy["line"] - clean["line"]).tolist() == [0] * 79 + [1] * 41 + [2] * 40
+
+
+def test_only_an_unseen_level_is_called_one_and_a_gap_is_mentioned(run):
+    table = CLEAN.assign(on=CLEAN["on"].map({0: "N", 1: "Y"}))
+    run("fit", table)
+    assert run("predict", table)[2] == ""
+    table.loc[[5, 9], "on"] = "Q", "?"
+    notices = run("predict", table)[2]
+    assert "line 7, column 'on' holds 'Q'" in notices
+    assert "line 11, column 'on' is empty or a gap" in notices
+
+
+@pytest.mark.parametrize("levels", [(1, 2), (False, True), ("?", "yes")])
+def test_the_saved_model_predicts_alike_on_the_table_as_pandas_reads_it(run, levels):
+    table = CLEAN.assign(on=np.array(levels, dtype=object)[CLEAN["on"]])
+    table["state"] = np.where(table["a"] + CLEAN["on"] > 0.5, "ok", "bad")
+    run("fit", table, "--category", "on")
+    printed = pd.read_csv(io.StringIO(run("predict", table)[1]))
+    assert load("m.json").violation(pd.read_csv("data.csv")) == pytest.approx(printed["violation"], rel=1e-5)
+
+
+def test_a_quote_that_never_ends_is_refused_even_in_an_ignored_column(run):
+    lines = CLEAN.assign(note="x").to_csv(index=False).splitlines()
+    lines[100] = lines[100].replace("x", '"about')
+    code, _, error = run("fit", "\n".join(lines), "--ignore", "note")
+    assert (code, "line 101 starts a cell that does not end" in error) == (1, True)
+
+
+def test_a_direction_counts_the_columns_of_the_table(run):
+    table = CLEAN[["state", "a", "b", "on"]]
+    run("fit", table, "--decreasing", "a")
+    by_name = load("m.json")
+    run("fit", table, "--decreasing", "#2")
+    assert load("m.json") == by_name
+
+
+def test_a_title_of_column_names_and_decimal_commas_without_a_header(run):
+    run("fit", CLEAN)
+    clean = load("m.json").A.tolist()
+    assert run("fit", "Readings of a, b, on, state\n\n" + CLEAN.to_csv(index=False))[0] == 0
+    assert load("m.json").A.tolist() == clean
+    text = CLEAN.astype({"on": float}).to_csv(index=False, header=False, sep=";", decimal=",")
+    assert run("fit", text, "--no-header", "--decimal", ",", "--target", "#4")[0] == 0
+    assert load("m.json").A.tolist() == clean
+
+
+def test_a_number_split_by_its_comma_is_not_taken_for_a_row_name(run):
+    run("fit", CLEAN)
+    code, _, error = run("predict", "a,b,on\n1,250.5,0.3,1\n")
+    assert (code, "line 2 has more cells" in error) == (1, True)

@@ -118,3 +118,19 @@ def test_the_lost_class_warning_leads_with_the_remedy_that_fits(unit, share, lea
     X, y = cp.datasets.make_ball(400, inner_share=1 - share)
     with pytest.warns(UserWarning, match=rf"of class \d\. {lead}"):
         cp.PolytopeSolver(1e-4, n_facets=4).fit(X * unit, y)
+
+
+def test_a_raw_array_as_wide_as_the_features_is_still_read_as_raw(people):
+    X, y = people
+    X = X[["age", "hours", "debt"]].fillna(0).assign(hours=1 + (X["hours"] > X["hours"].median()))
+    encoder = make_column_transformer((StandardScaler(), ["age"]), (OneHotEncoder(), ["hours"]))
+    pipeline = make_pipeline(encoder, cp.PolytopeSolver(10, n_facets=2)).fit(X, y)
+    assert cp.region_of(pipeline).violation(X.to_numpy()) == pytest.approx(pipeline.decision_function(X))
+
+
+def test_a_level_in_another_spelling_is_unknown_with_a_warning(people):
+    X, y = people
+    pipeline = make_pipeline(both(), cp.PolytopeSolver(1, n_facets=2)).fit(X, y)
+    padded = X[:5].assign(job=" Cook")
+    with pytest.warns(UserWarning, match="' Cook', which is not 'cook'"):
+        assert cp.region_of(pipeline).violation(padded) == pytest.approx(pipeline.decision_function(padded))

@@ -82,3 +82,10 @@ def test_an_optimum_sets_whole_categories(people, solver, drop):
         cvxpy.HIGHS, mip_rel_gap=0.0
     )
     assert [cost @ best, exported] == pytest.approx([min(each)] * 2, abs=1e-5)
+
+
+def test_advice_never_asks_for_a_gap():
+    X = pd.DataFrame({"size": np.arange(60.0), "kind": pd.Series(["a", "b", np.nan] * 20, dtype=object)})
+    encoder = make_column_transformer((StandardScaler(), ["size"]), (OneHotEncoder(), ["kind"]))
+    region = cp.region_of(make_pipeline(encoder, cp.PolytopeSolver(10, n_facets=1)).fit(X, 1 * X["kind"].notna()))
+    assert region.explain({"size": 5, "kind": "a"}, fixed=["size"]).row is None
