@@ -14,6 +14,7 @@ from cutplane.solver.core.rows import Rows
 MEMORY = 10  # steps that L-BFGS remembers
 LEG = 15  # steps between two choices of the rows that matter
 SETTLED = 2e-3  # a leg that gains less than this share ends the descent
+SUSPECT = 0.05  # a change of this share is more than the noise of sampling the rows
 SUFFICIENT = 1e-4  # the share of the promised decrease that a step must deliver
 FLATTER = 0.9  # and the share of the slope that may be left after it
 TRIALS = 12  # of a step's length
@@ -72,21 +73,54 @@ class WhitenedRows:
         return chosen, self.shares[chosen] / chances[chosen]
 
 
-def descend(
-    table: Floats, loss_near: Callable[[Floats], Loss], norms: Loss, steps: int, stop: Deadline
-) -> tuple[Floats, float]:
-    """A table with a lower sum of the norms and the loss, and that sum. ``loss_near(table)`` serves for one leg."""
+class Losses(NamedTuple):
+    """Each makes, for a table, the loss to use on the leg that starts there."""
+
+    near: Callable[[Floats], Loss]  # cheap, but right only near the table
+    whole: Callable[[Floats], Loss]
+
+
+def descend(table: Floats, losses: Losses, norms: Loss, steps: int, stop: Deadline) -> tuple[Floats, float]:
+    """A table with a lower sum of the norms and the loss, and that sum.
+
+    A leg can seem to gain by neglecting what its loss leaves out. It is then run again on the whole loss.
+    """
+
+    def start(point: Floats, loss_at: Callable[[Floats], Loss]) -> _Start:
+        objective = _logarithm(loss_at(point.reshape(table.shape)), norms, table.shape)
+        return _Start(objective, point, *objective(point))
+
+    if not stop.seconds_left:
+        return table, math.inf
     memory = _Memory(table.size)
-    value = np.inf
+    here = start(table.ravel(), losses.near)
     for first in range(0, steps, LEG):
-        if not stop.seconds_left:
+        length = min(LEG, steps - first)
+        is_last = first + LEG >= steps
+        point, value = _leg(here, memory, length, stop)
+        gain = here.value - value
+        if gain < SETTLED or not stop.seconds_left or (is_last and gain < SUSPECT):
             break
-        objective = _logarithm(loss_near(table), norms, table.shape)
-        point, value, gain = _leg(objective, table.ravel(), memory, min(LEG, steps - first), stop)
-        table = point.reshape(table.shape)
-        if gain < SETTLED:
-            break
-    return table, float(np.exp(value))
+        before = here
+        here = start(point, losses.near)
+        if here.value > before.value + SUSPECT:
+            memory = _Memory(table.size)
+            before = start(before.point, losses.whole)
+            point, value = _leg(before, memory, length, stop)
+            if before.value - value < SETTLED:
+                break
+            here = start(point, losses.near)
+        value = here.value
+    return point.reshape(table.shape), float(np.exp(value))
+
+
+class _Start(NamedTuple):
+    """Of a leg."""
+
+    objective: Loss
+    point: Floats
+    value: float
+    gradient: Floats
 
 
 def _logarithm(loss: Loss, norms: Loss, shape: tuple[int, ...]) -> Loss:
@@ -129,10 +163,9 @@ class _Memory:
         return direction
 
 
-def _leg(objective: Loss, point: Floats, memory: _Memory, steps: int, stop: Deadline) -> tuple[Floats, float, float]:
-    """L-BFGS. Returns the point, its value and the gain."""
-    value, gradient = objective(point)
-    first = value
+def _leg(start: _Start, memory: _Memory, steps: int, stop: Deadline) -> tuple[Floats, float]:
+    """L-BFGS. Returns the last point and its value."""
+    objective, point, value, gradient = start
     for _ in range(steps):
         direction = memory.direction(gradient)
         found = _line_search(objective, point, value, direction, float(gradient @ direction), stop)
@@ -142,7 +175,7 @@ def _leg(objective: Loss, point: Floats, memory: _Memory, steps: int, stop: Dead
         memory.remember(step, new_gradient - gradient)
         point = point + step
         gradient = new_gradient
-    return point, value, first - value
+    return point, value
 
 
 def _line_search(

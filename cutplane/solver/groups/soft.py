@@ -14,7 +14,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints
 from cutplane.clock import Deadline
-from cutplane.solver.anneal.descent import Loss, Stage, WhitenedRows, descend
+from cutplane.solver.anneal.descent import Loss, Losses, Stage, WhitenedRows, descend
 from cutplane.solver.groups import soft_kernels
 from cutplane.solver.groups.cone import Cone
 from cutplane.solver.groups.data import Model
@@ -53,10 +53,14 @@ class SoftObjective:
             # A row that has mattered stays, or the descent would go back and forth.
             np.minimum(depths, found.leads.ravel()[places] - 1 / stage.temperature, out=depths)
             closest = found.closest.reshape(2, -1)[:, places]
-            loss = _loss(self._short_lists(table, model.labels, depths, closest, stage.temperature), stage.temperature)
+            return loss_over(self._short_lists(table, model.labels, depths, closest, stage.temperature), table)
+
+        def loss_over(blocks: Blocks, table: Floats) -> Loss:
+            loss = _loss(blocks, stage.temperature)
             return self._penalised(loss, cone, loss(table)[0] + norms(table)[0]) if cone else loss
 
-        table, value = descend(rows.table(model.weights, model.biases), loss_near, norms, stage.steps, stop)
+        losses = Losses(loss_near, lambda table: loss_over(everything, table))
+        table, value = descend(rows.table(model.weights, model.biases), losses, norms, stage.steps, stop)
         return Model(*rows.plain(table), model.labels), value * rows.total_cost
 
     def _penalised(self, loss: Loss, cone: Cone, objective: float) -> Loss:

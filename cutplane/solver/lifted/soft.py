@@ -10,7 +10,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, chunks
 from cutplane.clock import Deadline
-from cutplane.solver.anneal.descent import Annealing, Loss, Stage, WhitenedRows, descend
+from cutplane.solver.anneal.descent import Annealing, Loss, Losses, Stage, WhitenedRows, descend
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.lifted.data import curvature_of
@@ -94,7 +94,10 @@ class SoftObjective:
             np.minimum(depths, self._sides * levels - 1 / temperature, out=depths)  # a row that has mattered stays
             return self._loss(*rows.sample(depths), len(table), temperature)
 
-        return descend(table, loss_near, norms, stage.steps, stop)
+        def whole_loss(table: Floats) -> Loss:
+            return self._loss(np.arange(len(depths)), rows.shares, len(table), temperature)
+
+        return descend(table, Losses(loss_near, whole_loss), norms, stage.steps, stop)
 
     def _loss(self, chosen: Any, shares: Floats, scores: int, temperature: float) -> Loss:
         pieces = [

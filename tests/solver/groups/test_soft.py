@@ -25,9 +25,10 @@ def formula(rows, model, temperature):
     return (model.weights**2).sum() / 2 + 0.1 * rows.costs @ slacks
 
 
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("groups", [2, 7])
-def test_annealing_ends_at_a_minimum_of_the_stated_objective(groups):
-    rng = np.random.default_rng(0)
+def test_annealing_ends_at_a_minimum_of_the_stated_objective(groups, seed):
+    rng = np.random.default_rng(seed)
     rows = Rows.merge(X / 4, Y, 1.0 + np.arange(400) % 3)
     start = Model(rng.normal(size=(3 * groups, 3)), np.zeros(3 * groups), np.repeat(np.arange(3), groups))
     model, value = SoftObjective(WhitenedRows(rows, 0.1, plan.SKETCHING, rng)).minimise(start, Stage(0.7, 200), NEVER)
