@@ -31,6 +31,8 @@ from cutplane.region.text import rules
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 HELD_OUT = 0.25
 SHOWN_NAMES = 12
+# Scripts may use these, though each also starts another flag.
+ABBREVIATIONS = {"target": ["--t"], "inner": ["--in"], "decimal": ["--d", "--de", "--dec"]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json")
     add_format_arguments(parser)
+    for name, flags in ABBREVIATIONS.items():
+        parser.add_argument(*flags, dest=name, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> None:

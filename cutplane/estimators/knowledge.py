@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from cutplane.region.frames import is_keyed, labels_of
+
 
 def check_applies(estimator: Any, budgets: list[int | None], classes: int) -> None:
     """Both options need a facet budget, and directions need two classes."""
@@ -20,7 +22,8 @@ def directions(estimator: Any, features: int) -> tuple[int, ...]:
     given = estimator.monotonic_cst
     if given is None:
         return ()
-    if isinstance(given, Mapping):
+    if isinstance(given, Mapping) or (is_keyed(given) and labels_of(given)):
+        given = dict(given)
         if not hasattr(estimator, "feature_names_in_"):
             raise ValueError(
                 "monotonic_cst is a dict, but X has no feature names. Fit a DataFrame, with "

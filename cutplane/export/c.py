@@ -121,6 +121,8 @@ class Export(NamedTuple):
         yield self._array(sum_type, "biases", biases)
         for side, bounds in zip(("lower", "upper"), self.numbers.box or (), strict=False):
             yield self._array(input_type, side, bounds)
+        if self.numbers.origin is not None:
+            yield self._array(input_type, "origin", self.numbers.origin)
         if self.has_core or self.labels is not None:
             sizes = np.array([[part.size for part in form] for form in self.numbers.forms])
             ends = sizes.cumsum().reshape(sizes.shape)
@@ -158,6 +160,8 @@ class Export(NamedTuple):
             steps.append(self._filled(c_text.NUMBER_TEST, refusal=0 if self.labels is None else -1))
         if self.numbers.box:
             steps.append(self._filled(c_text.BOX_TEST))
+        if self.numbers.origin is not None:
+            steps.append(self._filled(c_text.FROM_ORIGIN))
         if self.dtype == "int16":
             steps.append(self._filled("    const int32_t error = ${name}_error(x);\n"))
         if self.labels is None:

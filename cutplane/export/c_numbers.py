@@ -6,6 +6,7 @@ Only a score's sign matters, so each may be scaled, as long as all that are comp
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from cutplane.arrays import Floats
 from cutplane.region import geometry
@@ -16,6 +17,7 @@ INT16 = np.iinfo(np.int16)
 LARGEST_SUM = int(np.iinfo(np.int32).max)
 FLOAT_HEADROOM = 8.0  # for the bias, the allowance for rounding, and the difference of two scores
 INT_ALLOWANCE = 2  # beyond half the inputs' magnitudes: for the bias's rounding, and for halving an odd sum
+LEAST_REACH = 256.0  # keeps the scale so low that the rounding of float64 counts for nothing
 
 
 class Numbers(NamedTuple):
@@ -23,6 +25,7 @@ class Numbers(NamedTuple):
 
     forms: list[Form]
     box: tuple[Floats, Floats] | None = None  # tested first, and exactly
+    origin: Floats | None = None  # then taken from the features, since small ones need less allowance for rounding
 
 
 def for_contains(form: Form, dtype: str) -> Numbers:
@@ -30,16 +33,18 @@ def for_contains(form: Form, dtype: str) -> Numbers:
     if dtype == "double":
         return Numbers([form])
     weights, biases = form.facets
-    sides = (np.count_nonzero(weights, axis=1) == 1) & (np.abs(weights).sum(axis=1) == 1)
+    sides = form.facets.are_sides()
     lower, upper = _inwards(*geometry.box(weights[sides], -biases[sides]), dtype)
     if (lower > upper).any():  # no value of the type is in the box
         return Numbers([Form.of(form.features, facets=Scores(np.zeros((1, form.features)), np.ones(1)))])
-    reach = np.maximum(np.abs(lower), np.abs(upper))
+    origin = np.clip(0.0, lower, upper) * (dtype == "int16")  # the box's nearest point to zero
+    reach = np.maximum(np.abs(lower - origin), np.abs(upper - origin))
+    form = form.substituted(sp.eye_array(form.features), origin)
     facets = form.facets.take(~sides & (weights.any(axis=1) | (biases > 0)))
     facet_scales = _scales(_sizes(facets, reach, dtype), 1, reach, dtype)
     core_scale = _scales(_core_size(form, reach, dtype), 2 + form.terms.size, reach, dtype)
     rounded = Form(_rounded(facets, facet_scales, dtype), *(_rounded(part, core_scale, dtype) for part in form[1:]))
-    return Numbers([rounded], (lower, upper) if sides.any() else None)
+    return Numbers([rounded], (lower, upper) if sides.any() else None, origin if origin.any() else None)
 
 
 def for_classify(forms: list[Form], dtype: str) -> Numbers:
@@ -73,7 +78,7 @@ def _sizes(scores: Scores, reach: Floats, dtype: str) -> Floats:
     """The most that each score's terms can add up to. Floats get no more room for a box, and do not need it."""
     if dtype == "float":
         return np.abs(scores.weights).sum(axis=1) + np.abs(scores.biases) / float(FLOAT.max)
-    return np.abs(scores.weights) @ np.maximum(reach, 1.0) + np.abs(scores.biases)
+    return np.abs(scores.weights) @ np.maximum(reach, LEAST_REACH) + np.abs(scores.biases)
 
 
 def _core_size(form: Form, reach: Floats, dtype: str) -> float:

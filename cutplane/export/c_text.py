@@ -145,6 +145,13 @@ BOX_TEST = """\
             return 0;
 """
 
+FROM_ORIGIN = """\
+    int16_t moved[${NAME}_FEATURES];
+    for (long k = 0; k < ${NAME}_FEATURES; k++)
+        moved[k] = (int16_t)(x[k] - ${name}_origin[k]);
+    x = moved;
+"""
+
 FACET_TEST = """\
     for (long row = 0; row < ${NAME}_FACETS; row++) {
 $facet_error        const $sum score = ${name}_score(row, x$error_output);

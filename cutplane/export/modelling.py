@@ -1,6 +1,5 @@
 """A region as constraints in CVXPY or Pyomo."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from cutplane.export.shared import check_region
 from cutplane.extras import needs
 from cutplane.region.base import Region
+from cutplane.region.frames import is_keyed
 
 
 def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
@@ -66,7 +66,7 @@ def to_pyomo(polytope: Region, variables: Any) -> Any:
 
 
 def _in_order(region: Region, variables: Any) -> list[Any]:
-    if isinstance(variables, Mapping) or hasattr(variables, "is_indexed"):
+    if is_keyed(variables) or hasattr(variables, "is_indexed"):
         given = dict(variables.items())
         by_name = region.feature_names and any(isinstance(key, str) for key in given)
         if by_name and (missing := [name for name in region._features.labels if name not in given]):

@@ -22,7 +22,8 @@ MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
 PADDING = 0.08
 FILL = 0.12  # the region's opacity
 GRID = 400  # points along each axis, for a region that is no polygon
-BEYOND = 1.5  # without data, the view reaches this many times as far as the facets
+SPREADS_IN_VIEW = 3.0  # without data, the view reaches this far from the training rows' mean,
+BEYOND = 1.5  # or else this many times as far as the facets,
 FURTHEST_VIEW = 10  # but no further than this many of the region's natural units
 
 
@@ -145,7 +146,7 @@ def _view(shape: Region, points: Floats | None, features: Sequence[Any], at: Any
     shown = [names.index(f) if f in names else f for f in features] if len(names) > 1 else [0]
     if len(names) > 1 and not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
         raise ValueError(f"features must be two of {list(names)}, or their indices; got {list(features)}.")
-    extent = _landmarks(shape) if points is None else points
+    extent = _without_data(shape) if points is None else points
     inside = extent[shape._violation(extent) <= 0] if points is not None else extent[:1]
     fixed = (
         np.median(inside if len(inside) else extent, axis=0) if at is None else shape._features.dense_rows(at)[0].copy()
@@ -158,8 +159,17 @@ def _view(shape: Region, points: Floats | None, features: Sequence[Any], at: Any
     return View(names, shown, fixed, low - pad, high + pad)
 
 
+def _without_data(shape: Region) -> Floats:
+    """A point inside, and two corners of the view. One cell would be a poor guide to a whole union."""
+    training = shape._features.training
+    if training is None or isinstance(shape, Polytope):
+        return _landmarks(shape)
+    corners = training.means + SPREADS_IN_VIEW * np.outer([-1, 1], shape._features.spreads())
+    return np.r_[_landmarks(shape.clip(*corners))[:1], corners]
+
+
 def _landmarks(shape: Region) -> Floats:
-    """Without data: a point inside, and the corners of a box around it that reaches past the nearer facets."""
+    """A point inside, and the corners of a box around it that reaches past the nearer facets."""
     size = shape._features.size
     pieces = (piece.inequalities() for piece in shape._form.convex_pieces())
     A, b = next((piece for piece in pieces if not geometry.is_empty(*piece)), (np.zeros((0, size)), np.zeros(0)))

@@ -1,6 +1,9 @@
 """Calling the check through joblib, so that no result is lost."""
 
+import copy
 import math
+import os
+import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -21,7 +24,7 @@ def call_all(check: Check, points: Floats, calls: Calls, n_jobs: int | None, cou
     def tasks(some: Floats) -> Iterator[Any]:
         for point in some:
             if not errors:
-                yield joblib.delayed(_attempt)(check, point)
+                yield joblib.delayed(_attempt)(check, point, os.getpid())
 
     workers = joblib.effective_n_jobs(n_jobs)
     streams = joblib.parallel.get_active_backend()[0].supports_return_generator
@@ -39,9 +42,20 @@ def call_all(check: Check, points: Floats, calls: Calls, n_jobs: int | None, cou
     calls.sort_from(first)
 
 
-def _attempt(check: Check, point: Floats) -> tuple[Floats, bool | BaseException]:
+def _attempt(check: Check, point: Floats, caller: int) -> tuple[Floats, bool | BaseException]:
     """An error comes back as a result. If it were raised, joblib would drop the other calls that are under way."""
     try:
         return point, verdict(check(point.copy()))
     except BaseException as error:
-        return point, error
+        return point, error if os.getpid() == caller else _for_another_process(error)
+
+
+def _for_another_process(error: BaseException) -> BaseException:
+    """Pickling drops the traceback, and an error that cannot be rebuilt would break the whole pool."""
+    trace = "".join(traceback.format_exception(error))
+    try:
+        copy.deepcopy(error)
+    except Exception:
+        error = RuntimeError(f"check raised {type(error).__name__}: {error}")
+    error.add_note(f"In the worker:\n{trace}")
+    return error

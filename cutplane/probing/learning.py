@@ -112,7 +112,7 @@ def learn_region(
     bounds : dict
         Each feature's name, and its ``(low, high)``.
     n_calls : int, default=1000
-        How many calls to have in the end, counting those in the log.
+        How many calls to have in the end, counting those in the log that lie within the bounds.
     solver : estimator, optional
         Any of cutplane's that has a region. It sees each feature from -1 to 1, and True is put inside. The default is
         ``PolytopeSolver(1000, n_facets=24)``.
@@ -130,6 +130,8 @@ def learn_region(
     seed = int(check_random_state(random_state).randint(2**31))
     solver = DEFAULT_SOLVER if solver is None else _tried(solver, box)
     calls = Calls(box.names, log)
+    if beyond := calls.keep_within(box.lower, box.upper):
+        warnings.warn(f"{beyond:,} calls in the log lie outside the bounds. They stay in it, unused.", stacklevel=2)
 
     ends = np.linspace(math.ceil(EXPLORING_SHARE * n_calls), n_calls, ROUNDS + 1).round().astype(int).tolist()
     with counted(max(0, n_calls - len(calls)), True, "calling") as count:

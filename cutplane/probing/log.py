@@ -59,6 +59,13 @@ class Calls:
         fresh = {point.tobytes(): point for point in points if point.tobytes() not in seen}
         return np.reshape(list(fresh.values()), (-1, self._size))
 
+    def keep_within(self, lower: Floats, upper: Floats) -> int:
+        """Set aside the calls beyond these bounds, and count them. They stay in the file."""
+        within = ((lower <= self.X) & (upper >= self.X)).all(axis=1)
+        self._points = list(self.X[within])
+        self._answers = self.y[within].tolist()
+        return int((~within).sum())
+
     def sort_from(self, first: int) -> None:
         """Calls that ran at once arrive in any order, so give the latest ones a fixed one."""
         latest = sorted(

@@ -1,5 +1,6 @@
 """What every kind of region can do."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from numbers import Integral
 from os import PathLike
@@ -55,21 +56,31 @@ class Region:
         """Whether each row is in the region. The boundary is inside."""
         return self._form.violation(self._features.rows(X)) <= 0
 
-    def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95) -> Self:
+    def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95, *, keep_box: bool | None = None) -> Self:
         """Move the whole boundary, in or out, until at most ``rate`` of outsiders get in, with the given confidence.
 
         The bound is exact (binomial). It holds if the rows of ``X_outer`` took no part in the fit, and are drawn
         independently from the same source as later outsiders. The violation changes by the same amount everywhere.
+
+        With ``keep_box=True`` the bounds from :meth:`clip` stay where they are. With False they move too.
+        If you do not choose, they move with a warning.
         """
+        facets = self._form.facets
+        sides = facets.are_sides()
+        if keep_box is None and sides.any() and (self._form.rivals.size or not sides.all()):
+            message = "calibrate moves the region's bounds too. Pass keep_box=True to hold them, or False to move them."
+            warnings.warn(message, stacklevel=2)
+        held = sides & bool(keep_box)
+        moving = self._form._replace(facets=facets.take(~held))
         points = self._features.dense_rows(X_outer)
-        rounding = self._form.rounding(np.abs(points).max(axis=0, initial=0.0))
-        shift = safe_shift(self._form.violation(points), rate, confidence, rounding)
-        return self._of(self._form.raised(-shift), self._features)
+        rounding = moving.rounding(np.abs(points).max(axis=0, initial=0.0))
+        shift = safe_shift(moving.violation(points), rate, confidence, rounding)
+        return self._of(moving.raised(-shift).with_facets(facets.take(held)), self._features)
 
     def clip(self, lower: Any, upper: Any) -> Self:
         """The part within a box. A bound is one number, one a feature, or a dict that names some of the features."""
-        lower = self._features.vector(lower, -np.inf, "lower")
-        upper = self._features.vector(upper, np.inf, "upper")
+        lower = self._bounds(lower, -np.inf, "lower")
+        upper = self._bounds(upper, np.inf, "upper")
         if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
             raise ValueError(f"Each lower bound must be a number at most its upper bound; got {lower} and {upper}.")
         bounds = np.r_[upper, 0.0 - lower]
@@ -78,13 +89,19 @@ class Region:
         normals[np.arange(len(finite)), finite % len(lower)] = np.where(finite < len(lower), 1.0, -1.0)
         return self._of(self._form.with_facets(Scores(normals, -bounds[finite])), self._features)
 
+    def _bounds(self, given: Any, none: float, what: str) -> Floats:
+        """One number for all is not meant for a category's indicators."""
+        bounds = self._features.vector(given, none, what)
+        return np.where(self._features.indicators, none, bounds) if np.isscalar(given) else bounds
+
     def __and__(self, other: Any) -> "Region":
         """The part that is also in a polytope. If both have names, the polytope may use any of this one's features."""
         if not isinstance(other, Region):
             return NotImplemented
         if other._kind == "polytope":
             mine, theirs = set(self.feature_names or ()), set(other.feature_names or ())
-            if self._kind != "polytope" or not (mine and mine < theirs):
+            knows_more = mine < theirs or (mine == theirs and other._features.columns and not self._features.columns)
+            if self._kind != "polytope" or not (mine and knows_more):
                 return self._within(other)
         if self._kind != "polytope":
             raise TypeError(f"One side of & must be a Polytope; got {type(self).__name__} and {type(other).__name__}.")

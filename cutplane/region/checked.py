@@ -71,9 +71,10 @@ def cheapest_accepted(
     except _OutOfChecksError:
         pass
     if trials.best is None:
+        remedy = "Learn the region" if trials.left else "Raise max_checks, or learn the region"
         raise ValueError(
             f"No point passed the check in {len(trials.answers)} calls, from the region's optimum towards its centre. "
-            "Raise max_checks, or learn the region from more points."
+            f"{remedy} from more points."
         )
     return trials.best
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import CHUNK_ENTRIES, Floats, chunks
+from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, chunks
 from cutplane.region.geometry import rounding_error
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the scores again
@@ -45,6 +45,10 @@ class Scores(NamedTuple):
     def raised(self, amounts: Floats | float) -> "Scores":
         """Each with this much added."""
         return Scores(self.weights, self.biases + amounts)
+
+    def are_sides(self) -> Bools:
+        """Which of these facets are the sides of a box, as ``clip`` writes them."""
+        return (np.count_nonzero(self.weights, axis=1) == 1) & (np.abs(self.weights).sum(axis=1) == 1)
 
     def equals(self, other: "Scores") -> bool:
         """Whether they are the same, in the same order."""

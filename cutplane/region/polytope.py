@@ -72,14 +72,17 @@ class Polytope(Region):
 
     def center(self) -> Floats:
         """The Chebyshev centre: the middle of a largest ball inside. A ``ValueError`` says why if there is none."""
+        self._check_no_categories("center")
         return geometry.chebyshev_centre(self.A, self.b)
 
     def vertices(self) -> Floats:
         """The corners of a bounded region of up to 8 features, one a row. In the plane they run anticlockwise."""
+        self._check_no_categories("vertices")
         return vertices(self.A, self.b)
 
     def project(self, X: Any) -> Floats:
         """The nearest point inside to each row, by Euclidean distance in these units. A vector gives a vector."""
+        self._check_no_categories("project")
         points = self._features.dense_rows(X).copy()
         outside = np.flatnonzero(self._violation(points) > 0)
         if len(outside):
@@ -115,6 +118,13 @@ class Polytope(Region):
         if record.forms[0].rivals.size:
             raise ValueError(f"{path} holds a region that is not a plain polytope. Use cutplane.load(path).")
         return cls._of(record.forms[0], record.features)
+
+    def _check_no_categories(self, action: str) -> None:
+        if self._features.indicators.any():
+            raise ValueError(
+                f"{action} would give fractions of a category's levels. Hold each category with fix({{name: level}}) "
+                "first, or use explain or minimize, which switch whole categories."
+            )
 
     def _subset(self, facets: Ints) -> "Polytope":
         return self._of(self._form._replace(facets=self._form.facets.take(facets)), self._features)

@@ -166,3 +166,11 @@ def test_directions_and_simple_facets_as_flags(outer):
     A = Polytope.load("model.json").A
     assert A[:, 1].min() >= 0 < A[:, 1].max()
     assert np.count_nonzero(A, axis=1).max() == 1
+
+
+def test_abbreviated_flags_keep_their_meaning():
+    fit(CLEAN)
+    clean = Polytope.load("model.json")
+    Path("data.csv").write_text(CLEAN.replace(",", ";").replace(".", ","))
+    assert main(["fit", "data.csv", "--t", "state", "--in", "ok", "--dec", ",", *FIT[6:]]) == 0
+    assert Polytope.load("model.json") == clean

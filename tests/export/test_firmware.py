@@ -103,3 +103,13 @@ def test_zero_weights_are_left_out():
 def test_a_name_that_is_no_identifier_is_refused(name):
     with pytest.raises(ValueError, match="C identifier"):
         export.to_c(cp.Polytope([[1]], [1]), name=name)
+
+
+@pytest.mark.parametrize("middle", [20_000, -32_700])
+def test_int16_keeps_a_small_region_far_from_zero(middle, tmp_path):
+    X, y = cp.datasets.make_ball(600, 3)
+    X = (middle + 30 * X).round()
+    region = cp.region_of(cp.LiftedPolytope(n_terms=5).fit(X, y)).clip(X.min(axis=0), X.max(axis=0))
+    got = answers(compiled(tmp_path, [export.to_c(region, dtype="int16")]).cutplane_contains, X.astype(np.int16)) == 1
+    assert not (got & ~region.contains(X)).any()
+    assert got.sum() >= 0.99 * region.contains(X).sum() > 0

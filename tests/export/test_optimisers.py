@@ -3,6 +3,7 @@
 import cvxpy
 import highspy
 import numpy as np
+import pandas as pd
 import pyomo.environ as pyo
 import pytest
 
@@ -51,3 +52,11 @@ def test_a_union_takes_its_bounds_from_any_facets_and_says_when_it_has_none(fitt
     if isinstance(fitted.region, UnionRegion):
         with pytest.raises(ValueError, match=r"needs bounds.*\['oil temperature'\].*clip"):
             export.to_mps(fitted.region.clip({"speed": 0}, {"speed": 4095}), tmp_path / "region.mps")
+
+
+def test_a_series_of_pyomo_variables_is_matched_by_name():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(["a", "b"], initialize={"a": 1, "b": 10})
+    variables = pd.Series({name: model.x[name] for name in "ba"})
+    model.region = export.to_pyomo(Polytope([[1, 2]], [1], ["a", "b"]), variables)
+    assert pyo.value(model.region.facets[1].body) == 21

@@ -110,3 +110,25 @@ def test_it_explores_until_the_answers_differ_and_says_if_they_never_do(capsys):
     with pytest.warns(UserWarning, match="False for all 50 calls"):
         learned = cp.learn_region(lambda x: False, BOUNDS, n_calls=50)
     assert (learned.region, len(np.unique(learned.X, axis=0))) == (None, 50)
+
+
+def test_logged_calls_outside_new_bounds_do_not_count(tmp_path):
+    log = tmp_path / "calls.csv"
+    cp.learn_region(lambda x: x[0] < 0.5, {"a": (0, 1)}, n_calls=20, log=log)
+    with pytest.warns(UserWarning, match="20 calls in the log lie outside"):
+        learned = cp.learn_region(lambda x: x[0] < 10.5, {"a": (10, 11)}, n_calls=20, log=log)
+    assert learned.region.contains([[10.2], [10.8]]).tolist() == [True, False]
+    assert len(log.read_text().splitlines()) == 41
+
+
+def test_an_error_that_cannot_be_unpickled_arrives_with_its_traceback():
+    class DivergedError(Exception):
+        def __init__(self, code, where):
+            super().__init__(f"{code} at {where}")
+
+    def diverging(x):
+        raise DivergedError(7, "bus 2")
+
+    with pytest.raises(RuntimeError, match="DivergedError: 7 at bus 2") as caught:
+        cp.learn_region(diverging, BOUNDS, n_calls=10, n_jobs=2)
+    assert "in diverging" in caught.value.__notes__[0]

@@ -89,3 +89,13 @@ def test_advice_never_asks_for_a_gap():
     encoder = make_column_transformer((StandardScaler(), ["size"]), (OneHotEncoder(), ["kind"]))
     region = cp.region_of(make_pipeline(encoder, cp.PolytopeSolver(10, n_facets=1)).fit(X, 1 * X["kind"].notna()))
     assert region.explain({"size": 5, "kind": "a"}, fixed=["size"]).row is None
+
+
+def test_indicators_are_never_treated_as_plain_numbers(people, region):
+    X = people[0]
+    anything = cp.Polytope(np.zeros((0, len(region.feature_names))), [], region.feature_names)
+    assert (anything & region) == region
+    in_box = X[(X[NUMBERS] >= 2).all(axis=1)]
+    assert (region.clip(2, 1e9).contains(in_box) == region.contains(in_box)).all()
+    with pytest.raises(ValueError, match="fractions of a category"):
+        region.project(X)

@@ -127,3 +127,11 @@ def test_a_check_is_called_once_if_the_optimum_works_and_is_never_overruled(fitt
     assert len(calls) == 1
     with pytest.raises(ValueError, match="No point passed the check"):
         region.minimize([1, 1], check=lambda x: False)
+
+
+def test_calibration_can_hold_the_box_and_warns_if_not_told():
+    line = cp.Polytope([[1.0, 1.0]], [1.0])
+    outer = np.random.default_rng(0).uniform(1, 2, (200, 2))
+    assert line.clip(0, 2).calibrate(outer, 0.05, keep_box=True) == line.calibrate(outer, 0.05).clip(0, 2)
+    with pytest.warns(UserWarning, match="keep_box=True"):
+        assert line.clip(0, 2).calibrate(outer, 0.05).contains([-0.5, 0])

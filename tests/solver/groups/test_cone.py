@@ -53,6 +53,7 @@ def test_the_projection_is_the_nearest_point_of_the_cone():
 @pytest.mark.parametrize("search", [PolytopeSolver(inner="auto"), PolytopeSolverCV([1, 10])], ids=repr)
 def test_the_score_never_falls_as_an_increasing_feature_rises_whichever_class_is_inside(search, inner):
     points, y = make_ball(600, 3)
+    points[:, 1] = np.abs(points[:, 1]) * (-1) ** inner  # so that the direction is true, and worth a facet
     frame = pd.DataFrame(points, columns=["a", "load", "c"])
     model = search.set_params(n_facets=6, monotonic_cst={"load": 1}, max_facet_features=2).fit(frame, y ^ inner)
     change = model.decision_function(frame + np.array([0, 0.3, 0])) - model.decision_function(frame)
@@ -80,3 +81,10 @@ def test_facets_of_one_feature_find_a_box_among_noise_along_a_path():
 def test_what_cannot_be_done_is_named(kind, options, y, words):
     with pytest.raises(ValueError, match=words):
         kind(**{"n_facets": 4} | options).fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:At C=")
+def test_a_series_of_directions_is_matched_by_name():
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    signs = pd.Series(SIGNS, frame.columns)[::-1]
+    assert (PolytopeSolver(n_facets=5, monotonic_cst=signs).fit(frame, Y).polytope_.A * SIGNS >= 0).all()
