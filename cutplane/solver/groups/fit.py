@@ -104,7 +104,8 @@ def _proposed(
         rng = np.random.default_rng(settings.seed)
         return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
     search = proposal.Search.of(rows, budgets, plan.annealing, settings)
-    return search.annealed(settings.C, earlier, proposal.WARM_START if earlier else proposal.COLD_START, stop)
+    cold_start = proposal.MULTICLASS_START if max(len(budgets), settings.siblings) > 2 else proposal.COLD_START
+    return search.annealed(settings.C, earlier, proposal.WARM_START if earlier else cold_start, stop)
 
 
 def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:

@@ -16,7 +16,8 @@ from cutplane.solver.groups.data import Model
 from cutplane.threads import in_parallel
 
 # The QP itself is the last, cold stage. A wide margin at first finds better groups.
-COLD_START = (Stage(1.0, 200, norm_factor=4.0), Stage(0.6, 200))
+COLD_START = (Stage(1.0, 200, norm_factor=1 / 0.6), Stage(0.6, 200))
+MULTICLASS_START = (Stage(1.0, 200, norm_factor=4.0), Stage(0.6, 200))  # a still wider one pays only there
 WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
 # A sketch only has to rank settings, and has no QP to follow it.
 FIRST_SKETCH = (Stage(1.0, 45), Stage(0.3, 45))
