@@ -25,6 +25,8 @@ NEXT_SKETCH = (Stage(0.3, 45),)
 
 THINNING_STEPS = 30  # after each time that some features are taken from every facet
 KEPT_SHARE = 0.75  # of a facet's features, each time
+EXCHANGES = 2  # then a facet takes some features back and loses as many again, which undoes early mistakes
+EXCHANGE_STAGES = 3
 
 CLUSTERING_SHARES = 3  # the first model gets one in this many of the time left
 REVIVAL_ROWS = 20  # of those with the greatest loss, for each dead group
@@ -74,7 +76,8 @@ class Search(NamedTuple):
         if self.restrictions is None or start is not None:
             return [(stage, self.restrictions) for stage in stages]
         dense, *thinner = self.restrictions.by_stages(KEPT_SHARE)
-        thinning = [(stages[0]._replace(steps=THINNING_STEPS), each) for each in thinner]
+        exchange = [dense, *thinner][-EXCHANGE_STAGES:] if thinner else []
+        thinning = [(stages[0]._replace(steps=THINNING_STEPS), each) for each in thinner + EXCHANGES * exchange]
         return [(stages[0], dense), *thinning, *((stage, self.restrictions) for stage in stages[1:])]
 
 
