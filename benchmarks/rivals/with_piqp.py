@@ -11,8 +11,8 @@ from cutplane.arrays import Floats
 def solve(qp: QP, tol: float) -> tuple[Floats, Floats]:
     """The solution and its rows' multipliers."""
     solver, k = piqp.SparseSolver(), qp.equalities
-    solver.core.settings.eps_duality_gap_rel = tol
-    solver.core.settings.eps_abs = solver.settings.eps_rel = tol / 100
+    solver.settings.eps_duality_gap_rel = tol
+    solver.settings.eps_abs = solver.settings.eps_rel = tol / 100
     upper = np.full(len(qp.lower) - k, np.inf)
     solver.setup(sp.diags(qp.curvature).tocsc(), qp.cost, qp.A[:k], qp.lower[:k], qp.A[k:], qp.lower[k:], upper)
     if (status := solver.solve()) != piqp.PIQP_SOLVED:
