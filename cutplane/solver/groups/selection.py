@@ -84,7 +84,7 @@ class Growing:
         self._data = data
         self._searches = searches
         self.tied = False  # whether far more rows are on the margin than a solve needs; only an exact one ends that
-        self._seen = np.zeros(0, dtype=np.int64)
+        self._seen = WorkingSet.empty(data.shape)
 
     def first(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
         """The constraints that nearly bind, and for each group some more that hold it in place."""
@@ -99,7 +99,7 @@ class Growing:
     def next(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
         """The most violated of the new constraints."""
         keys, margins = rivals.near_the_least(self._data.shape, self.near)
-        new = np.flatnonzero(~np.isin(keys, self._seen, assume_unique=True))
+        new = np.flatnonzero(~np.isin(keys, self._seen.keys, assume_unique=True))
         most = FEWEST_NEW + int((TIED_GROWTH if self.tied else GROWTH) * len(self._seen))
         worst = np.argsort(margins[new], kind="stable")[:most]
         return self._noted(keys[new[worst]], iterate, stop)
@@ -111,7 +111,7 @@ class Growing:
     def _noted(self, keys: Ints, iterate: GroupIterate, stop: StopRule) -> Ints:
         if self._data.has_a_group_a_row:
             keys = _with_each_groups_worst(self._data, keys, iterate, self.near, self._searches, stop)
-        self._seen = np.union1d(self._seen, keys)
+        self._seen = self._seen.add(keys)
         return keys
 
     def _anchors(self, iterate: GroupIterate) -> Ints:
