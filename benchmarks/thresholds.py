@@ -60,6 +60,7 @@ SWEEPS = [
             plan.AUTO_WHOLE_VARIABLES - 45,
             plan.SPLITTING_WORK // 45,
             *_starts(9 * 20),
+            plan.TALL_ROWS * 45,
             plan.ANNEALED_ROWS,
             2 * plan.PILOT_ROWS,
         ],

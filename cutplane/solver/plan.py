@@ -11,7 +11,7 @@ from cutplane.solver.core.loop import Iterate, ReducedSolver
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.whole import PackageUse
 from cutplane.solver.groups.data import GroupData, GroupIterate
-from cutplane.solver.groups.fit import GroupMethod, GroupPlan
+from cutplane.solver.groups.fit import SEARCH_NAMES, GroupMethod, GroupPlan
 from cutplane.solver.groups.interior import InteriorPoint
 from cutplane.solver.groups.selection import Growing, Trimmed
 from cutplane.solver.lifted.data import LiftedData, LiftedIterate
@@ -51,6 +51,7 @@ THREADED_ENTRIES = 200_000  # pairs times features from which a second thread pa
 INTERIOR_VARIABLES = 2500  # weights and biases; a factorisation of this size takes a fifth of a second
 INTERIOR_GROUPS = 160  # the Newton system is assembled by a Python loop over each two that meet
 SPLITTING_WORK = 20_000  # rows times variables from which ADMM goes first
+TALL_ROWS = 1000  # for each variable; beyond this ADMM needs ever more rounds, and a factorisation is cheap
 SPLITTING_ROUNDS = 5  # before the interior-point method takes over, and one more for each
 VARIABLES_PER_ROUND = 80  # this many variables
 SPLITTING_ENTRIES = 2 * 10**6  # of all the groups' matrices, which each step of ADMM reads
@@ -133,7 +134,7 @@ def for_groups(rows: int, features: int, groups: int, settings: Settings) -> Gro
         growing = Growing(data, _group_searches)
         if data.cone is not None:  # only this method takes signs and zeros
             return GroupMethod(package._replace(most_constraints=0), InteriorPoint(data), growing, _group_searches)
-        exact = _exact_group_method(data, package, growing)
+        exact = _exact_group_method(data, package, growing, settings)
         if exact is not None:
             return GroupMethod(package, exact, growing, _group_searches)
         from cutplane.solver.groups.ascent import RowAscent
@@ -206,14 +207,23 @@ def _package_use(name: str, size: Size, settings: Settings) -> PackageUse:
     return PackageUse(name, WHOLE_CONSTRAINTS if size.variables <= most_variables else 0)
 
 
-def _exact_group_method(data: GroupData, package: PackageUse, selection: Growing) -> ReducedSolver[GroupIterate] | None:
+def _exact_group_method(
+    data: GroupData, package: PackageUse, selection: Growing, settings: Settings
+) -> ReducedSolver[GroupIterate] | None:
     """ADMM is quick, and the interior-point method sure. Each serves as far as its matrices allow."""
     rows, features = data.X.shape
     groups = len(data.labels)
     variables = groups * (features + 1)
     interior = InteriorPoint(data) if variables <= INTERIOR_VARIABLES and groups <= INTERIOR_GROUPS else None
     small = rows * variables < SPLITTING_WORK or package.most_constraints > 0
-    if data.has_a_group_a_row or groups * features**2 > SPLITTING_ENTRIES or (interior and small):
+    tall = rows > TALL_ROWS * variables
+    # The QP for mere clusters may give a class up. The faint weights of an interior point still show how to regroup.
+    clustered = settings.init in SEARCH_NAMES
+    if (
+        data.has_a_group_a_row
+        or groups * features**2 > SPLITTING_ENTRIES
+        or (interior and (small or tall or clustered))
+    ):
         return interior
     from cutplane.solver.groups.splitting import ScoreSplitting
 

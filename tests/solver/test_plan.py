@@ -29,6 +29,15 @@ def test_method_says_what_ran(model, rows, words):
     assert words in model.fit(*make_ball(rows)).method_
 
 
+@pytest.mark.parametrize(
+    ("rows", "init", "splits"), [(9000, "anneal", True), (9001, "anneal", False), (9000, "kmeans", False)]
+)
+def test_tall_problems_and_clustered_groups_skip_admm(rows, init, splits):
+    model = cp.PolytopeSolver(n_facets=2, init=init).fit(*make_ball(rows, inner_share=0.9))
+    assert model.status_ == "optimal"
+    assert ("ADMM" in model.method_) == splits
+
+
 def test_a_named_package_is_used_or_the_fit_says_that_it_was_not(recwarn):
     assert cp.PolytopeSolver(n_facets=4, qp_solver="quadprog").fit(*make_ball(60)).method_.endswith("quadprog")
     assert not recwarn
