@@ -33,7 +33,8 @@ def test_method_says_what_ran(model, rows, words):
     ("rows", "init", "splits"), [(9000, "anneal", True), (9001, "anneal", False), (9000, "kmeans", False)]
 )
 def test_tall_problems_and_clustered_groups_skip_admm(rows, init, splits):
-    model = cp.PolytopeSolver(n_facets=2, init=init).fit(*make_ball(rows, inner_share=0.9))
+    X = np.random.default_rng(0).normal(size=(rows, 2))
+    model = cp.PolytopeSolver(n_facets=2, init=init).fit(X, (X.max(axis=1) > 0.5).astype(int))
     assert model.status_ == "optimal"
     assert ("ADMM" in model.method_) == splits
 
