@@ -24,8 +24,8 @@ from cutplane.solver.pairs.data import PairData, PairIterate
 from cutplane.solver.pairs.penalty import Penalty
 from cutplane.threads import in_parallel
 
-SWEEPS = 6  # between two pricings
-SAMPLED_SWEEPS = 2  # while pricing only samples, the working set is not worth more
+SWEEPS = 7  # between two pricings
+SAMPLED_SWEEPS = 3  # while pricing only samples, the working set is not worth more
 RELAXATION = 0.6  # the share of its step that a proximal centre takes; one sweep does not earn the whole
 REPAIR_GROWTH = 2.5  # a low penalty leaves overloads, which ever higher ones remove from a copy
 REPAIR_SWEEPS = 14
