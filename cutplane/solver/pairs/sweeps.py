@@ -107,8 +107,9 @@ class FacetSweeps:
         for _ in range(SAMPLED_SWEEPS if sampled else SWEEPS):
             slacks = self._sweep(sweep, facets, slacks, stop)
             facets = busy[sweep.gains[busy] >= SETTLED * sweep.gains.sum() / max(1, len(busy))]
-        weights = np.vstack([sweep.shared, sweep.weights])
-        return PairIterate(iterate.pairs.with_multipliers(sweep.multipliers), weights, slacks)
+        pairs = iterate.pairs.with_multipliers(sweep.multipliers)
+        sweep.weights[pairs.row_sums == 0] = 0.0  # all they hold is rounding, and without it they share one search
+        return PairIterate(pairs, np.vstack([sweep.shared, sweep.weights]), slacks)
 
     def towards_feasibility(self, iterate: PairIterate, stop: StopRule) -> Iterator[WorkingSet]:
         """Multipliers ever nearer to feasible. They are for the lower bound only: the slacks come out ruined."""

@@ -7,6 +7,7 @@ from scipy.stats import special_ortho_group
 
 from cutplane import PolytopeSolver
 from cutplane.datasets import make_ball
+from cutplane.solver.pairs.sweeps import FacetSweeps
 
 pytestmark = pytest.mark.filterwarnings("ignore:At C=")
 
@@ -72,6 +73,23 @@ def test_a_very_heavy_outer_row_is_certified():
     copies = np.ones(len(y))
     copies[np.where(y == 1, np.linalg.norm(X, axis=1), 9).argmin()] = 250
     assert recomputed_gap(PolytopeSolver(100).fit(X, y, sample_weight=copies), X, y, copies) <= 1e-3
+
+
+def test_idle_facets_have_no_weights_left_so_that_they_share_one_search(monkeypatch):
+    solve = FacetSweeps.solve
+    leftovers = []
+
+    def watched(*arguments):
+        iterate = solve(*arguments)
+        leftovers.append(iterate.weights[1:][iterate.pairs.row_sums == 0])
+        return iterate
+
+    monkeypatch.setattr(FacetSweeps, "solve", watched)
+    X = np.random.default_rng(0).standard_t(2, (600, 3))
+    y = (X[:, 0] > 0.5).astype(int)
+    assert recomputed_gap(PolytopeSolver().fit(X, y), X, y) <= 1e-3
+    assert len(leftovers[-1]) > 20
+    assert not np.concatenate(leftovers).any()
 
 
 def test_class_weight_scales_slack_costs_only(blobs):
