@@ -97,17 +97,20 @@ SWEEPS = [
 def run(options: Options) -> Iterator[Row]:
     """Each threshold's ``jump`` is the time just past it over the time at it."""
     load_kernels()
-    figure, panels = plt.subplots(3, 3, figsize=(11, 8), layout="constrained")
+    figure, panels = plt.subplots(3, 3, figsize=(11, 8), sharey=True, layout="constrained")
     for sweep, ax in zip(SWEEPS[: 1 if options.quick else None], panels.flat, strict=False):
         thresholds = sweep.thresholds[: 1 if options.quick else None]
         sizes = sorted({thresholds[0] // 2, *thresholds, *(size + 1 for size in thresholds), 3 * thresholds[-1] // 2})
         times = {size: _seconds(sweep, size) for size in sizes}
         ax.loglog(sizes, list(times.values()), "o-", markersize=3)
-        ax.set(xlabel=sweep.title, ylabel="seconds")
+        ax.set_xlabel(sweep.title)
+        ticks = [sizes[0], math.isqrt(sizes[0] * sizes[-1]), sizes[-1]]
+        ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
         ax.tick_params(which="minor", labelbottom=False, labelleft=False)
         for size in thresholds:
             ax.axvline(size + 0.5, color="0.7", linewidth=0.8, zorder=0)
             yield {"sweep": sweep.title, "size": size, "seconds": times[size], "jump": times[size + 1] / times[size]}
+    figure.supylabel("seconds")
     figure.savefig(options.out / "thresholds.png", dpi=90)
 
 

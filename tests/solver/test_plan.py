@@ -30,7 +30,7 @@ def test_method_says_what_ran(model, rows, words):
 
 
 @pytest.mark.parametrize(
-    ("rows", "init", "splits"), [(9000, "anneal", True), (9001, "anneal", False), (9000, "kmeans", False)]
+    ("rows", "init", "splits"), [(4500, "anneal", True), (4501, "anneal", False), (4500, "kmeans", False)]
 )
 def test_tall_problems_and_clustered_groups_skip_admm(rows, init, splits):
     X = np.random.default_rng(0).normal(size=(rows, 2))
