@@ -108,7 +108,8 @@ class FacetSweeps:
             slacks = self._sweep(sweep, facets, slacks, stop)
             facets = busy[sweep.gains[busy] >= SETTLED * sweep.gains.sum() / max(1, len(busy))]
         pairs = iterate.pairs.with_multipliers(sweep.multipliers)
-        sweep.weights[pairs.row_sums == 0] = 0.0  # all they hold is rounding, and without it they share one search
+        # An idle facet's weights are only rounding. At exactly zero, all such facets share one search.
+        sweep.weights[pairs.row_sums == 0] = 0.0
         return PairIterate(pairs, np.vstack([sweep.shared, sweep.weights]), slacks)
 
     def towards_feasibility(self, iterate: PairIterate, stop: StopRule) -> Iterator[WorkingSet]:
