@@ -167,3 +167,16 @@ def test_fits_in_threads_agree_with_serial_ones(disc):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda model: scores(clone(model).fit(*disc), disc[0]), models))
     np.testing.assert_array_equal(together, [scores(clone(model).fit(*disc), disc[0]) for model in models])
+
+
+@pytest.mark.parametrize(
+    ("model", "rows"),
+    [*((model, 30) for model in HARD_MODELS[:-2]), (cp.PolytopeUnion(1000, n_facets=3), 300),
+     (cp.LiftedPolytope(100, n_terms=3), 300), (cp.PolytopeSolver(n_facets=3, monotonic_cst=[0, 0, 0, 1, 0, 0, 0]), 300)],
+    ids=repr,
+)  # fmt: skip
+def test_a_constant_feature_has_no_weight(model, rows):
+    X, y = make_ball(rows, 3)
+    X = np.c_[X, np.full(rows, 0.7), np.eye(3)[np.arange(rows) % 3]]
+    region = cp.region_of(clone(model).fit(X, y), 0)
+    assert not any(part.weights[:, 3].any() for part in region._form)

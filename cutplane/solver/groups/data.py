@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.arrays import Bools, Floats, Ints, row_dots
 from cutplane.solver.core.loop import Iterate
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.working_set import WorkingSet
@@ -51,16 +51,19 @@ class GroupData(NamedTuple):
     groups: Ints
     labels: Ints
     copies: Floats  # t_g: more than 1 only where a merged row stands for several groups
+    varying: Bools  # the features that are not zero in every row, as a constant one is about its centre
     cone: Cone | None = None  # of the weights that are allowed
 
     @classmethod
     def of(cls, rows: Rows, C: float, groups: Ints | None) -> "GroupData":
         """Without ``groups``, each row is a group of its own."""
+        capacity = C * rows.costs
+        varying = rows.X.any(axis=0)
         if groups is None:
-            return cls(rows.X, C * rows.costs, rows.labels, np.arange(len(rows.X)), rows.labels, rows.copies)
+            return cls(rows.X, capacity, rows.labels, np.arange(len(rows.X)), rows.labels, rows.copies, varying)
         labels = np.empty(groups.max() + 1, dtype=np.int64)
         labels[groups] = rows.labels
-        return cls(rows.X, C * rows.costs, rows.labels, groups, labels, np.ones(len(labels)))
+        return cls(rows.X, capacity, rows.labels, groups, labels, np.ones(len(labels)), varying)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -77,7 +80,8 @@ class GroupData(NamedTuple):
         return row_dots(self.X, weights.take(self.groups, axis=0)) + biases[self.groups]
 
     def allowed(self, weights: Floats) -> Floats:
-        """The nearest weights that have the right signs and zeros."""
+        """The nearest weights that have the right signs and zeros. A constant feature's are zero."""
+        weights = np.where(self.varying, weights, 0.0)
         return weights if self.cone is None else self.cone.project(weights)
 
     def weights(self, pairs: WorkingSet) -> Floats:

@@ -19,6 +19,7 @@ class LiftedProblem:
 
     def __init__(self, data: LiftedData, start: Floats) -> None:
         self._data = data
+        self._varying = data.lifted.any(axis=0)
         table, margins = self._shifted(start, data.margins(start))
         scale = best_scale(data.norms(table), 0.0, margins, data.capacity, NARROWEST_START)
         self.start = scale * table  # at its best bias and scale
@@ -79,11 +80,11 @@ class LiftedProblem:
         return Dual(float(value), iterate.pairs.with_multipliers(alpha), mu)
 
     def _shifted(self, table: Floats, margins: Floats) -> tuple[Floats, Floats]:
-        """With ``b_0`` in the middle of its best values."""
+        """With ``b_0`` in the middle of its best values, and no weight on a constant feature."""
         inner = self._data.sides < 0
         capacity = self._data.capacity
         shift = best_shift(1 - margins[inner], capacity[inner], 1 - margins[~inner], capacity[~inner])
-        table = table.copy()
+        table = np.where(self._varying, table, 0.0)
         table[0, -1] += shift
         return table, margins + self._data.sides * shift
 

@@ -9,6 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from cutplane import LiftedPolytope, LiftedPolytopeCV, PolytopeSolver, export, fit_path, region_of
 from cutplane.datasets import make_ball
+from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.lifted.data import LiftedData, about_the_mean, curvature_of
+from cutplane.solver.lifted.problem import LiftedProblem
+from cutplane.solver.models import fit_lifted_polytope
 
 
 def optimum(X, y, copies, costs, signs):
@@ -49,6 +55,19 @@ def test_the_solution_proves_the_gap(limit):
     norms = terms * ((alpha @ signed) ** 2).sum() + ((mu.T @ signed) ** 2).sum() + spread * ((sides @ mu) ** 2).sum()
     assert 1 - (alpha.sum() - norms / 2) / model.objective_ == pytest.approx(model.dual_gap_)
     assert model.status_ == next(iter(limit), "optimal")
+
+
+def test_multipliers_past_their_capacity_give_no_higher_bound():
+    X, y = make_ball(200, flipped=0.2)
+    rows, settings = about_the_mean(Rows.merge(X, y, np.ones(200))), Settings(0.1)
+    fit = fit_lifted_polytope(rows, 3, settings, StopRule(1e-4, 100), None)
+    best, iterate = fit.outcome.certificate, fit.outcome.iterate
+    data = LiftedData.of(rows, 0.1, iterate.weights, curvature_of(rows, 3))._replace(signs=fit.solution.signs)
+    swollen = iterate.with_pairs(iterate.pairs.with_multipliers(1.05 * iterate.pairs.multipliers))
+    problem = LiftedProblem(data, iterate.weights)
+    dual = problem.price(swollen, problem.trivial_certificate(), StopRule(1e-4, 1)).certificate.dual
+    assert 0.9 * best.primal.value < dual.value <= best.primal.value
+    assert dual.pairs.multipliers.max() <= 0.1
 
 
 def test_it_beats_as_many_plain_facets_on_a_round_region():
