@@ -39,7 +39,8 @@ class PolytopeSolverCV(TunedClassifier):
     inner : label, None or "auto", default="auto"
         ``"auto"`` compares both classes.
     cv : int, splitter or iterable of splits, default=3
-        A number gives that many shuffled, stratified folds. For grouped rows, pass a splitter's list of splits.
+        A number gives that many shuffled, stratified folds, the same in any order of the rows. A splitter sees the
+        rows in your order. For grouped rows, pass a splitter's list of splits.
     scoring : str or callable, optional
         As in scikit-learn. The default is accuracy. With uneven weights, a callable must take ``sample_weight``.
     n_jobs : int, optional

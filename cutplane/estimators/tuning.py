@@ -18,7 +18,7 @@ from cutplane.estimators.grid import DIGITS, Data, Fold, Path, Race, Task, Trial
 from cutplane.estimators.inputs import inner_candidates, labelled_rows, training_data
 from cutplane.estimators.parameters import COST, COUNT, RULES, Rule, list_of
 from cutplane.estimators.reports import counted, false_inside
-from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.rows import Rows, sort_keys
 from cutplane.threads import cores, in_parallel, through_joblib
 
 
@@ -144,7 +144,9 @@ class TunedClassifier(CertifiedClassifier):
                     raise ValueError(f"Fold {number} of cv tests only on rows of weight zero. Leave those rows out.")
             return folds
         used = np.flatnonzero(weights > 0)
-        labels, counts = np.unique(y[used], return_counts=True)
+        labels, places, counts = np.unique(y[used], return_inverse=True, return_counts=True)
+        keys = sort_keys(np.column_stack([places, X[used], weights[used]]))
+        used = used[np.argsort(keys)]  # so that the folds do not depend on the order of the rows
         if counts.min() < 2:
             raise ValueError(f"Class {labels.tolist()[counts.argmin()]!r} has one row, too few to cross-validate.")
         splitter = StratifiedKFold(min(int(self.cv), counts.min()), shuffle=True, random_state=self._seed())

@@ -2,10 +2,11 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client
+from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
-from cutplane import PolytopeSolver, PolytopeSolverCV
+from cutplane import LiftedPolytopeCV, PolytopeSolver, PolytopeSolverCV
 from cutplane.datasets import make_ball
 from cutplane.solver.core import loop
 
@@ -83,3 +84,13 @@ def test_the_search_is_the_same_on_any_number_of_threads(disc):
         threaded = PolytopeSolverCV(3, n_facets=6).fit(*disc)
     assert serial.cv_results_["mean_score"].tolist() == threaded.cv_results_["mean_score"].tolist()
     assert serial.polytope_ == threaded.polytope_
+
+
+@pytest.mark.parametrize("model", [PolytopeSolverCV(3, n_facets=4), LiftedPolytopeCV(2, n_terms=2)], ids=repr)
+def test_the_search_is_the_same_in_any_row_order(model):
+    X, y = make_ball(200, flipped=0.08)
+    X, y, weights = np.tile(X, (2, 1)), np.tile(y, 2), np.random.default_rng(0).uniform(0.5, 2, 400)
+    order = np.random.default_rng(1).permutation(400)
+    first, second = clone(model).fit(X, y, weights), clone(model).fit(X[order], y[order], weights[order])
+    assert first.cv_results_["mean_score"].tolist() == second.cv_results_["mean_score"].tolist()
+    assert first.decision_function(X).tolist() == second.decision_function(X).tolist()

@@ -1,7 +1,7 @@
 """Training rows in the one form that makes a fit independent of row order, copies and offsets."""
 
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,14 +86,17 @@ class Rows(NamedTuple):
 def distinct_rows(X: Floats, targets: Floats | Ints, weights: Floats) -> tuple[Ints, Floats]:
     """The first index and the total weight of each distinct (target, row) of positive weight, in sorted order."""
     used = np.flatnonzero(weights > 0)
-    table = np.column_stack([targets[used], X[used]]) + 0.0  # adding zero turns -0.0 into 0.0
-    # Flip bits so that bytes compare as the numbers do: one sort of byte strings beats one sort per column.
-    bits = np.ascontiguousarray(table).view(np.int64)
-    flips = (bits >> (KEY_BITS - 1)) | np.iinfo(np.int64).min
-    keys = (bits ^ flips).astype(">i8").view(f"V{table.itemsize * table.shape[1]}").ravel()
+    keys = sort_keys(np.column_stack([targets[used], X[used]]))
     _, first, merged_into = np.unique(keys, return_index=True, return_inverse=True)
     by_size = np.argsort(weights[used])  # sums of floats depend on their order
     return used[first], np.bincount(merged_into[by_size], weights[used][by_size]).astype(np.float64)
+
+
+def sort_keys(table: Floats) -> Any:
+    """A byte string for each row, which compares as the row does. One sort of those beats one sort per column."""
+    bits = np.ascontiguousarray(table + 0.0).view(np.int64)  # adding zero turns -0.0 into 0.0
+    flips = (bits >> (KEY_BITS - 1)) | np.iinfo(np.int64).min
+    return (bits ^ flips).astype(">i8").view(f"V{table.itemsize * table.shape[1]}").ravel()
 
 
 def distinct_counts(X: Floats, labels: Ints, weights: Floats) -> Ints:
