@@ -1,5 +1,6 @@
 """The examples in the README and the manual run as they stand, each page in a folder of its own."""
 
+import inspect
 import os
 import re
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+
+import cutplane
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -33,3 +36,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif "pip install" not in code:  # the set-up commands are .ci/run's to try
             subprocess.run(["bash", "-ec", code], check=True)
     assert {file.name for file in tmp_path.iterdir()} >= LEFT_BEHIND.get(page.name, set())
+
+
+@pytest.mark.parametrize("name", [name for name in cutplane.__all__ if hasattr(getattr(cutplane, name), "fit")])
+def test_a_docstring_lists_the_parameters_that_are_taken(name):
+    estimator = getattr(cutplane, name)
+    section = inspect.getdoc(estimator).split("Parameters\n----------\n")[1].split("\n\n")[0]
+    listed = ", ".join(line.split(" : ")[0] for line in section.splitlines() if not line.startswith(" "))
+    assert sorted(listed.split(", ")) == sorted(estimator().get_params())

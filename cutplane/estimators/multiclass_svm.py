@@ -10,8 +10,13 @@ from cutplane.solver.core.stopping import StopRule
 class MulticlassSVM(GroupClassifier):
     """Crammer and Singer's linear multiclass SVM, with biases that are not regularised.
 
-    For two classes it is the linear SVM with the constant ``2 * C``. The parameters are those of
-    :class:`PolytopeSolver`.
+    For two classes it is the linear SVM with the constant ``2 * C``.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+    tol, max_iter, time_limit, class_weight, verbose
+        As for :class:`PolytopeSolver`.
 
     Attributes
     ----------

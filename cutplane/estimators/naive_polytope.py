@@ -14,8 +14,13 @@ from cutplane.solver.models import fit_naive_polytope
 class NaivePolytope(PolytopeClassifier):
     """A facet for each outer row: the linear SVM that separates that row alone from the inner class.
 
-    ``objective_`` is the sum of the SVMs' objectives, and ``dual_gap_`` certifies that sum. The parameters and the
-    other attributes are those of :class:`PolytopeSolver`, without ``solution_``.
+    ``objective_`` is the sum of the SVMs' objectives, and ``dual_gap_`` certifies that sum. The other attributes
+    are those of :class:`PolytopeSolver`, without ``solution_``.
+
+    Parameters
+    ----------
+    C, inner, prune, tol, max_iter, time_limit, class_weight, verbose
+        As for :class:`PolytopeSolver`.
     """
 
     def __init__(

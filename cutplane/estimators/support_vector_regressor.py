@@ -20,8 +20,15 @@ from cutplane.solver.svm.kernels import Kernel
 class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator):
     """Regression that ignores errors up to ``epsilon``, with a certificate.
 
-    C must be finite. The other parameters and the attributes are those of
-    :class:`SupportVectorClassifier`, for one machine.
+    The attributes are those of :class:`SupportVectorClassifier`, for one machine.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        It must be finite.
+    epsilon : float, default=0.1
+    kernel, gamma, degree, coef0, tol, max_iter, time_limit, verbose
+        As for :class:`SupportVectorClassifier`.
     """
 
     _rules: ClassVar[dict[str, Rule]] = RULES | {"C": COST}

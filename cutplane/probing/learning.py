@@ -16,6 +16,7 @@ from sklearn.utils import check_random_state
 
 from cutplane.arrays import Bools, Floats
 from cutplane.estimators.folding import steps_of
+from cutplane.estimators.inputs import MOST_ENTRIES, MOST_ROWS
 from cutplane.estimators.parameters import COUNT, NONE, check_parameters, number
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.reports import counted
@@ -127,6 +128,9 @@ def learn_region(
     jobs = NONE | number("a whole number other than 0", lambda value: value != 0, int)
     check_parameters({"n_calls": n_calls, "n_jobs": n_jobs}, {"n_calls": COUNT, "n_jobs": jobs})
     box = Box.of(bounds)
+    most_calls = min(MOST_ROWS, MOST_ENTRIES // len(box.names))
+    if n_calls > most_calls:
+        raise ValueError(f"n_calls is {n_calls:,}, and the limit for {len(box.names):,} features is {most_calls:,}.")
     seed = int(check_random_state(random_state).randint(2**31))
     solver = DEFAULT_SOLVER if solver is None else _tried(solver, box)
     calls = Calls(box.names, log)

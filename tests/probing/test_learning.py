@@ -85,6 +85,14 @@ def test_a_log_that_a_spreadsheet_saved_or_a_crash_tore_is_resumed(tmp_path, end
     assert cp.learn_region(Simulator(1), BOUNDS, n_calls=3, log=log).y[:2].tolist() == [True, False]
 
 
+def test_a_logs_columns_may_be_in_any_order(tmp_path):
+    log = tmp_path / "calls.csv"
+    log.write_text("b,c,a,accepted\n15,25,5,1\n11,21,1,0\n")
+    learned = cp.learn_region(lambda x: x[0] > 3, {"a": (0, 9), "b": (10, 19), "c": (20, 29)}, n_calls=3, log=log)
+    assert learned.X[:2].tolist() == [[5, 15, 25], [1, 11, 21]]
+    assert np.loadtxt(log, delimiter=",", skiprows=3)[[2, 0, 1]].tolist() == learned.X[2].tolist()
+
+
 def test_what_is_wrong_is_refused_before_any_call(tmp_path):
     (tmp_path / "other.csv").write_text("speed,accepted\n1,1\n")
     (tmp_path / "damaged.csv").write_text('=load,"gap, mm",accepted\n1,x,1\n1,2,1\n')
@@ -96,6 +104,7 @@ def test_what_is_wrong_is_refused_before_any_call(tmp_path):
         "C must be": {"solver": cp.PolytopeSolver(-1)},
         "low the less": {"bounds": {"a": (1, 1)}},
         "n_calls must be": {"n_calls": 0},
+        "limit for 2 features is 10,000,000": {"n_calls": 10**9},
     }
     for words, options in cases.items():
         with pytest.raises((ValueError, TypeError, OSError), match=words):
