@@ -4,6 +4,8 @@ Each step is followed in turn. At any point, each of its inputs is a known combi
 columns, and after an encoder also the indicators that it has made of them.
 """
 
+import warnings
+from inspect import getattr_static
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +26,8 @@ from sklearn.preprocessing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from cutplane.arrays import Floats
-from cutplane.estimators.encoders import category_of, refusal
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.encoders import REJECTIONS, category_of, refusal
 from cutplane.region.columns import Category, Column, Number
 from cutplane.region.features import Features
 
@@ -62,24 +64,65 @@ class Gap(NamedTuple):
     markers: tuple[Any, ...]
 
 
+class RawColumn(NamedTuple):
+    """What the steps look for in a column of the pipeline's input."""
+
+    name: str
+    category: Category | None
+    markers: tuple[Any, ...]  # of all its imputers, NaN included
+    dtype: Any  # object or float32 where a step was fitted on that type, or else None
+
+
+class Reader(NamedTuple):
+    """A step, and the raw columns that its inputs come from."""
+
+    title: str
+    columns: Ints
+
+
+class Folding(NamedTuple):
+    """The map from a region's features to the last step's output, those features, and what a check of them needs."""
+
+    mapping: Affine
+    features: Features
+    raw: list[RawColumn]
+    readers: list[Reader]
+
+
 def steps_of(name: str, model: Any) -> list[tuple[str, Any]]:
     """With nested pipelines and searches unwrapped."""
     if hasattr(model, "best_estimator_"):
         return steps_of(name, model.best_estimator_)
     if isinstance(model, Pipeline):
-        return [inner for step in model.steps if step[1] not in (None, "passthrough") for inner in steps_of(*step)]
+        steps = [step for step in model.steps if step[1] not in (None, "passthrough")]
+        earlier = [inner for step in steps[:-1] for inner in _transformers_of(*step)]
+        return earlier + [inner for step in steps[-1:] for inner in steps_of(*step)]
     return [(name, model)]
 
 
-def folded(steps: list[tuple[str, Any]]) -> tuple[Affine, Features]:
-    """The map from a region's features to the last step's output, and those features."""
+def _transformers_of(name: str, model: Any) -> list[tuple[str, Any]]:
+    """The same for a step that only transforms. A pipeline with a ``transform`` of its own stays whole."""
+    if isinstance(model, Pipeline) and not _overrides_transform(model, Pipeline):
+        steps = [step for step in model.steps if step[1] not in (None, "passthrough")]
+        return [inner for step in steps for inner in _transformers_of(*step)]
+    return _transformers_of(name, model.best_estimator_) if hasattr(model, "best_estimator_") else [(name, model)]
+
+
+def _overrides_transform(step: Any, base: type) -> bool:
+    return getattr_static(step, "transform") is not getattr_static(base, "transform")
+
+
+def folded(steps: list[tuple[str, Any]]) -> Folding:
+    """The steps as one map. It is not yet checked against them."""
     name, first = steps[0]
     if not hasattr(first, "n_features_in_"):
         check_is_fitted(first)
         raise refusal(name, first)
     trace = _Trace(Features.named(first.n_features_in_, getattr(first, "feature_names_in_", None)))
     size = first.n_features_in_
-    return trace.finished(trace.through(steps, Affine(sp.eye_array(size, format="csr"), np.zeros(size))))
+    outputs = trace.through(steps, Affine(sp.eye_array(size, format="csr"), np.zeros(size)))
+    mapping, features = trace.finished(outputs)
+    return Folding(mapping, features, trace.raw_columns(), trace.readers)
 
 
 class _Trace:
@@ -90,6 +133,22 @@ class _Trace:
         self._fills: dict[int, Gap] = {}  # for each stand-in source: a raw column once its gaps are filled
         self._origins = list(range(raw.size))  # each source's raw column
         self._needed: set[int] = set()  # raw columns that a step reads, though it may give them no weight
+        self._complete: set[int] = set()  # raw columns in which a selector allows no gap
+        self._imputers: dict[int, list[SimpleImputer]] = {}  # by raw column
+        self._level_types: dict[int, Any] = {}  # by raw column
+        self.readers: list[Reader] = []
+
+    def raw_columns(self) -> list[RawColumn]:
+        columns = []
+        for origin, name in enumerate(self._raw.labels):
+            category = self._categories[origin][0] if origin in self._categories else None
+            imputers = self._imputers.get(origin, [])
+            markers = tuple(np.nan if each.missing_values is pd.NA else each.missing_values for each in imputers)
+            # An imputer has no public record of its type, which only chooses the type of the probes.
+            seen = [getattr(each, "_fit_dtype", None) for each in imputers] + [self._level_types.get(origin)]
+            dtype = next((each for each in seen if each in (object, np.float32)), None)
+            columns.append(RawColumn(name, category, markers, dtype))
+        return columns
 
     def through(self, steps: list[tuple[str, Any]], inputs: Affine) -> Affine:
         for name, step in steps:
@@ -98,8 +157,12 @@ class _Trace:
 
     def _step(self, name: str, step: Any, inputs: Affine) -> Affine:
         kind = type(step)
+        origins = np.unique(np.take(self._origins, inputs.matrix.indices))
+        self.readers.append(Reader(f"{name!r} ({kind.__name__})", origins))
         if kind is FunctionTransformer and step.func is None:  # what a ColumnTransformer makes of "passthrough"
             return inputs
+        if any(isinstance(step, base) and _overrides_transform(step, base) for base in (SelectorMixin, Pipeline)):
+            raise refusal(name, step, "it has a transform of its own")
         known = kind in (*SCALERS, *PROJECTIONS, ColumnTransformer, SimpleImputer, OneHotEncoder)
         if not (known or isinstance(step, SelectorMixin)) or getattr(step, "clip", False):
             raise refusal(name, step)
@@ -107,11 +170,15 @@ class _Trace:
         if kind is ColumnTransformer:
             return self._side_by_side(step, inputs)
         if kind is SimpleImputer:
+            for origin in origins.tolist():
+                self._imputers.setdefault(origin, []).append(step)
             return self._imputed(name, step, inputs)
         if kind is OneHotEncoder:
             return self._encoded(name, step, inputs)
         if isinstance(step, SelectorMixin):
-            self._needed.update(self._origins[source] for source in inputs.matrix.indices)
+            self._needed.update(origins.tolist())
+            if not _drops_gaps(step):
+                self._complete.update(origins.tolist())
             return inputs.take(step.get_support(indices=True))
         return inputs.then(*(_scaling(step) if kind in SCALERS else _projection(step)))
 
@@ -120,7 +187,7 @@ class _Trace:
         for name, transformer, columns in step.transformers_:
             places = _places(step, columns)
             if len(places) and transformer != "drop":
-                steps = [] if transformer == "passthrough" else steps_of(name, transformer)
+                steps = [] if transformer == "passthrough" else _transformers_of(name, transformer)
                 part = self.through(steps, inputs.take(places))
                 weight = (step.transformer_weights or {}).get(name, 1.0)
                 parts.append(Affine(part.matrix * weight, part.shifts * weight))
@@ -132,7 +199,7 @@ class _Trace:
         if step.add_indicator:
             raise refusal(name, step, "it adds indicators of gaps")
         marker = step.missing_values
-        markers = (None,) if marker is pd.NA else () if marker != marker else (np.asarray(marker).item(),)
+        markers = _markers(step)
         kept = np.flatnonzero(~pd.isna(step.statistics_))
         inputs = inputs.take(kept)
         matrix = inputs.matrix.copy()
@@ -161,6 +228,7 @@ class _Trace:
                 raise refusal(name, step, f"the column {self._raw.labels[origin]!r} is encoded twice")
             category, block = category_of(name, step, place, self._raw.labels[origin], self._fills.get(source))
             self._categories[origin] = category, self._new_sources(origin, len(category.levels))
+            self._level_types[origin] = step.categories_[place].dtype
             blocks.append(block)
         matrix = sp.block_diag(blocks, format="csr")
         matrix = sp.hstack([sp.csr_array((matrix.shape[0], first)), matrix], format="csr")
@@ -213,12 +281,40 @@ class _Trace:
 
     def _number(self, name: str, origin: int, sources: list[int]) -> Number:
         if not sources:
-            return Number(name, ignored=origin not in self._needed or self._origins.count(origin) > 1)
+            return self._unused_number(name, origin)
         gaps = {self._fills.get(source) for source in sources}
         if len(gaps - {None}) > 1:
             raise ValueError(f"The gaps of the column {name!r} are filled in two ways, so it cannot be folded.")
         gap = None if None in gaps else gaps.pop()
         return Number(name) if gap is None else Number(name, float(gap.fill), gap.markers)
+
+    def _unused_number(self, name: str, origin: int) -> Number:
+        if origin in self._imputers:  # its type still decides how its imputer rounds the marker
+            return Number(name, markers=_markers(self._imputers[origin][0]), ignored=True)
+        if origin not in self._needed:
+            return Number(name, ignored=True)
+        if origin in self._complete:
+            return Number(name)
+        return Number(name, fill=0.0)  # any value will do, since the column has no weight
+
+
+def _markers(step: SimpleImputer) -> tuple[Any, ...]:
+    """The values that it takes for gaps, besides NaN."""
+    marker = step.missing_values
+    if marker is pd.NA:
+        return (None,)
+    return () if marker != marker else (np.asarray(marker).item(),)
+
+
+def _drops_gaps(selector: Any) -> bool:
+    """Whether it takes gaps in the columns that it drops. That depends on its kind and on its ``set_output``."""
+    row = np.where(selector.get_support(), 1.0, np.nan)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            selector.transform(pd.DataFrame(row[None], columns=getattr(selector, "feature_names_in_", None)))
+    except REJECTIONS:
+        return False
+    return True
 
 
 def _places(step: ColumnTransformer, columns: Any) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
+from cutplane.estimators.agreement import check_agreement
 from cutplane.estimators.folding import Affine, folded, steps_of
 from cutplane.region.base import Region
 from cutplane.region.features import Training
@@ -20,7 +21,7 @@ def region_of(model: Any, label: Any = None) -> Any:
     model : estimator, Pipeline or search
         The earlier steps of a pipeline may be scalers, ``SimpleImputer``, ``OneHotEncoder``, PCA, feature selectors,
         and a ``ColumnTransformer`` of those. They are folded in, so the region takes raw rows, with their gaps and
-        their text. Any other step is refused.
+        their text. Any other step is refused, and so is a pipeline from which the region differs on probe rows.
     label : optional
         The class whose region is wanted, where each has one: with more than two classes, or for a union.
 
@@ -32,7 +33,9 @@ def region_of(model: Any, label: Any = None) -> Any:
     region = _fitted_region(last, label)
     if not earlier:
         return region
-    mapping, features = folded(earlier)
+    folding = folded(earlier)
+    check_agreement(earlier, folding)
+    mapping, features = folding.mapping, folding.features
     training = region._features.training
     form = region._form.substituted(*mapping)
     return region._of(form, features._replace(training=training and _before(training, mapping)))

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,13 +70,28 @@ class Category(NamedTuple):
         return [place for place in range(len(self.levels)) if place not in gaps]
 
     @property
+    def values(self) -> tuple[Any, ...]:
+        """The levels as a table holds them: NaN, and not its name, for the level of the gaps."""
+        if NAN_LEVEL in self.markers:  # the text itself is what fills the gaps
+            return self.levels
+        gaps = NAN_LEVEL, self.fill
+        return tuple(np.nan if (level, place) == gaps else level for place, level in enumerate(self.levels))
+
+    @property
+    def is_from_text_file(self) -> bool:
+        """Whether its levels were read as text, whatever they look like. A file has several spellings of a gap."""
+        return len(set(self.markers) - {NAN_LEVEL}) > 1  # an imputer has only one
+
+    @property
     def features(self) -> tuple[str, ...]:
         """Their names."""
         return tuple(f"{self.name}={self.levels[place]}" for place in self.shown)
 
     def positions(self, cells: Any) -> Ints:
         """Of each cell's level."""
-        known: dict[Any, int | None] = {_as_parsed(level): place for place, level in enumerate(self.levels)}
+        known: dict[Any, int | None] = {}
+        if self.is_from_text_file:  # another reader of that file would make numbers of some levels
+            known = {_as_parsed(level): place for place, level in enumerate(self.levels)}
         known |= {level: place for place, level in enumerate(self.levels)}
         gap = self.unknown if self.fill is None else self.fill
         known |= dict.fromkeys(self.markers, gap)
@@ -84,13 +100,18 @@ class Category(NamedTuple):
         if None in places:
             value = values[places.index(None)]
             raise ValueError(f"Column {self.name!r} holds {value!r}, which is not among {list(self.levels[:30])}.")
-        self._warn_of_respellings(set(values) - known.keys())
+        unknown = [value for value in values if (self.fill is None if _is_nan(value) else value not in known)]
+        self._warn_of_respellings(unknown)
         return np.array(places, dtype=np.int64)
 
-    def _warn_of_respellings(self, unknown: set[Any]) -> None:
-        levels = {level.strip().casefold(): level for level in self.levels if isinstance(level, str)}
-        for value in sorted(value for value in unknown if isinstance(value, str)):
-            if (level := levels.get(value.strip().casefold())) is not None:
+    def _warn_of_respellings(self, unknown: list[Any]) -> None:
+        if not unknown:
+            return
+        gaps = [] if self.fill is None else [np.nan]
+        levels = {_meaning(level): level for level in (*gaps, *self.markers, *self.levels)}
+        for value in dict.fromkeys(unknown):
+            if _meaning(value) in levels:
+                level = levels[_meaning(value)]
                 message = f"Column {self.name!r} holds {value!r}, which is not {level!r}, so it is an unknown level."
                 warnings.warn(message, stacklevel=1)
                 return
@@ -113,6 +134,46 @@ def spans(columns: Sequence[Column]) -> list[slice]:
     return [slice(end - len(column.features), end) for column, end in zip(columns, ends, strict=True)]
 
 
+def encoded_table(columns: Sequence[Column], cells: Sequence[Any]) -> Floats:
+    """The features of a raw table, whose cells are matched with levels and markers just as scikit-learn does it."""
+    dtypes: dict[tuple[Any, ...], set[Any]] = {}
+    for column, each in zip(columns, cells, strict=True):
+        dtypes.setdefault(column.markers, set()).add(each.dtype)
+    parts = []
+    for column, each in zip(columns, cells, strict=True):
+        if any(isinstance(marker, Real) for marker in column.markers):
+            column = _with_rounded_markers(column, each, dtypes[column.markers])
+        if isinstance(column, Category):
+            column = column._replace(levels=column.values)
+        parts.append(column.encoded(each))
+    return np.hstack(parts)
+
+
+def _with_rounded_markers(column: Column, cells: Any, dtypes: set[Any]) -> Column:
+    """An imputer makes one array of its columns, which have these types, and rounds its marker to that array's type."""
+    are_numbers = all(dtype.kind in "biuf" for dtype in dtypes)
+    common = np.result_type(*dtypes) if are_numbers else np.dtype(object)
+    marker, *others = column.markers
+    with np.errstate(over="ignore"):
+        if common.kind == "f" and common.itemsize < 8:
+            return column._replace(markers=(common.type(marker).item(), *others))
+        rounded = float(np.float32(marker))
+    if rounded != marker and _is_among(cells, (rounded,)).any():
+        warnings.warn(
+            f"Column {column.name!r} holds {rounded!r}, which is the gap marker {marker!r} rounded to float32. Among "
+            "wider numbers it is no gap, here or in the pipeline. Give all the imputer's columns as float32.",
+            stacklevel=1,
+        )
+    return column
+
+
+def _meaning(cell: Any) -> Any:
+    """The same for cells that differ only in case, spacing or type."""
+    if cell is None or _is_nan(cell):
+        return NAN_LEVEL
+    return _as_parsed(cell.strip().casefold()) if isinstance(cell, str) else cell
+
+
 def _as_parsed(level: Any) -> Any:
     """The number or truth that a reader such as pandas makes of a level's text, if any."""
     if not isinstance(level, str):
@@ -126,4 +187,4 @@ def _is_nan(value: Any) -> bool:
 
 
 def _is_among(cells: Any, markers: tuple[Any, ...]) -> Any:
-    return pd.Series(cells).isin(markers).to_numpy() if markers else False
+    return pd.Series(cells).isin(markers).to_numpy() if markers else np.False_

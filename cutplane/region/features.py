@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from sklearn.utils import check_array
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.columns import Category, Column, Number, spans
+from cutplane.region.columns import Category, Column, Number, encoded_table, spans
 from cutplane.region.form import Scores
 from cutplane.region.frames import is_keyed, labels_of, named_columns
 
@@ -98,8 +98,8 @@ class Features(NamedTuple):
     def in_order(self, X: Any) -> Any:
         """The named columns of a frame, or entries of a dict or a Series. Without a string label, X as it is."""
         if self.columns and (cells := self.raw_columns(X)) is not None:
-            parts = [column.encoded(np.atleast_1d(each)) for column, each in zip(self.columns, cells, strict=True)]
-            return np.hstack(parts)[0] if np.ndim(cells[0]) == 0 else np.hstack(parts)
+            rows = encoded_table(self.columns, [np.atleast_1d(each) for each in cells])
+            return rows[0] if np.ndim(cells[0]) == 0 else rows
         if self.names is None or (columns := named_columns(X, self.names)) is None:
             return X
         return np.stack([np.asarray(column, dtype=np.float64) for column in columns], axis=-1)
