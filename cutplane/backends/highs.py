@@ -113,6 +113,12 @@ class LinearProgram:
         return self.highs.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible
 
     @property
+    def has_multipliers(self) -> bool:
+        """Whether the last run left a point and multipliers, however good."""
+        solution = self.highs.getSolution()
+        return solution.value_valid and solution.dual_valid
+
+    @property
     def multipliers(self) -> Floats:
         """The rows' multipliers at the last solution: positive where an upper bound binds."""
         return -np.array(self.highs.getSolution().row_dual)

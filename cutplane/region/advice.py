@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region import geometry, levels
+from cutplane.region import geometry, levels, milp
 from cutplane.region.columns import Category, spans
 from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
@@ -86,8 +86,8 @@ def _with_switches(facets: Scores, features: Features, point: Floats, held: Bool
     A = np.r_[effects, one_each, -np.eye(len(moves))[~switches]]
     clearances = CLEARANCE * np.abs(effects).max(axis=1) * (np.count_nonzero(facets.weights, axis=1) > 1)
     b = np.r_[room - clearances, np.ones(len(one_each)), np.zeros((~switches).sum())]
-    amounts = levels.solve_milp(A, b, switches, np.where(switches, SWITCH_COST, 1.0))
-    return None if amounts is None else point + np.where(amounts > levels.TOLERANCE, amounts, 0.0) @ moves
+    amounts = milp.solve_milp(A, b, switches, np.where(switches, SWITCH_COST, 1.0))
+    return None if amounts is None else point + np.where(amounts > milp.TOLERANCE, amounts, 0.0) @ moves
 
 
 def _changes(features: Features, point: Floats, nearest: Floats) -> tuple[dict[int, Any], tuple[str, ...]]:

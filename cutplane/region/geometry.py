@@ -30,13 +30,26 @@ def rounding_error(A: Floats, b: Floats, sizes: Floats) -> Floats:
     return 2 * (A.shape[1] + 2) * np.finfo(float).eps * (sizes @ np.abs(A.T) + np.abs(b))
 
 
+def boxed_units(A: Floats, b: Floats) -> Floats:
+    """Natural units, with distances taken from the box and not from zero, and none wider than the box."""
+    return within_box(natural_units(A, b - A @ _nearest_in_box(A, b)), A, b)
+
+
+def within_box(units: Floats, A: Floats, b: Floats) -> Floats:
+    """The units, cut down to a power of two near the width of the box wherever that is narrower."""
+    lower, upper = box(A, b)
+    widths = upper - lower
+    narrow = (widths > 0) & (widths < units)
+    return np.where(narrow, row_sizes(np.where(narrow, widths, 1.0)[:, None]), units)
+
+
 def conflict(A: Floats, b: Floats) -> Ints:
     """Inequalities that no point meets together, and from which none can be spared; none if there is a point."""
     impossible = np.flatnonzero(~A.any(axis=1) & (b < 0))
     if len(impossible):
         return impossible[:1]
-    units = natural_units(A, b)
-    deepest = _deepest(A, b, _depth_rates(A, units), units)
+    units = boxed_units(A, b)
+    deepest = _deepest(A, b, _depth_rates(A, units), units, _nearest_in_box(A, b))
     return np.flatnonzero((deepest.multipliers[:-1] > 0) & (deepest.value < -deepest.error))
 
 
@@ -47,9 +60,10 @@ def is_empty(A: Floats, b: Floats) -> bool:
 
 def interior(A: Floats, b: Floats, units: Floats) -> Interior:
     """Of a region that is not empty. The point is as deep as it can be, up to one of the ``units``."""
-    equalities = np.zeros(len(b), dtype=bool)
+    start = _nearest_in_box(A, b)
+    pinned = np.equal(*box(A, b))
+    equalities = A.any(axis=1) & ~A[:, ~pinned].any(axis=1) & (A @ start == b)
     rates = _depth_rates(A, units)
-    start = None
     while True:
         deepest = _deepest(A, b, rates * ~equalities, units, start)
         start = deepest.point[:-1]
@@ -61,7 +75,7 @@ def interior(A: Floats, b: Floats, units: Floats) -> Interior:
 
 def system(A: Floats, b: Floats) -> Inequalities:
     """The inequalities of a region that is not empty, ready to be optimised over."""
-    units = natural_units(A, b)
+    units = boxed_units(A, b)
     return Inequalities(A, b, interior(A, b, units).point, units)
 
 
@@ -132,9 +146,8 @@ def box(A: Floats, b: Floats) -> tuple[Floats, Floats]:
     return lower, upper
 
 
-def _deepest(A: Floats, b: Floats, rates: Floats, units: Floats, start: Floats | None = None) -> Optimum:
+def _deepest(A: Floats, b: Floats, rates: Floats, units: Floats, start: Floats) -> Optimum:
     """The largest ``t <= 1`` with ``A @ x + t * rates <= b``. Rows of no rate must hold at ``start``."""
-    start = np.zeros(len(units)) if start is None else start
     rated = rates > 0
     depth = ((b - A @ start)[rated] / rates[rated]).min(initial=0.0)
     gain = np.r_[np.zeros(len(units)), 1.0]
@@ -142,6 +155,10 @@ def _deepest(A: Floats, b: Floats, rates: Floats, units: Floats, start: Floats |
     deepest = Inequalities(lifted, np.r_[b, 1.0], np.r_[start, 2 * depth], np.r_[units, 1.0]).maximise(gain)
     assert deepest is not None
     return deepest
+
+
+def _nearest_in_box(A: Floats, b: Floats) -> Floats:
+    return np.clip(0.0, *box(A, b))
 
 
 def _depth_rates(A: Floats, units: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from cutplane.arrays import Floats
 from cutplane.region import geometry
 from cutplane.region.form import Form
-from cutplane.region.verified import Inequalities, natural_units
+from cutplane.region.verified import Inequalities, Optimum
 
 INWARD_SHARES = 2.0 ** np.arange(-50, 1)  # of the way to a point well inside, tried in turn
 NUDGES = (-1, 1, -2, 2, -3, 3)  # units in the last place
@@ -15,6 +15,11 @@ EMPTY = (
     "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, the "
     "tolerances or the calibrated rate."
 )
+UNBOUNDED = f"The problem is unbounded: the cost falls for ever within the region. {geometry.GIVE_A_BOX}"
+
+
+class UnboundedError(ValueError):
+    """The cost has no least value."""
 
 
 class Cheapest(NamedTuple):
@@ -34,16 +39,26 @@ def cheapest_by_piece(form: Form, cost: Floats) -> list[Cheapest]:
     return [best._replace(point=_on_the_flat(form, best.point)), *others]
 
 
+def solve_lp(A: Floats, b: Floats, cost: Floats) -> tuple[Optimum, geometry.Interior] | None:
+    """The verified least ``cost @ v`` over ``A @ v <= b``, and a point well inside; None if there is no point."""
+    if geometry.is_empty(A, b):
+        return None
+    units = geometry.boxed_units(A, b)
+    inside = geometry.interior(A, b, units)
+    pinned = np.equal(*geometry.box(A, b))  # their cost is a constant, which could only drown the others
+    best = Inequalities(A, b, inside.point, units).maximise(np.where(pinned, 0.0, -cost))
+    if best is None:
+        raise UnboundedError(UNBOUNDED)
+    return best, inside
+
+
 def solve_piece(form: Form, piece: Form, cost: Floats) -> Floats | None:
     """The cheapest point of a convex part of the region, or None if that is empty."""
     A, b = piece.inequalities()
-    if geometry.is_empty(A, b):
+    solved = solve_lp(A, b, np.r_[cost, np.zeros(piece.terms.size)])
+    if solved is None:
         return None
-    units = natural_units(A, b)
-    inside = geometry.interior(A, b, units)
-    best = Inequalities(A, b, inside.point, units).maximise(np.r_[-cost, np.zeros(piece.terms.size)])
-    if best is None:
-        raise ValueError(f"The problem is unbounded: the cost falls for ever within the region. {geometry.GIVE_A_BOX}")
+    best, inside = solved
     point = geometry.pulled_inside(A, b, best.point[None], inside)[0]
     if not form.rivals.size:
         return point[: form.features]
