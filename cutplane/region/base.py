@@ -20,21 +20,26 @@ from cutplane.region.form import Form, Scores
 class Region:
     """A set of points that never changes. It may be unbounded or empty."""
 
-    __slots__ = ("_features", "_form")
+    __slots__ = ("_features", "_form", "_intersected")
     _kind: ClassVar[str]  # its name in a file
     _features: Features
     _form: Form
+    _intersected: bool  # some facets came from &; it is no part of the region's value
 
     def __init__(self) -> None:
         raise TypeError(f"A {type(self).__name__} comes from cutplane.region_of(model) or cutplane.load(path).")
 
     @classmethod
-    def _of(cls, form: Form, features: Features) -> Self:
+    def _of(cls, form: Form, features: Features, intersected: bool = False) -> Self:
         region = object.__new__(cls)
-        region._set(form, features)
+        region._set(form, features, intersected)
         return region
 
-    def _set(self, form: Form, features: Features) -> None:
+    def _derived(self, form: Form, features: Features | None = None) -> Self:
+        """A changed copy, which remembers any ``&``."""
+        return self._of(form, features or self._features, self._intersected)
+
+    def _set(self, form: Form, features: Features, intersected: bool = False) -> None:
         parts = [Scores(*(np.array(array, dtype=np.float64, order="C") for array in part)) for part in form]
         for array in (array for part in parts for array in part):
             if not np.isfinite(array).all():
@@ -42,6 +47,7 @@ class Region:
             array.flags.writeable = False
         self._form = Form(*parts)
         self._features = features
+        self._intersected = intersected
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
@@ -63,8 +69,14 @@ class Region:
         independently from the same source as later outsiders. The violation changes by the same amount everywhere.
 
         With ``keep_box=True`` the bounds from :meth:`clip` stay where they are. With False they move too.
-        If you do not choose, they move with a warning.
+        If you do not choose, they move with a warning. Limits that were added with ``&`` move like the rest of the
+        boundary, also with a warning: calibrate first, and add them afterwards.
         """
+        if self._intersected:
+            message = (
+                "calibrate moves the limits that were added with & too. To hold them, calibrate first, then use &."
+            )
+            warnings.warn(message, stacklevel=2)
         facets = self._form.facets
         sides = facets.are_sides()
         if keep_box is None and sides.any() and (self._form.rivals.size or not sides.all()):
@@ -73,9 +85,8 @@ class Region:
         held = sides & bool(keep_box)
         moving = self._form._replace(facets=facets.take(~held))
         points = self._features.dense_rows(X_outer)
-        rounding = moving.rounding(np.abs(points).max(axis=0, initial=0.0))
-        shift = safe_shift(moving.violation(points), rate, confidence, rounding)
-        return self._of(moving.raised(-shift).with_facets(facets.take(held)), self._features)
+        shift = safe_shift(moving.least_violation(points), rate, confidence, moving.relative_rounding)
+        return self._derived(moving.raised(-shift).with_facets(facets.take(held)))
 
     def clip(self, lower: Any, upper: Any) -> Self:
         """The part within a box. A bound is one number, one a feature, or a dict that names some of the features."""
@@ -87,7 +98,7 @@ class Region:
         finite = np.flatnonzero(bounds < np.inf)
         normals = np.zeros((len(finite), len(lower)))
         normals[np.arange(len(finite)), finite % len(lower)] = np.where(finite < len(lower), 1.0, -1.0)
-        return self._of(self._form.with_facets(Scores(normals, -bounds[finite])), self._features)
+        return self._derived(self._form.with_facets(Scores(normals, -bounds[finite])))
 
     def _bounds(self, given: Any, none: float, what: str) -> Floats:
         """One number for all is not meant for a category's indicators."""
@@ -112,10 +123,11 @@ class Region:
         if self.feature_names and polytope.feature_names:
             weights = np.zeros((facets.size, self._features.size))
             weights[:, [self._features.place(name) for name in polytope.feature_names]] = facets.weights
-            return self._of(self._form.with_facets(Scores(weights, facets.biases)), self._features)
+            return self._of(self._form.with_facets(Scores(weights, facets.biases)), self._features, intersected=True)
         if polytope._features.size != self._features.size:
             raise ValueError(f"The regions have {self._features.size} and {polytope._features.size} features.")
-        return self._of(self._form.with_facets(facets), self._features if self.feature_names else polytope._features)
+        features = self._features if self.feature_names else polytope._features
+        return self._of(self._form.with_facets(facets), features, intersected=True)
 
     def fix(self, values: Mapping[Any, Any]) -> Self:
         """The region over the other features, with these held at their values. Keys are names or indices.
@@ -131,7 +143,7 @@ class Region:
         point = self._features.vector(given, 0.0, "values")
         form = self._form.substituted(sp.eye_array(len(point), format="csc")[:, free], point)
         needed = form.facets.weights.any(axis=1) | (form.facets.biases > 0)
-        return self._of(form._replace(facets=form.facets.take(needed)), self._features.without(given))
+        return self._derived(form._replace(facets=form.facets.take(needed)), self._features.without(given))
 
     def shrink(self, tolerances: Any) -> Self:
         """Only the points that stay inside when each feature is off by up to its tolerance.
@@ -141,7 +153,7 @@ class Region:
         tolerances = self._features.vector(tolerances, 0.0, "tolerances")
         if not (np.isfinite(tolerances) & (tolerances >= 0)).all():
             raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
-        return self._of(self._form.shrunk(tolerances * ~self._features.indicators), self._features)
+        return self._derived(self._form.shrunk(tolerances * ~self._features.indicators))
 
     def minimize(self, cost: Any, *, check: Callable[[Floats], Any] | None = None, max_checks: int = 24) -> Floats:
         """A point of the region with the least ``cost @ x``. It passes :meth:`contains`.
@@ -203,7 +215,7 @@ class Region:
         return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return self._of, (self._form, self._features)
+        return self._of, (self._form, self._features, self._intersected)
 
 
 def _minimize(form: Form, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:

@@ -9,10 +9,11 @@ import scipy.stats
 from cutplane.arrays import Floats
 
 
-def safe_shift(violations: Floats, rate: float, confidence: float, rounding: float) -> float:
+def safe_shift(violations: Floats, rate: float, confidence: float, relative_rounding: float) -> float:
     """The largest threshold on these outsiders' violations that admits at most ``rate`` of future ones.
 
     A threshold below the (k + 1)-th smallest of n admits more with probability at most ``P(Binomial(n, rate) <= k)``.
+    That holds for any one function of a row, such as its violation less its own rounding.
     """
     for name, value in (("rate", rate), ("confidence", confidence)):
         if not (isinstance(value, Real) and 0 < value < 1):
@@ -24,6 +25,7 @@ def safe_shift(violations: Floats, rate: float, confidence: float, rounding: flo
         raise ValueError(
             f"A rate of {rate:g} with confidence {confidence:g} needs at least {needed} outer rows; got {rows}."
         )
-    if not np.isfinite(first_refused := float(np.partition(violations, admitted)[admitted])):
+    first_refused = float(np.partition(violations, admitted)[admitted])
+    if not np.isfinite(first_refused):
         raise ValueError("The region has no facet to move.")
-    return first_refused - rounding - 4 * float(np.spacing(abs(first_refused)))
+    return math.nextafter(first_refused - relative_rounding * abs(first_refused), -math.inf)

@@ -46,6 +46,10 @@ class Scores(NamedTuple):
         """Each with this much added."""
         return Scores(self.weights, self.biases + amounts)
 
+    def moved_by_size(self, share: float) -> "Scores":
+        """As functions of ``x`` and then ``|x|``: each with this share of its terms' absolute values added."""
+        return Scores(np.c_[self.weights, share * np.abs(self.weights)], self.biases + share * np.abs(self.biases))
+
     def are_sides(self) -> Bools:
         """Which of these facets are the sides of a box, as ``clip`` writes them."""
         return (np.count_nonzero(self.weights, axis=1) == 1) & (np.abs(self.weights).sum(axis=1) == 1)
@@ -113,9 +117,24 @@ class Form(NamedTuple):
         longer_sum = 1 + self.terms.size / (self.features + 2)
         return float(rivals.max(initial=0.0) + own.max(initial=0.0) + terms.sum()) * longer_sum
 
-    def rounding(self, sizes: Floats) -> float:
-        """The same for the whole violation."""
-        return max(float(rounding_error(*self.facets, sizes).max(initial=0.0)), self.core_rounding(sizes))
+    @property
+    def relative_rounding(self) -> float:
+        """Of the violation, as a share of the terms that add up to it, in any order of summation."""
+        return 2 * (self.features + self.terms.size + 4) * float(np.finfo(float).eps)
+
+    def least_violation(self, X: Floats) -> Floats:
+        """For each row, a number that its violation cannot be rounded below. It depends on that row alone."""
+        share = self.relative_rounding
+        with_sizes = np.c_[X, np.abs(X)]
+        least = self.facets.moved_by_size(-share).highest(with_sizes)
+        if not self.rivals.size:
+            return least
+        term_sizes = np.abs(X) @ np.abs(self.terms.weights).sum(axis=0) + np.abs(self.terms.biases).sum()
+        core = self.rivals.moved_by_size(-share).highest(with_sizes)
+        core += self.terms.absolute_sum(X) - share * term_sizes
+        if self.own.size:
+            core -= self.own.moved_by_size(share).highest(with_sizes)
+        return np.maximum(least, core)
 
     def with_facets(self, facets: Scores) -> "Form":
         """The part that meets these too."""
