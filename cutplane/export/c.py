@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from cutplane.export import c_numbers, c_text
+from cutplane.arrays import Floats
+from cutplane.export import c_loss, c_numbers, c_text, gaps
 from cutplane.export.c_numbers import FLOAT, Numbers
 from cutplane.export.shared import check_region, quoted
 from cutplane.region.base import Region
@@ -21,9 +22,12 @@ KEYWORDS = re.compile(
 )
 SPARE_ROUNDINGS = 6  # in a float score, beyond one for each feature and each term
 VALUES_PER_LINE = 8
+LARGEST_SCALE = 1e100  # and its inverse is the least, so that weights per count stay far from overflow
 
 
-def to_c(polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dtype: str = "double") -> str:
+def to_c(
+    polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dtype: str = "double", scale: Any = None
+) -> str:
     """C99 source that defines ``int NAME_contains(const DTYPE *x)``. A comment lists the features in order.
 
     Parameters
@@ -35,16 +39,24 @@ def to_c(polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dty
         A C identifier that starts every symbol, so that several regions link together.
     dtype : {"double", "float", "int16"}
         ``"float"`` and ``"int16"`` round inwards, so ``contains`` accepts no point outside the region. They use no
-        ``double``, and no input makes them overflow. ``"int16"`` takes the features in the region's own units.
+        ``double``, and no input makes them overflow. ``"double"`` refuses to compile where it has under 64 bits.
+    scale : number, one for each feature, or dict, optional
+        For ``"int16"``: the counts per unit, so that ``x`` holds each feature times its scale. The default is 1. One
+        number leaves a category's indicators at 0 and 1. There is a warning if the counts lose much of the region.
     """
-    export = Export.of(polytope, name, dtype)
+    export = Export.of(polytope, name, dtype, scale)
+    gaps.warn_of_fills(list(export.fills), "the file's first comment")
+    if dtype == "int16":
+        c_loss.warn_of_loss(export.regions, export.numbers, export.scale)
     parts = [export.comment(), export.declarations(), *export.tables(), *export.helpers(), export.function()]
     return "\n".join(parts)
 
 
-def to_c_header(polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dtype: str = "double") -> str:
+def to_c_header(
+    polytope: Region | Mapping[Any, Region], *, name: str = "cutplane", dtype: str = "double", scale: Any = None
+) -> str:
     """The header for :func:`to_c` with the same arguments. It works from C and from C++."""
-    export = Export.of(polytope, name, dtype)
+    export = Export.of(polytope, name, dtype, scale)
     parts = {"comment": export.comment(), "declarations": export.declarations(), "prototype": export.prototype()}
     return c_text.HEADER.substitute(parts, NAME=name.upper())
 
@@ -54,27 +66,36 @@ class Export(NamedTuple):
 
     name: str
     dtype: str
-    feature_names: tuple[str, ...]
+    scale: Floats  # each feature's counts per unit
+    regions: list[Region]
     labels: list[Any] | None  # None for contains
     numbers: Numbers
 
     @classmethod
-    def of(cls, given: Region | Mapping[Any, Region], name: str, dtype: str) -> "Export":
+    def of(cls, given: Region | Mapping[Any, Region], name: str, dtype: str, scale: Any) -> "Export":
         """With the arguments checked."""
         if not (isinstance(name, str) and name.isascii() and name.isidentifier()) or KEYWORDS.fullmatch(name):
             raise ValueError(f"name must be a C identifier, such as 'motor_guard'; got {name!r}.")
         if not (isinstance(dtype, str) and dtype in DTYPES):
             raise ValueError(f"dtype must be one of {list(DTYPES)}; got {dtype!r}.")
-        if not isinstance(given, Mapping):
-            check_region(given)
-            return cls(name, dtype, given.feature_names or (), None, c_numbers.for_contains(given._form, dtype))
-        regions = list(given.values())
+        if scale is not None and dtype != "int16":
+            raise ValueError(f"scale is for int16, and {dtype} takes the region's own units. Use dtype='int16'.")
+        regions = list(given.values()) if isinstance(given, Mapping) else [given]
         for region in regions:
             check_region(region)
         if len({(region._features.size, region.feature_names) for region in regions}) != 1:
             raise ValueError("The dict must hold at least one region, and all must have the same features in order.")
-        numbers = c_numbers.for_classify(_to_compare([region._form for region in regions]), dtype)
-        return cls(name, dtype, regions[0].feature_names or (), list(given), numbers)
+        scale = _counts_per_unit(regions[0], scale)
+        if not isinstance(given, Mapping):
+            boxed = _with_bounded_indicators(given) if dtype == "int16" else given
+            return cls(name, dtype, scale, regions, None, c_numbers.for_contains(boxed._form, dtype, scale))
+        numbers = c_numbers.for_classify(_to_compare([region._form for region in regions]), dtype, scale)
+        return cls(name, dtype, scale, regions, list(given), numbers)
+
+    @property
+    def fills(self) -> dict[str, dict[str, Any]]:
+        """What the caller must put into gaps."""
+        return {name: fill for region in self.regions for name, fill in gaps.fills(region._features).items()}
 
     @property
     def scores(self) -> Scores:
@@ -93,16 +114,31 @@ class Export(NamedTuple):
         return any(form.rivals.size or form.own.size for form in self.numbers.forms)
 
     def comment(self) -> str:
-        """What the features and the classes are."""
-        lines = [f" *   x[{k}]  {quoted(name)}\n" for k, name in enumerate(self.feature_names)]
-        lines += [f" *   class {k}  {quoted(str(label))}\n" for k, label in enumerate(self.labels or ())]
-        return f"/* {'A region' if self.labels is None else 'Regions'} learned by cutplane.\n{''.join(lines)} */\n"
+        """What the features and the classes are, and what fills a gap."""
+        features = self.regions[0]._features
+        lines = []
+        if (self.scale != 1).any():
+            for k, (name, scale) in enumerate(zip(features.labels, self.scale.tolist(), strict=True)):
+                lines.append(f"  x[{k}]  {quoted(name)} times {scale!r}")
+        else:
+            lines += [f"  x[{k}]  {quoted(name)}" for k, name in enumerate(features.names or ())]
+        lines += [f"  class {k}  {quoted(str(label))}" for k, label in enumerate(self.labels or ())]
+        if self.fills:
+            lines.append("The caller must fill gaps, which are NaN or a marker. In the columns' own units:")
+            lines += [f"  {quoted(name)}  {quoted(fill)}" for name, fill in self.fills.items()]
+        title = "A region" if self.labels is None else "Regions"
+        body = "".join(f" * {line}\n" for line in lines)
+        return f"/* {title} learned by cutplane.\n{body} */\n"
 
     def declarations(self) -> str:
         """What the source and the header share."""
         sizes = {"FEATURES": self.numbers.forms[0].features}
         sizes |= {"FACETS": self.numbers.forms[0].facets.size} if self.labels is None else {"CLASSES": len(self.labels)}
-        return "#include <stdint.h>\n\n" + "".join(f"#define {self.name.upper()}_{k} {v}\n" for k, v in sizes.items())
+        includes = "#include <stdint.h>\n"
+        if self.dtype == "double":
+            includes += c_text.WIDE_DOUBLE
+        defines = "".join(f"#define {self.name.upper()}_{key} {size}\n" for key, size in sizes.items())
+        return f"{includes}\n{defines}"
 
     def prototype(self) -> str:
         """With its comment."""
@@ -134,9 +170,7 @@ class Export(NamedTuple):
         if self.dtype != "int16":
             # An infinite feature is refused too, except by plain facets in double, which can weigh it soundly.
             below = "<=" if self.dtype == "double" and not (self.is_sparse or self.has_core or self.labels) else "<"
-            wide = self.dtype == "double"
-            wide_test = self._filled(c_text.WIDE_TEST, below=below) * wide
-            yield self._filled(c_text.IS_NUMBER, below=below, wide_test=wide_test, wide_member="uint64_t wide; " * wide)
+            yield self._filled(c_text.IS_NUMBER, below=below, **c_text.BITS[self.dtype])
         loop, product = map(self._filled, c_text.SPARSE_LOOP if self.is_sparse else c_text.DENSE_LOOP)
         form = self.numbers.forms[0]
         roundings = form.features + max(each.terms.size for each in self.numbers.forms) + SPARE_ROUNDINGS
@@ -187,6 +221,20 @@ class Export(NamedTuple):
         shape = "".join(f"[{size}]" for size in values.shape)
         rows = "".join(f"    {line},\n" for line in lines)
         return f"static const {c_type} {self.name}_{suffix}{shape} = {{\n{rows}}};\n"
+
+
+def _counts_per_unit(region: Region, given: Any) -> Floats:
+    """One number for all is not meant for a category's indicators."""
+    scale = region._features.vector(given, 1.0, "scale")
+    if not ((scale >= 1 / LARGEST_SCALE) & (scale <= LARGEST_SCALE)).all():
+        raise ValueError(f"scale must be positive, from {1 / LARGEST_SCALE:g} to {LARGEST_SCALE:g}; got {given!r}.")
+    return np.where(region._features.indicators, 1.0, scale) if np.isscalar(given) else scale
+
+
+def _with_bounded_indicators(region: Region) -> Region:
+    """Otherwise most of the 32 bits would be kept for indicators of 32,767."""
+    places = np.flatnonzero(region._features.indicators).tolist()
+    return region.clip(dict.fromkeys(places, 0.0), dict.fromkeys(places, 1.0))
 
 
 def _to_compare(forms: list[Form]) -> list[Form]:

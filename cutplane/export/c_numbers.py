@@ -28,18 +28,18 @@ class Numbers(NamedTuple):
     origin: Floats | None = None  # then taken from the features, since small ones need less allowance for rounding
 
 
-def for_contains(form: Form, dtype: str) -> Numbers:
-    """Each facet has a scale of its own, and the core another."""
+def for_contains(form: Form, dtype: str, per_unit: Floats) -> Numbers:
+    """For inputs of so many counts per unit. Each facet has a scale of its own, and the core another."""
     if dtype == "double":
         return Numbers([form])
     weights, biases = form.facets
     sides = form.facets.are_sides()
-    lower, upper = _inwards(*geometry.box(weights[sides], -biases[sides]), dtype)
+    lower, upper = _inwards(*geometry.box(weights[sides], -biases[sides]), dtype, per_unit)
     if (lower > upper).any():  # no value of the type is in the box
         return Numbers([Form.of(form.features, facets=Scores(np.zeros((1, form.features)), np.ones(1)))])
     origin = np.clip(0.0, lower, upper) * (dtype == "int16")  # the box's nearest point to zero
     reach = np.maximum(np.abs(lower - origin), np.abs(upper - origin))
-    form = form.substituted(sp.eye_array(form.features), origin)
+    form = _in_counts(form, per_unit).substituted(sp.eye_array(form.features), origin)
     facets = form.facets.take(~sides & (weights.any(axis=1) | (biases > 0)))
     facet_scales = _scales(_sizes(facets, reach, dtype), 1, reach, dtype)
     core_scale = _scales(_core_size(form, reach, dtype), 2 + form.terms.size, reach, dtype)
@@ -47,12 +47,13 @@ def for_contains(form: Form, dtype: str) -> Numbers:
     return Numbers([rounded], (lower, upper) if sides.any() else None, origin if origin.any() else None)
 
 
-def for_classify(forms: list[Form], dtype: str) -> Numbers:
+def for_classify(forms: list[Form], dtype: str, per_unit: Floats) -> Numbers:
     """Violations are compared, so everything has one scale."""
     if dtype == "double":
         return Numbers(forms)
+    forms = [_in_counts(form, per_unit) for form in forms]
     unbounded = np.full(forms[0].features, np.inf)
-    reach = -_inwards(-unbounded, unbounded, dtype)[0]
+    reach = -_inwards(-unbounded, unbounded, dtype, per_unit)[0]
     largest = max(
         max(_core_size(form, reach, dtype), _sizes(form.facets, reach, dtype).max(initial=0)) for form in forms
     )
@@ -60,11 +61,24 @@ def for_classify(forms: list[Form], dtype: str) -> Numbers:
     return Numbers([Form(*(_rounded(part, scale, dtype) for part in form)) for form in forms])
 
 
-def _inwards(lower: Floats, upper: Floats, dtype: str) -> tuple[Floats, Floats]:
+def _in_counts(form: Form, per_unit: Floats) -> Form:
+    return Form(*(Scores(part.weights / per_unit, part.biases) for part in form))
+
+
+def _inwards(lower: Floats, upper: Floats, dtype: str, per_unit: Floats) -> tuple[Floats, Floats]:
     """The least and the greatest value of the type within the bounds."""
     if dtype == "int16":
-        return np.maximum(np.ceil(lower), INT16.min), np.minimum(np.floor(upper), INT16.max)
+        least = -_count_below(-lower, per_unit)
+        greatest = _count_below(upper, per_unit)
+        return np.maximum(least, INT16.min), np.minimum(greatest, INT16.max)
     return -_float_below(-lower), _float_below(upper)
+
+
+def _count_below(values: Floats, per_unit: Floats) -> Floats:
+    """The greatest count with ``count / per_unit <= value``. The product alone could be rounded across a count."""
+    with np.errstate(over="ignore"):
+        nearest = np.round(values * per_unit)
+    return np.where(nearest / per_unit > values, nearest - 1, nearest)
 
 
 def _float_below(values: Floats) -> Floats:

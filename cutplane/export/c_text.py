@@ -33,16 +33,25 @@ int ${name}_classify(const $input *x)"""
 IS_NUMBER = """\
 static int ${name}_is_number(const $input *value)
 {
-    union { unsigned char bytes[8]; uint32_t narrow; $wide_member} bits = {{0}};
+    union { unsigned char bytes[sizeof *value]; $bits whole; } bits = {{0}};
     for (unsigned k = 0; k < sizeof *value; k++)
         bits.bytes[k] = ((const unsigned char *)value)[k];
-$wide_test    return (bits.narrow & 0x7fffffffu) $below 0x7f800000u;
+    return (bits.whole & $without_sign) $below $infinity;
 }
 """
 
-WIDE_TEST = """\
-    if (sizeof *value == 8)
-        return (bits.wide & 0x7fffffffffffffffull) $below 0x7ff0000000000000ull;
+BITS = {
+    "double": {"bits": "uint64_t", "without_sign": "0x7fffffffffffffffull", "infinity": "0x7ff0000000000000ull"},
+    "float": {"bits": "uint32_t", "without_sign": "0x7fffffffu", "infinity": "0x7f800000u"},
+}
+
+# On AVR, double has 32 bits, and its rounding would let in points from outside.
+WIDE_DOUBLE = """\
+#include <float.h>
+
+#if DBL_MANT_DIG < 53
+#error "double has fewer than 64 bits on this target. Export again with dtype float or int16."
+#endif
 """
 
 DENSE_LOOP = "for (long k = 0; k < ${NAME}_FEATURES; k++)", "${name}_weights[row][k] * x[k]"

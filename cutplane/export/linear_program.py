@@ -19,6 +19,7 @@ RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a
     re.IGNORECASE,
 )
 TERMS_PER_LINE = 2  # some readers stop at 255 characters
+COMMENT_WIDTH = 250  # and CBC reads the rest of a longer comment as part of the model
 
 
 def to_lp(polytope: Region, path: Where) -> None:
@@ -42,6 +43,7 @@ def _prepared(polytope: Region) -> tuple[LinearModel, list[str], list[str]]:
     originals = polytope._features.labels
     names = [_legal(position, name) for position, name in enumerate(originals)]
     legend = [f"{new} is {quoted(old)}" for new, old in zip(names, originals, strict=True) if new != old]
+    legend = [line[k : k + COMMENT_WIDTH] for line in legend for k in range(0, len(line), COMMENT_WIDTH)]
     names += [f"x{position}_{name}" for position, name in enumerate(model.extras, len(names))]
     return model, names, legend
 
@@ -55,6 +57,8 @@ def _lp_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
         entries = range(A.indptr[row], A.indptr[row + 1])
         terms = [f"{A.data[k]:+.17g} {names[A.indices[k]]}" for k in entries]
         yield f" facet{row}: {_sum(terms or [f'+0 {names[0]}'])} <= {bound:+.17g}"
+    if not len(model.b):  # GLPK refuses a file without a row
+        yield f" facet0: +0 {names[0]} <= +1"
     yield "bounds"
     yield from (f" {names[k]} free" for k in np.flatnonzero(~model.binary))
     if model.binary.any():
@@ -68,7 +72,7 @@ def _sum(terms: list[str]) -> str:
 
 
 def _mps_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
-    yield from ("NAME region", "ROWS", " N obj")
+    yield from ("NAME region FREE", "ROWS", " N obj")  # without FREE, CBC guesses the format from the names
     yield from (f" L facet{row}" for row in range(len(model.b)))
     yield "COLUMNS"
     A = model.A.tocsc()

@@ -1,19 +1,25 @@
 """A region as constraints in CVXPY or Pyomo."""
 
+from collections.abc import Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from cutplane.arrays import Floats
 from cutplane.export.shared import check_region
 from cutplane.extras import needs
+from cutplane.region import geometry
 from cutplane.region.base import Region
+from cutplane.region.form import Scores
 from cutplane.region.frames import is_keyed
 
 
 def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
     """Constraints that hold the vector ``x``, a variable or an affine expression, in the region.
 
-    A union needs bounds, and a solver that takes binary variables.
+    ``x`` may also be a list or a dict of scalars, as for :func:`to_pyomo`. A union needs bounds, and a solver that
+    takes binary variables.
     """
     check_region(polytope)
     with needs("cvxpy", "cvxpy"):
@@ -21,7 +27,10 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
 
     model = polytope._linear_model().rescaled()
     size = polytope._features.size
-    x = cvxpy.hstack(x) if isinstance(x, list | tuple) else x
+    if is_keyed(x):
+        x = cvxpy.hstack(_in_order(polytope, x, "x"))
+    elif not isinstance(x, cvxpy.Expression):
+        x = cvxpy.hstack(list(x))
     if x.shape != (size,):
         raise ValueError(f"x must have the shape ({size},), an entry for each feature; got {x.shape}.")
     total = model.A[:, :size] @ x
@@ -35,45 +44,87 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
 
 
 def to_pyomo(polytope: Region, variables: Any) -> Any:
-    """A ``Block`` that holds the variables in the region. Attach it to your model.
+    """A ``Block`` that holds the variables in the region. Attach it to your model, or to a ``Disjunct``.
 
-    ``variables`` is a list in the features' order, or a dict or an indexed ``Var``, which is matched by name if it has
-    a string key. A union needs bounds, and a solver that takes binary variables.
+    ``variables`` is a list in the features' order, or a dict, an indexed ``Var`` or a slice of one, which is matched by
+    name if it has a string key. An entry may also be a number, a ``Param`` or an expression. A union needs bounds, and
+    a solver that takes binary variables. In a ``Disjunct``, a union or a lifted region must be clipped.
     """
     check_region(polytope)
     with needs("pyomo", "pyomo"):
         import pyomo.environ as pyo
+        from pyomo.core.base.indexed_component_slice import IndexedComponent_slice
 
+    if isinstance(variables, IndexedComponent_slice):
+        variables = dict(variables.wildcard_items())
     model = polytope._linear_model().rescaled()
-    x = _in_order(polytope, variables)
-    binary = dict(zip(model.extras, model.binary[len(x) :].tolist(), strict=True))
+    x = _in_order(polytope, variables, "variables")
     block = pyo.Block(concrete=True)
-    block.extras = pyo.Var(list(binary), domain=lambda _, name: pyo.Binary if binary[name] else pyo.Reals)
-    block.indicators = pyo.Var(np.flatnonzero(model.binary[: len(x)]).tolist(), domain=pyo.Binary)
     block.facets = pyo.ConstraintList()
-    every = [*x, *block.extras.values()]
+    every = list(x)
+    if model.extras:  # Pyomo's transformations of a Disjunct fail on a Var with no members
+        block.extras = pyo.Var(model.extras)
+        every += block.extras.values()
+        bounds = _bounds_of_extras(polytope)
+        for name, is_binary in zip(model.extras, model.binary[len(x) :], strict=True):
+            if is_binary:
+                block.extras[name].domain = pyo.Binary
+            else:
+                block.extras[name].bounds = next(bounds)
     A = model.A
     for row, bound in enumerate(model.b.tolist()):
-        terms = [float(A.data[k]) * every[A.indices[k]] for k in range(A.indptr[row], A.indptr[row + 1])]
-        if terms:
-            block.facets.add(pyo.quicksum(terms) <= bound)
-        elif bound < 0:  # Pyomo takes no constraint without a variable
-            block.facets.add(x[0] <= bound)
-            block.facets.add(x[0] >= 1)
-    for place, indicator in block.indicators.items():
-        block.facets.add(x[place] == indicator)
+        total = sum(float(A.data[k]) * every[A.indices[k]] for k in range(A.indptr[row], A.indptr[row + 1]))
+        if pyo.is_potentially_variable(total):
+            block.facets.add(total <= bound)
+        elif not (pyo.is_constant(total) and pyo.value(total) <= bound):
+            if block.component("zero") is None:  # Pyomo takes no constraint without a variable
+                block.zero = pyo.Var(bounds=(0, 0))
+            block.facets.add(block.zero + total <= bound)
+    indicators = np.flatnonzero(model.binary[: len(x)]).tolist()
+    if indicators:
+        block.indicators = pyo.Var(indicators, domain=pyo.Binary)
+    for place in indicators:
+        block.facets.add(block.indicators[place] == x[place])
     return block
 
 
-def _in_order(region: Region, variables: Any) -> list[Any]:
+def _in_order(region: Region, variables: Any, what: str) -> list[Any]:
+    """An entry for each feature, with the plain numbers as floats."""
+    labels = region._features.labels
     if is_keyed(variables) or hasattr(variables, "is_indexed"):
         given = dict(variables.items())
         by_name = region.feature_names and any(isinstance(key, str) for key in given)
-        if by_name and (missing := [name for name in region._features.labels if name not in given]):
-            raise ValueError(f"variables lacks the features {missing}.")
-        variables = [given[name] for name in region._features.labels] if by_name else given.values()
-    if len(variables := list(variables)) != region._features.size:
-        raise ValueError(
-            f"There must be a variable for each of {region._features.size} features; got {len(variables)}."
-        )
-    return variables
+        missing = [name for name in labels if name not in given]
+        if by_name and missing:
+            raise ValueError(f"{what} lacks the features {missing}.")
+        variables = [given[name] for name in labels] if by_name else given.values()
+    entries = [float(entry) if isinstance(entry, Real | np.bool_) else entry for entry in variables]
+    if len(entries) != len(labels):
+        raise ValueError(f"There must be a variable for each of {len(labels)} features; got {len(entries)}.")
+    for name, entry in zip(labels, entries, strict=True):
+        is_unusable_number = isinstance(entry, float) and not np.isfinite(entry)
+        if is_unusable_number or entry is None or isinstance(entry, str):
+            raise ValueError(f"The feature {name!r} needs a variable, an expression or a finite number; got {entry!r}.")
+    return entries
+
+
+def _bounds_of_extras(region: Region) -> Iterator[tuple[float, float]]:
+    """For each extra variable that is not binary, bounds that cut off no point. They are finite if the box is."""
+    form = region._form.with_facets(region._features.one_level_each())
+    box = geometry.box(form.facets.weights, -form.facets.biases)
+    if form.own.size:  # a union's variable stands for the best rival's score
+        least, greatest = _ranges(form.rivals, *box)
+        yield float(least.max()), float(greatest.max())
+    for least, greatest in zip(*_ranges(form.terms, *box), strict=True):
+        yield 0.0, float(max(-least, greatest))
+
+
+def _ranges(scores: Scores, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """The least and the greatest value of each score in a box, widened by their rounding."""
+    corners = np.array([lower, upper])
+    ends = scores.weights * np.where(scores.weights != 0, corners[:, None], 0.0)
+    sizes = np.where(np.isfinite(corners), np.abs(corners), 0.0).max(axis=0)
+    rounding = geometry.rounding_error(*scores, sizes)
+    least = ends.min(axis=0).sum(axis=1) + scores.biases
+    greatest = ends.max(axis=0).sum(axis=1) + scores.biases
+    return least - rounding, greatest + rounding

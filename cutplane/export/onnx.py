@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cutplane.export import gaps
 from cutplane.export.shared import check_region
 from cutplane.extras import needs
 from cutplane.files import Where, replacing
@@ -18,7 +19,8 @@ IR_VERSION = 7
 def to_onnx(polytope: Region, path: Where) -> None:
     """Write a model from ``X`` (float64, rows by features) to ``contains`` (bool) and ``violation`` (float64).
 
-    The feature names are in its metadata, as a JSON list under ``feature_names``.
+    The feature names are in its metadata, as a JSON list under ``feature_names``. The model fills no gaps. If the
+    region does, there is a warning, and the values are under ``gaps``.
     """
     check_region(polytope)
     with needs("onnx", "onnx"):
@@ -37,8 +39,10 @@ def to_onnx(polytope: Region, path: Where) -> None:
     )
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model(graph, producer_name="cutplane", opset_imports=opsets, ir_version=IR_VERSION)
-    if polytope.feature_names:
-        helper.set_model_props(model, {"feature_names": json.dumps(polytope.feature_names)})
+    fills = gaps.fills(polytope._features)
+    gaps.warn_of_fills(list(fills), "the file's metadata, under 'gaps'")
+    metadata = {"feature_names": polytope.feature_names, "gaps": fills}
+    helper.set_model_props(model, {key: json.dumps(value, default=str) for key, value in metadata.items() if value})
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
 

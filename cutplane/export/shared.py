@@ -12,6 +12,6 @@ def check_region(region: Any) -> None:
         raise TypeError(f"Expected a region; got {type(region).__name__}. Use cutplane.region_of(model).")
 
 
-def quoted(name: str) -> str:
-    """A JSON string in ASCII that cannot end, nest or continue a comment in any of the formats."""
-    return json.dumps(name).replace("*", r"\u002a").replace("??", r"?\u003f").replace("??", r"?\u003f")
+def quoted(value: Any) -> str:
+    """JSON in ASCII that cannot end, nest or continue a comment in any of the formats."""
+    return json.dumps(value, default=str).replace("*", r"\u002a").replace("??", r"?\u003f").replace("??", r"?\u003f")

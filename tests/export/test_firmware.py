@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -83,6 +84,7 @@ int main() {{
         assert subprocess.run(build, shell=True, cwd=tmp_path).returncode == 2
 
 
+@pytest.mark.filterwarnings("ignore:int16 loses")
 def test_regions_with_next_to_nothing_in_them(tmp_path):
     everything = cp.Polytope(np.zeros((0, 1)), [])
     regions = [everything, everything.clip(1, 2), everything.clip(1e40, 1e41), cp.Polytope([[0], [0]], [0, 1]),
@@ -113,3 +115,14 @@ def test_int16_keeps_a_small_region_far_from_zero(middle, tmp_path):
     got = answers(compiled(tmp_path, [export.to_c(region, dtype="int16")]).cutplane_contains, X.astype(np.int16)) == 1
     assert not (got & ~region.contains(X)).any()
     assert got.sum() >= 0.99 * region.contains(X).sum() > 0
+
+
+@pytest.mark.parametrize("compiler", ["avr-gcc -mmcu=atmega328p", "cc -U__DBL_MANT_DIG__ -D__DBL_MANT_DIG__=24"])
+def test_only_double_refuses_to_compile_where_it_is_narrow(compiler, tmp_path):
+    if shutil.which(compiler.split()[0]) is None:
+        pytest.skip(f"{compiler.split()[0]} is not installed")
+    for dtype in TYPES:
+        (tmp_path / "region.c").write_text(export.to_c(cp.Polytope([[1, 2]], [3]), dtype=dtype))
+        command = f"{compiler} -std=c99 -ffreestanding -c region.c"
+        run = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+        assert (run.returncode != 0) == ("dtype" in run.stderr) == (dtype == "double")

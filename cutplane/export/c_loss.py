@@ -1,0 +1,124 @@
+"""How much of a region the int16 code loses: points of the region are turned into counts, and judged as the C would."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Bools, Floats
+from cutplane.export.c_numbers import INT16, INT_ALLOWANCE, Numbers
+from cutplane.export.sampling import spread_through
+from cutplane.region import geometry
+from cutplane.region.base import Region
+from cutplane.region.features import Features
+from cutplane.region.form import Form
+from cutplane.region.simplex import PrecisionError
+
+NOTICEABLE = 0.03  # a disc loses about this share when its radius is ten counts
+SPREADS = 1.5  # the training rows reach at least about this far from their mean, even if they are uniform
+MOST_WEIGHTS = 5000  # with more, the LPs that tell whether a region is bounded would hold up the export
+BEYOND_RANGE = 1024.0  # a bounded region is followed to this many times the range of int16
+
+
+class Loss(NamedTuple):
+    """Shares of a region."""
+
+    total: float
+    out_of_range: float  # the part of the total that no int16 can express
+
+
+def warn_of_loss(regions: list[Region], numbers: Numbers, scale: Floats) -> None:
+    """On behalf of a public function, if any of the regions loses a noticeable share."""
+    try:
+        loss = max(_loss(region, regions, numbers, scale) for region in regions)
+    except PrecisionError:
+        message = "The share of the region that int16 loses could not be measured. Test the code at this scale."
+        warnings.warn(message, stacklevel=3)
+        return
+    if loss.total < NOTICEABLE:
+        return
+    if loss.out_of_range > loss.total / 2:
+        advice = "it reaches beyond 32,767 counts. Lower scale, the counts per unit"
+    else:
+        advice = "the counts are too coarse. Raise scale, the counts per unit, and clip the region to their range"
+    warnings.warn(f"int16 loses about {loss.total:.0%} of the region: {advice}. Or use dtype='float'.", stacklevel=3)
+
+
+def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats) -> Loss:
+    """The worse of the losses over the whole region, and over the part where it was trained."""
+    features = region._features
+    form = region._form.with_facets(features.one_level_each())
+    weighed = np.any([part.weights.any(axis=0) for each in regions for part in each._form], axis=0)
+    rounded = weighed & ~_are_flags(features)
+    if not rounded.any():
+        return Loss(0.0, 0.0)
+    rng = np.random.default_rng(0)
+    boxes = _boxes(form, features, scale)
+    samples = [spread_through(form, lower, upper, np.flatnonzero(rounded), rng) for lower, upper in boxes]
+    losses = []
+    for points in filter(len, samples):
+        counts = points * scale * weighed
+        either_way = np.floor(counts + rng.random(counts.shape))  # a reading may be rounded up or down
+        counts = np.where(rounded, either_way, counts)
+        out_of_range = ((counts < INT16.min) | (counts > INT16.max)).any(axis=1)
+        lost = out_of_range | _misjudged(points, counts, regions, numbers)
+        losses.append(Loss(float(lost.mean()), float(out_of_range.mean())))
+    if losses:
+        return max(losses)
+    is_empty = all(geometry.is_empty(*piece.inequalities()) for piece in form.convex_pieces())
+    return Loss(0.0, 0.0) if is_empty else Loss(1.0, 1.0)
+
+
+def _are_flags(features: Features) -> Bools:
+    """Which features are only ever 0 or 1, and so need no rounding. Their variance is ``mean * (1 - mean)``."""
+    if features.training is None:
+        return features.indicators
+    means, spreads = features.training
+    of_a_flag = np.sqrt(np.clip(means, 0, 1) * np.clip(1 - means, 0, 1))
+    return features.indicators | ((spreads > 0) & np.isclose(spreads, of_a_flag, rtol=1e-9, atol=0))
+
+
+def _boxes(form: Form, features: Features, scale: Floats) -> list[tuple[Floats, Floats]]:
+    """Where to look. An unbounded region has no volume to take a share of, so it is cut at the range of int16."""
+    reach = INT16.max / scale
+    if _has_bounded_facets(form):
+        reach = BEYOND_RANGE * reach
+    boxes = [(-reach, reach)]
+    if features.training is not None:
+        means = features.training.means
+        reach = SPREADS * features.spreads()
+        boxes.append((means - reach, means + reach))
+    return boxes
+
+
+def _has_bounded_facets(form: Form) -> bool:
+    """Whether the plain facets are known to close the region."""
+    A, b = form.facets.weights, -form.facets.biases
+    if np.isfinite(geometry.box(A, b)).all():
+        return True
+    return A.size <= MOST_WEIGHTS and geometry.is_bounded(A, b)
+
+
+def _misjudged(points: Floats, counts: Floats, regions: list[Region], numbers: Numbers) -> Bools:
+    """Which points of a region the code refuses, or gives to another class than the regions themselves do."""
+    if len(regions) > 1:
+        right = np.argmin([region._violation(points) for region in regions], axis=0)
+        return np.argmin([_violation(form, counts) for form in numbers.forms], axis=0) != right
+    moved = counts if numbers.origin is None else counts - numbers.origin
+    refused = _violation(numbers.forms[0], moved) > 0
+    if numbers.box is not None:
+        lower, upper = numbers.box
+        refused |= ((counts < lower) | (counts > upper)).any(axis=1)
+    return refused
+
+
+def _violation(form: Form, counts: Floats) -> Floats:
+    """With the code's allowance for the rounding of the weights."""
+    error = np.abs(counts).sum(axis=1) // 2 + INT_ALLOWANCE
+    violation = form.facets.highest(counts) + error
+    if form.rivals.size:
+        scores_added = 1 + min(form.own.size, 1) + form.terms.size
+        return np.maximum(violation, form.core(counts) + scores_added * error)
+    if form.own.size:  # a union's classes are compared by their own scores alone
+        return error - form.own.highest(counts)
+    return violation
