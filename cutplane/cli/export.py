@@ -10,6 +10,7 @@ from cutplane.export.c import DTYPES
 from cutplane.files import write_text
 from cutplane.region import storage
 from cutplane.region.base import Region
+from cutplane.region.features import Features
 from cutplane.region.saved import labelled_regions
 
 WRITERS = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
@@ -23,6 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--inner", metavar="LABEL", help="whose region, if each class has one; C can hold them all")
     parser.add_argument("--name", help="for C: the start of every symbol; cutplane by default")
     parser.add_argument("--dtype", type=str.lower, choices=DTYPES, help="for C: the features' type; double by default")
+    parser.add_argument(
+        "--scale",
+        nargs="+",
+        action="append",
+        metavar=("[COL]", "COUNTS"),
+        help="for int16: the counts per unit, of every number or of one feature; may repeat",
+    )
     parser.add_argument(
         "--clip",
         nargs=3,
@@ -40,6 +48,8 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.output or arguments.model.with_suffix(f".{arguments.format}")
     check_output(output, arguments.model)
     options = {key: value for key in ("name", "dtype") if (value := getattr(arguments, key)) is not None}
+    if arguments.scale:
+        options["scale"] = _scale(record.features, arguments.scale)
     chosen: Any
     if arguments.format in SOURCES and arguments.inner is None and len(record.forms) > 1:
         chosen = {label: _clipped(region, arguments.clip) for label, region in labelled_regions(record).items()}
@@ -57,5 +67,28 @@ def run(arguments: argparse.Namespace) -> None:
 def _clipped(region: Region, boxes: list[list[str]]) -> Region:
     for name, low, high in boxes:
         place = find_feature(region._features.labels, name)
-        region = region.clip({place: float(low)}, {place: float(high)})
+        region = region.clip({place: _number(low, "--clip")}, {place: _number(high, "--clip")})
     return region
+
+
+def _scale(features: Features, uses: list[list[str]]) -> list[float]:
+    """Each feature's counts per unit. A named feature's own value wins over the one for all."""
+    for_all = 1.0
+    named = {}
+    for words in uses:
+        if len(words) > 2:
+            raise ValueError(f"--scale takes COUNTS or COL COUNTS, and may repeat; got {words}.")
+        counts = _number(words[-1], "--scale")
+        if len(words) == 2:
+            named[find_feature(features.labels, words[0])] = counts
+        else:
+            for_all = counts
+    defaults = [1.0 if is_indicator else for_all for is_indicator in features.indicators]
+    return [named.get(place, default) for place, default in enumerate(defaults)]
+
+
+def _number(text: str, flag: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"{flag} needs a number; got {text!r}.") from None

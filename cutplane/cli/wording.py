@@ -22,7 +22,9 @@ TRANSLATIONS = {
     r"Lower n_(facets|terms)": r"Lower --\1",
     r"With monotonic_cst or max_facet_features": "With --increasing, --decreasing or --max-facet-features",
     r"Reduce them, as with PCA, or use PolytopeSolver": "Use --facets instead",
-    r"Use dtype='(\w+)'": r"Use --dtype \1",
+    r"([Uu]se) dtype='(\w+)'": r"\1 --dtype \2",
+    r"(Raise|Lower) scale\b": r"\1 --scale",
+    r"^scale (must|is for)\b": r"--scale \1",
     r"^name must be a C": "--name must be a C",
     re.escape(GIVE_A_BOX): "Give each its own --clip COL LOW HIGH.",
 }

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file, load_iris
 
-from cutplane import Polytope, load
+from cutplane import Polytope, export, load
 from cutplane.cli import main
 from cutplane.datasets import make_ball
 
@@ -174,3 +174,25 @@ def test_abbreviated_flags_keep_their_meaning():
     Path("data.csv").write_text(CLEAN.replace(",", ";").replace(".", ","))
     assert main(["fit", "data.csv", "--t", "state", "--in", "ok", "--dec", ",", *FIT[6:]]) == 0
     assert Polytope.load("model.json") == clean
+
+
+@pytest.mark.parametrize("low", ["-1e3", "-inf", "-Infinity", "-.5E-2", "-1."])
+def test_clip_takes_a_negative_number_in_any_spelling(low):
+    region = Polytope([[1, 1]], [1], ["a", "b"])
+    region.save("model.json")
+    assert main(["export", "model.json", "--clip", "a", low, "1", "--format", "c"]) == 0
+    assert Path("model.c").read_text() == export.to_c(region.clip({"a": float(low)}, {"a": 1}))
+
+
+def test_scale_is_given_for_all_features_or_for_one_and_the_warning_names_it(capsys):
+    region = Polytope([[1, 1]], [0.5], ["a", "b"]).clip(-0.7, 0.7)
+    region.save("model.json")
+    command = ["export", "model.json", "--format", "c", "--dtype", "int16"]
+    assert main(command) == 0
+    assert "Raise --scale" in capsys.readouterr().err
+    assert main([*command, "--scale", "b", "500", "--scale", "1e3"]) == 0
+    assert not capsys.readouterr().err
+    assert Path("model.c").read_text() == export.to_c(region, dtype="int16", scale=[1000, 500])
+    for wrong in ([*command, "--scale", "b"], [*command, "--scale", "0"], [*command[:4], "--scale", "2"]):
+        assert main(wrong) == 1
+        assert "error: --scale" in capsys.readouterr().err
