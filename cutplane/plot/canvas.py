@@ -1,7 +1,12 @@
 """What the pictures share."""
 
+import re
+
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+
+# No font draws these, and XML forbids most of them. A line break is kept.
+UNDRAWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -10,5 +15,6 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def literal(text: object) -> str:
-    """A name that matplotlib will not read as a formula."""
-    return str(text).replace("$", r"\$")
+    """A name that matplotlib will not read as a formula, with control characters spelled out as in Python."""
+    visible = UNDRAWABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+    return visible.replace("$", r"\$")

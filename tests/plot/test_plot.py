@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -49,3 +51,11 @@ def test_every_kind_of_region_has_its_boundary_drawn_where_it_is(fitted, ax, wit
     plot.region(fitted.region, fitted.X if with_data else None, ax=ax)
     boundary = next(lines for lines in ax.collections if lines.get_label() == "boundary").get_segments()
     assert np.abs(fitted.region.violation(np.concatenate(boundary))).max() < 0.5
+
+
+def test_control_characters_in_names_and_labels_leave_the_svg_well_formed(ax, tmp_path):
+    region = Polytope([[1, 1, 1]], [1], ["a\x00", "b\x1b--", "site=\x0b\uffff"])
+    plot.region(region, [[0, 0, 0], [2, 2, 2]], ["in\x01", "out"], ax=ax)
+    ax.figure.savefig(tmp_path / "region.svg")
+    assert ElementTree.parse(tmp_path / "region.svg").getroot().tag.endswith("svg")
+    assert ax.get_xlabel() == r"a\x00"
