@@ -49,7 +49,8 @@ def conflict(A: Floats, b: Floats) -> Ints:
     if len(impossible):
         return impossible[:1]
     units = boxed_units(A, b)
-    deepest = _deepest(A, b, _depth_rates(A, units), units, _nearest_in_box(A, b))
+    rates = _depth_rates(A, units) * ~_pins(A, b)
+    deepest = _deepest(A, b, rates, units, _nearest_in_box(A, b))
     return np.flatnonzero((deepest.multipliers[:-1] > 0) & (deepest.value < -deepest.error))
 
 
@@ -61,8 +62,7 @@ def is_empty(A: Floats, b: Floats) -> bool:
 def interior(A: Floats, b: Floats, units: Floats) -> Interior:
     """Of a region that is not empty. The point is as deep as it can be, up to one of the ``units``."""
     start = _nearest_in_box(A, b)
-    pinned = np.equal(*box(A, b))
-    equalities = A.any(axis=1) & ~A[:, ~pinned].any(axis=1) & (A @ start == b)
+    equalities = _pins(A, b)
     rates = _depth_rates(A, units)
     while True:
         deepest = _deepest(A, b, rates * ~equalities, units, start)
@@ -159,6 +159,13 @@ def _deepest(A: Floats, b: Floats, rates: Floats, units: Floats, start: Floats) 
 
 def _nearest_in_box(A: Floats, b: Floats) -> Floats:
     return np.clip(0.0, *box(A, b))
+
+
+def _pins(A: Floats, b: Floats) -> Bools:
+    """The bounds that hold a feature at one value."""
+    pinned = np.equal(*box(A, b))
+    sides = np.count_nonzero(A, axis=1) == 1
+    return sides & A[:, pinned].any(axis=1) & (A @ _nearest_in_box(A, b) == b)
 
 
 def _depth_rates(A: Floats, units: Floats) -> Floats:

@@ -10,6 +10,7 @@ from cutplane.region.form import Form
 from cutplane.region.verified import Inequalities, Optimum
 
 INWARD_SHARES = 2.0 ** np.arange(-50, 1)  # of the way to a point well inside, tried in turn
+AFFORDABLE_LOSS = 2.0**10  # on that way, as a multiple of the optimum's own rounding; more is worth a second LP
 NUDGES = (-1, 1, -2, 2, -3, 3)  # units in the last place
 EMPTY = (
     "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, the "
@@ -55,11 +56,28 @@ def solve_lp(A: Floats, b: Floats, cost: Floats) -> tuple[Optimum, geometry.Inte
 def solve_piece(form: Form, piece: Form, cost: Floats) -> Floats | None:
     """The cheapest point of a convex part of the region, or None if that is empty."""
     A, b = piece.inequalities()
-    solved = solve_lp(A, b, np.r_[cost, np.zeros(piece.terms.size)])
+    padded_cost = np.r_[cost, np.zeros(piece.terms.size)]
+    solved = solve_lp(A, b, padded_cost)
     if solved is None:
         return None
     best, inside = solved
-    point = geometry.pulled_inside(A, b, best.point[None], inside)[0]
+    point = _clear_of_rounding(form, A, b, best.point, inside)
+    if cost @ (point - best.point[: form.features]) <= AFFORDABLE_LOSS * best.error:
+        return point
+    # In a long, thin region the way to the point inside is dear, so the facets are moved in instead.
+    sizes = np.abs(best.point)
+    margins = geometry.rounding_error(A, b, sizes) * (np.count_nonzero(A, axis=1) > 1)
+    margins[piece.facets.size : piece.facets.size + piece.rivals.size] += form.core_rounding(sizes[: form.features])
+    tightened = solve_lp(A, b - 2 * margins * ~inside.equalities, padded_cost)
+    if tightened is None:
+        return point
+    other = _clear_of_rounding(form, A, b, tightened[0].point, inside)
+    return other if cost @ (other - point) < 0 else point
+
+
+def _clear_of_rounding(form: Form, A: Floats, b: Floats, point: Floats, inside: geometry.Interior) -> Floats:
+    """The features of an LP's point, moved towards the inside until they pass in any order of summation."""
+    point = geometry.pulled_inside(A, b, point[None], inside)[0]
     if not form.rivals.size:
         return point[: form.features]
     # The core is evaluated in another order than the LP's rows, so it needs its own allowance for rounding.

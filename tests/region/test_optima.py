@@ -74,6 +74,11 @@ def test_the_cheapest_levels_are_found_in_any_units_and_at_any_price(kind, offse
         check_levels(kind, seed, offset, spread, dear)
 
 
+@pytest.mark.parametrize(("kind", "seed"), [(LiftedRegion, 3), (UnionRegion, 3)])
+def test_an_optimum_at_the_far_end_of_a_wide_box_loses_only_rounding(kind, seed):
+    check_levels(kind, seed, 0, 1, width=1e8)
+
+
 def check_table(kind, X, seed, costs, constant_weight=0.0):
     rng = np.random.default_rng(seed)
     varies = np.ptp(X, axis=0) > 0
@@ -93,6 +98,14 @@ def check_table(kind, X, seed, costs, constant_weight=0.0):
 @pytest.mark.parametrize(("load", "constant_weight"), [(load_breast_cancer, 0), (load_digits, 1e-134)])
 def test_a_degenerate_corner_among_many_features_gets_its_answer(kind, load, constant_weight):
     check_table(kind, load().data, 0, 3, constant_weight)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_constant_column_with_a_tiny_weight_does_no_harm(kind):
+    rng = np.random.default_rng(1)
+    X = rng.exponential(3, (200, 40)).round() * 10.0 ** rng.integers(-12, 8, 40)
+    X[:, :2] = [7.3, 0]
+    check_table(kind, X, 1, 1, 1e-134)
 
 
 def test_levels_that_only_pass_within_the_solvers_tolerance_are_not_believed():
