@@ -172,7 +172,8 @@ def test_fits_in_threads_agree_with_serial_ones(disc):
 @pytest.mark.parametrize(
     ("model", "rows"),
     [*((model, 30) for model in HARD_MODELS[:-2]), (cp.PolytopeUnion(1000, n_facets=3), 300),
-     (cp.LiftedPolytope(100, n_terms=3), 300), (cp.PolytopeSolver(n_facets=3, monotonic_cst=[0, 0, 0, 1, 0, 0, 0]), 300)],
+     (cp.LiftedPolytope(100, n_terms=3), 300),
+     (cp.PolytopeSolver(n_facets=3, monotonic_cst=[0, 0, 0, 1, 0, 0, 0]), 300)],
     ids=repr,
 )  # fmt: skip
 def test_a_constant_feature_has_no_weight(model, rows):

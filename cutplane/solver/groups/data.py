@@ -58,7 +58,7 @@ class GroupData(NamedTuple):
     def of(cls, rows: Rows, C: float, groups: Ints | None) -> "GroupData":
         """Without ``groups``, each row is a group of its own."""
         capacity = C * rows.costs
-        varying = rows.X.any(axis=0)
+        varying = np.asarray(rows.X.any(axis=0))
         if groups is None:
             return cls(rows.X, capacity, rows.labels, np.arange(len(rows.X)), rows.labels, rows.copies, varying)
         labels = np.empty(groups.max() + 1, dtype=np.int64)
