@@ -192,7 +192,10 @@ class Region:
             return point
 
         on_numbers = None if check is None else lambda numbers: check(whole(numbers))
-        return whole(_minimize(levels.holding(self._form, chosen, held), cost[~held], on_numbers, max_checks))
+        best = whole(_minimize(levels.holding(self._form, chosen, held), cost[~held], on_numbers, max_checks))
+        if self._violation(best[None])[0] > 0:
+            raise ValueError(optimum.FLAT)
+        return best
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""

@@ -28,6 +28,12 @@ def holding(form: Form, point: Floats, held: Bools) -> Form:
     reduced = form.substituted(sp.eye_array(len(point), format="csc")[:, np.flatnonzero(~held)], values)
     weights, biases = form.facets
     mixed = weights[:, held].any(axis=1) & weights[:, ~held].any(axis=1)
+    mixed &= ~_have_opposites(np.c_[weights, biases])  # an equality has no room to give
     facets = reduced.facets.raised(mixed * geometry.rounding_error(weights, biases, np.abs(point)))
     facets = facets.take(facets.weights.any(axis=1) | (facets.biases > 0))
     return reduced._replace(facets=facets, rivals=reduced.rivals.raised(form.core_rounding(np.abs(point))))
+
+
+def _have_opposites(rows: Floats) -> Bools:
+    present = set(map(tuple, rows.tolist()))
+    return np.array([tuple(row) in present for row in (-rows).tolist()], dtype=bool)

@@ -16,6 +16,10 @@ EMPTY = (
     "The region is empty, so it has no cheapest point. Loosen what was added to it: the box, the fixed values, the "
     "tolerances or the calibrated rate."
 )
+FLAT = (
+    "The region is flat, and rounding keeps its cheapest point from passing contains. Give its equalities a little "
+    "room, or use fix for features that are held at a value."
+)
 UNBOUNDED = f"The problem is unbounded: the cost falls for ever within the region. {geometry.GIVE_A_BOX}"
 
 
@@ -96,7 +100,4 @@ def _on_the_flat(form: Form, point: Floats) -> Floats:
         for neighbour in point + nudge * np.diag(np.spacing(point)):
             if form.violation(neighbour[None])[0] <= 0:
                 return neighbour
-    raise ValueError(
-        "The region is flat, and rounding keeps its cheapest point from passing contains. Give its equalities a little "
-        "room, or use fix for features that are held at a value."
-    )
+    raise ValueError(FLAT)

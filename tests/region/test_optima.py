@@ -120,3 +120,9 @@ def test_a_region_with_only_fractions_of_levels_is_empty_and_not_unbounded():
         anything.minimize({"t": 1})
     with pytest.raises(ValueError, match="empty"):
         anything.clip({"c=x": 0.2}, {"c=x": 0.8}).minimize({"t": 1})
+
+
+def test_a_number_may_be_tied_to_a_level():
+    tied = Polytope._of(Form.of(TABLE.size), TABLE).clip(0, 5) & Polytope([[1, -2], [-1, 2]], [1, -1], ["t", "c=x"])
+    assert tied.minimize({"t": -1})[[0, 3]].tolist() == [3, 1]
+    assert tied.minimize({"t": 1})[[0, 3]].tolist() == [1, 0]
