@@ -127,7 +127,7 @@ class Polytope(Region):
             )
 
     def _subset(self, facets: Ints) -> "Polytope":
-        return self._of(self._form._replace(facets=self._form.facets.take(facets)), self._features)
+        return self._derived(self._form._replace(facets=self._form.facets.take(facets)))
 
     def __repr__(self) -> str:
         """The inequalities, to six digits."""

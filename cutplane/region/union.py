@@ -19,7 +19,8 @@ class UnionRegion(Region):
     def cells(self) -> tuple[Polytope, ...]:
         """The polytopes whose union this is: one own score against every rival. They overlap, and may be empty."""
         facets = (Scores.stacked([piece.rivals, piece.facets]) for piece in self._form.convex_pieces())
-        return tuple(Polytope._of(Form.of(self._features.size, facets=each), self._features) for each in facets)
+        forms = (Form.of(self._features.size, facets=each) for each in facets)
+        return tuple(Polytope._of(form, self._features, self._intersected) for form in forms)
 
     def _others(self) -> list["UnionRegion"]:
         """The region of the rivals, unless plain facets make that no union of this kind."""
