@@ -15,11 +15,11 @@ from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.support_vector_classifier import SupportVectorClassifier
 from cutplane.estimators.support_vector_regressor import SupportVectorRegressor
-from cutplane.estimators.units import polytope_of, region_of
+from cutplane.folding.regions import polytope_of, region_of
 from cutplane.probing.learning import learn_region
+from cutplane.region.io.saved import load
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
-from cutplane.region.saved import load
 from cutplane.region.union import UnionRegion
 
 __version__ = "0.1.0"

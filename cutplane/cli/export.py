@@ -8,10 +8,10 @@ from cutplane import export
 from cutplane.cli.saved import check_output, chosen_region, find_feature
 from cutplane.export.c import DTYPES
 from cutplane.files import write_text
-from cutplane.region import storage
 from cutplane.region.base import Region
-from cutplane.region.features import Features
-from cutplane.region.saved import labelled_regions
+from cutplane.region.io import storage
+from cutplane.region.io.saved import labelled_regions
+from cutplane.schema.features import Features
 
 WRITERS = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
 SOURCES = {"c": export.to_c, "h": export.to_c_header}

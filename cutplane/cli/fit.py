@@ -2,6 +2,7 @@
 
 import argparse
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,19 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from cutplane.cli.cells import GAP_SPELLINGS
 from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.saved import check_output, find_label
-from cutplane.cli.sources import Table, add_format_arguments
-from cutplane.cli.training import read_training, warn_of_near_misses
-from cutplane.estimators.inputs import check_magnitude, check_size
-from cutplane.estimators.units import region_of
-from cutplane.region import storage
+from cutplane.estimators.base.inputs import check_magnitude, check_size
+from cutplane.folding.regions import region_of
 from cutplane.region.base import Region
-from cutplane.region.columns import Category
-from cutplane.region.features import Features
+from cutplane.region.io import storage
 from cutplane.region.polytope import Polytope
 from cutplane.region.text import rules
+from cutplane.schema.columns import Category
+from cutplane.schema.features import Features
+from cutplane.tables.cells import GAP_SPELLINGS
+from cutplane.tables.opening import Table, add_format_arguments
+from cutplane.tables.training import read_training, warn_of_near_misses
 
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 HELD_OUT = 0.25
@@ -91,7 +92,7 @@ def _with_gap_markers(features: Features) -> Features:
     return features._replace(columns=tuple(columns))
 
 
-def _print_model(final: Any, regions: list[Region], labels: list[str]) -> None:
+def _print_model(final: Any, regions: Sequence[Region], labels: list[str]) -> None:
     for label, region in zip(labels, regions, strict=False):
         print(
             f"class {label}: {rules(region._form.facets, region._features) if isinstance(region, Polytope) else region}"

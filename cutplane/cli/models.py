@@ -9,9 +9,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from cutplane.arrays import Floats
 from cutplane.cli.saved import find_feature
+from cutplane.estimators.base.parameters import RULES, check_parameters
 from cutplane.estimators.lifted_cv import LiftedPolytopeCV
 from cutplane.estimators.lifted_polytope import LiftedPolytope
-from cutplane.estimators.parameters import RULES, check_parameters
 from cutplane.estimators.polytope_cv import PolytopeSolverCV
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion

@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from cutplane.cli.delimited import tidy
-from cutplane.cli.matching import read_rows
 from cutplane.cli.saved import check_output, chosen_region, find_feature
-from cutplane.cli.sources import add_format_arguments
 from cutplane.files import replacing
-from cutplane.region import storage
+from cutplane.region.io import storage
+from cutplane.tables.delimited import tidy
+from cutplane.tables.matching import read_rows
+from cutplane.tables.opening import add_format_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cutplane.cli.matching import read_rows
-from cutplane.cli.sources import add_format_arguments
 from cutplane.files import as_cell
-from cutplane.region import storage
 from cutplane.region.classes import class_scores
-from cutplane.region.saved import regions
+from cutplane.region.io import storage
+from cutplane.region.io.saved import regions
+from cutplane.region.parts import form_of
+from cutplane.tables.matching import read_rows
+from cutplane.tables.opening import add_format_arguments
 
 SPOOLED_BYTES = 2**24  # of output that is held in memory; more waits in a temporary file
 
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
     ) as spool:
         spool.write(f"{_field(record.target or 'label')},violation,line\n")
         for X, lines, _ in read_rows(record.features, arguments.file, arguments):
-            scores = class_scores(found, X)
+            scores = class_scores([form_of(region) for region in found], X)
             chosen = scores.argmax(axis=1) if len(found) > 1 else scores[:, 0] < 0
             violations = 0.0 - scores.max(axis=1)
             rows = zip(chosen.tolist(), violations.tolist(), lines or itertools.repeat(""), strict=False)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cutplane.cli.cells import meaning
-from cutplane.cli.delimited import find_column, position
 from cutplane.files import check_destination
 from cutplane.region.base import Region
-from cutplane.region.saved import labelled_regions, regions
-from cutplane.region.storage import Record
+from cutplane.region.io.saved import labelled_regions, regions
+from cutplane.region.io.storage import Record
+from cutplane.tables.cells import meaning
+from cutplane.tables.delimited import find_column, position
 
 
 def find_label(labels: list[str], label: str) -> str:

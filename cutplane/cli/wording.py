@@ -2,7 +2,7 @@
 
 import re
 
-from cutplane.region.geometry import GIVE_A_BOX
+from cutplane.region.geometry.shape import GIVE_A_BOX
 
 TRANSLATIONS = {
     r"class_weight='balanced'": "--class-weight balanced",

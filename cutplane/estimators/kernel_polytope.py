@@ -1,16 +1,37 @@
 """The polytope in a kernel's feature space."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from cutplane.arrays import Floats, Ints, chunks
-from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
-from cutplane.estimators.inputs import check_size, inner_candidates, labelled_rows, prediction_data, training_data
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    CertifiedClassifier,
+    adopt,
+    draw_seed,
+    fitting,
+    solving,
+)
+from cutplane.estimators.base.inputs import (
+    check_size,
+    inner_candidates,
+    labelled,
+    labelled_rows,
+    prediction_data,
+    training_data,
+)
+from cutplane.estimators.base.models import Facets, size_check
+from cutplane.estimators.base.regions import (
+    choose_sides,
+    keep_fit,
+    learn_regions,
+)
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.solver import plan
 from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_sides
@@ -90,27 +111,35 @@ class KernelPolytope(CertifiedClassifier):
             check_size(rows + SQUARE_TABLES * features, features, "The Nystroem approximation")
         check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, Settings(self.C))
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        classes, rows = labelled_rows(*training_data(self, X, y, sample_weight), self.class_weight, self._check_sizes)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self) as notices, solving(self) as stop:
+            X, y, weights = training_data(self, X, y, sample_weight)
+            classes, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
+            features = self._map_features(rows, stop.share(FEATURE_SHARES))
+            self.solver_ = self._unfitted_solver(classes, rows)
+            notices += _fit_solver(self.solver_, features, classes[rows.labels], rows.copies, stop)
+            if not self._features.finished:
+                message = f"The time limit left only {features.shape[1]} features of the kernel. Raise time_limit."
+                notices.append(ConvergenceWarning(message))
+            for solution in self.solver_.solutions_ if len(classes) > 2 else [self.solver_.solution_]:
+                solution.rows[:] = rows.source[solution.rows]
+            adopt(self, self.solver_, "polytope_", "polytopes_", "n_features_in_")
+        return self
+
+    def _map_features(self, rows: Rows, stop: StopRule) -> Floats:
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
         points = kernel.points(rows)
         landmarks = plan.landmarks(len(points), int(self.n_components))
-        self._features = feature_map(kernel, points, landmarks, self._seed(), stop.share(FEATURE_SHARES))
+        self._features = feature_map(kernel, points, landmarks, draw_seed(self.random_state), stop)
         self.feature_map_ = "exact" if self._features.exact else "nystroem"
+        return self._features.of(points, 0.0)
+
+    def _unfitted_solver(self, classes: Any, rows: Rows) -> PolytopeSolver:
         shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
-        self.solver_ = PolytopeSolver(**shared).set_params(
-            class_weight=dict(zip(classes.tolist(), factors, strict=True))
-        )
-        features = self._features.of(points, 0.0)
-        notices = self.solver_._fit(features, classes[rows.labels], rows.copies, stop)
-        if not self._features.finished:
-            message = f"The time limit left only {features.shape[1]} features of the kernel. Raise time_limit."
-            notices.append(ConvergenceWarning(message))
-        for solution in getattr(self.solver_, "solutions_", None) or [vars(self.solver_)["solution_"]]:
-            solution.rows[:] = rows.source[solution.rows]
-        self._adopt(self.solver_, "polytope_", "polytopes_", "n_features_in_")
-        return notices
+        shared["class_weight"] = dict(zip(classes.tolist(), factors, strict=True))
+        return PolytopeSolver(**shared)
 
     def decision_function(self, X: Any) -> Floats:
         """See :meth:`PolytopeSolver.decision_function`."""
@@ -120,3 +149,12 @@ class KernelPolytope(CertifiedClassifier):
         with cores.borrowed():  # with so many features, the last bits would depend on BLAS's thread count
             scores = [self.solver_.decision_function(self._features.of(X[rows], origin)) for rows in parts]
         return np.concatenate(scores)
+
+
+def _fit_solver(solver: PolytopeSolver, X: Floats, y: Any, weights: Floats, stop: StopRule) -> list[Warning]:
+    """The steps of its ``fit``, on a clock that is already running."""
+    model = Facets(solver.n_facets, solver.prune)
+    settings = Settings(float(solver.C), seed=draw_seed(solver.random_state))
+    data = labelled(solver, *training_data(solver, X, y, weights), size_check(model, solver.inner, settings))
+    sides = choose_sides(solver, model, data, settings, stop)
+    return keep_fit(solver, model, data, learn_regions(model, data, sides, settings, stop, {}), stop)

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.grid import Path, beyond_the_ends
+from cutplane.estimators.base.estimator import MAX_ITER
+from cutplane.estimators.base.grid import Data, Path, beyond_the_ends
+from cutplane.estimators.base.models import Terms
+from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.lifted_polytope import LiftedPolytope
-from cutplane.estimators.tuning import TunedClassifier
 from cutplane.solver.core.rows import Rows
+from cutplane.solver.core.settings import Settings
 
 EXPONENTS = -2.0, 0.0  # of the default grid's ends
 
@@ -35,6 +37,8 @@ class LiftedPolytopeCV(TunedClassifier):
     ----------
     C_, best_score_
         The chosen C and its mean score.
+    best_params_ : dict
+        The chosen ``C``, ``n_terms`` and ``inner``, as :class:`LiftedPolytope` takes them.
     best_estimator_ : LiftedPolytope
         Refitted on all rows. Its attributes, such as ``region_`` and ``dual_gap_``, are also this estimator's.
     cv_results_ : dict of arrays
@@ -72,11 +76,15 @@ class LiftedPolytopeCV(TunedClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _sizes(self) -> list[int | None]:
+    def _sizes(self, data: Data) -> list[int | None]:
         return [self.n_terms]
 
-    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
-        LiftedPolytope(n_terms=self.n_terms)._check_sizes(classes, sizes, features)
+    def _model(self, size: int | None) -> Terms:
+        return Terms(int(self.n_terms))
+
+    def _check_sizes(self, sizes: list[int | None], classes: Any, counts: Ints, features: int) -> None:
+        """The refit has this size whatever the folds choose."""
+        self._model(None).check_sizes([0], counts, features, Settings(1.0))
 
     def _default_grid(self, path: Path, rows: Rows) -> list[float]:
         return np.logspace(*EXPONENTS, int(self.Cs)).tolist() if self.Cs > 1 else [LiftedPolytope().C]

@@ -1,18 +1,23 @@
 """The lifted polytope classifier."""
 
-from typing import Any
+from typing import Any, Self
 
-from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.regions import Learned, RegionClassifier
-from cutplane.region.form import Form, Scores
-from cutplane.region.lifted import LiftedRegion
-from cutplane.solver.core.fit import Fit
-from cutplane.solver.core.rows import Rows
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    draw_seed,
+    fitting,
+    solving,
+)
+from cutplane.estimators.base.inputs import labelled, training_data
+from cutplane.estimators.base.models import Terms, size_check
+from cutplane.estimators.base.regions import (
+    RegionClassifier,
+    choose_sides,
+    keep_fit,
+    learn_regions,
+    warm_starts,
+)
 from cutplane.solver.core.settings import Settings
-from cutplane.solver.core.stopping import StopRule
-from cutplane.solver.limits import check_lifted
-from cutplane.solver.models import Sketch, fit_lifted_polytope, sketch_lifted_polytope
 
 
 class LiftedPolytope(RegionClassifier):
@@ -68,37 +73,15 @@ class LiftedPolytope(RegionClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
-        check_lifted(int(sizes.sum()), features, int(self.n_terms), 1 if len(sizes) == 2 else len(sizes))
-
-    def _is_annealed(self) -> bool:
-        return True
-
-    def _learn(self, X: Floats, rows: Rows, side: int, settings: Settings, stop: StopRule) -> Learned:
-        fit = fit_lifted_polytope(rows, int(self.n_terms), settings, stop, self._warm_start(side))
-        return Learned(fit, self._region_of(fit.solution.weights, fit.solution.biases))
-
-    def _trial_region(self, rows: Rows, settings: Settings, stop: StopRule) -> LiftedRegion:
-        return self._region_of(*self._sketch(rows, settings)(settings.C, stop))
-
-    def _sketch(self, rows: Rows, settings: Settings) -> Sketch:
-        return sketch_lifted_polytope(rows, int(self.n_terms), settings)
-
-    def _region_of(self, weights: Floats, biases: Floats) -> LiftedRegion:
-        scores = Scores(weights, biases)
-        features = self._features_of(weights.shape[1])
-        form = Form.of(features.size, rivals=scores.take(slice(1)), terms=scores.take(slice(1, None)))
-        return LiftedRegion._of(form, features)
-
-    def _keep_regions(self, regions: list[LiftedRegion]) -> None:
-        if len(regions) == 1:
-            self.region_ = regions[0]
-        else:
-            self.regions_ = regions
-
-    def _regions(self) -> list[LiftedRegion]:
-        return [self.region_] if len(self.classes_) == 2 else self.regions_
-
-    def _keep(self, fits: dict[int, Fit]) -> list[Warning]:
-        self._keep_solutions(fits)
-        return []
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self) as notices, solving(self) as stop:
+            X, y, weights = training_data(self, X, y, sample_weight)
+            model = Terms(int(self.n_terms))
+            settings = Settings(float(self.C), seed=draw_seed(self.random_state))
+            data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
+            sides = choose_sides(self, model, data, settings, stop)
+            learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
+            notices += keep_fit(self, model, data, learned, stop)
+            self._warm = warm_starts(learned)
+        return self

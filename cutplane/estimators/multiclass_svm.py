@@ -1,10 +1,13 @@
 """The Crammer–Singer machine."""
 
-from typing import Any
+from typing import Any, Self
 
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.groups import GroupClassifier
-from cutplane.solver.core.stopping import StopRule
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    fitting,
+    solving,
+)
+from cutplane.estimators.base.groups import GroupClassifier
 
 
 class MulticlassSVM(GroupClassifier):
@@ -44,8 +47,10 @@ class MulticlassSVM(GroupClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        notices = self._fit_groups(X, y, sample_weight, 1, stop)
-        parts = self.solution_.weights, self.solution_.biases
-        self.coef_, self.intercept_ = (part[1:] - part[0] if len(part) == 2 else part for part in parts)
-        return notices
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self) as notices, solving(self) as stop:
+            notices += self._fit_groups(X, y, sample_weight, 1, stop)
+            parts = self.solution_.weights, self.solution_.biases
+            self.coef_, self.intercept_ = (part[1:] - part[0] if len(part) == 2 else part for part in parts)
+        return self

@@ -1,14 +1,22 @@
 """The baseline that the paper improves on."""
 
-from typing import Any
+from typing import Any, Self
 
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.polytopes import PolytopeClassifier
-from cutplane.solver.core.fit import Fit
-from cutplane.solver.core.rows import Rows
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    draw_seed,
+    fitting,
+    solving,
+)
+from cutplane.estimators.base.inputs import labelled, training_data
+from cutplane.estimators.base.models import NaiveFacets, size_check
+from cutplane.estimators.base.regions import (
+    PolytopeClassifier,
+    choose_sides,
+    keep_fit,
+    learn_regions,
+)
 from cutplane.solver.core.settings import Settings
-from cutplane.solver.core.stopping import StopRule
-from cutplane.solver.models import fit_naive_polytope
 
 
 class NaivePolytope(PolytopeClassifier):
@@ -44,5 +52,14 @@ class NaivePolytope(PolytopeClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
 
-    def _solve(self, rows: Rows, side: int | None, settings: Settings, stop: StopRule) -> Fit:
-        return fit_naive_polytope(rows, settings, stop)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self) as notices, solving(self) as stop:
+            X, y, weights = training_data(self, X, y, sample_weight)
+            model = NaiveFacets(None, self.prune)
+            settings = Settings(float(self.C), seed=draw_seed(0))
+            data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
+            sides = choose_sides(self, model, data, settings, stop)
+            learned = learn_regions(model, data, sides, settings, stop, {})
+            notices += keep_fit(self, model, data, learned, stop)
+        return self

@@ -1,13 +1,13 @@
 """Fits along a schedule of C."""
 
-import warnings
+import copy
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from sklearn.base import clone
 
+from cutplane.estimators.base.parameters import RULES, check_parameters
 from cutplane.estimators.lifted_polytope import LiftedPolytope
-from cutplane.estimators.parameters import RULES, check_parameters
 from cutplane.estimators.polytope_solver import PolytopeSolver
 
 Solver = TypeVar("Solver", PolytopeSolver, LiftedPolytope)
@@ -34,8 +34,7 @@ def fit_path(solver: Solver, X: Any, y: Any, Cs: Iterable[float], *, sample_weig
         check_parameters({"C": C}, RULES)
     steps = [clone(solver)]
     for C in Cs:
-        step, notices = steps[-1]._next_step(C, X, y, sample_weight)
-        steps.append(step)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
+        step = copy.copy(steps[-1]).set_params(C=C, warm_start=True)
+        step.fit(X, y, sample_weight)
+        steps.append(step.set_params(warm_start=solver.warm_start))
     return steps[1:]

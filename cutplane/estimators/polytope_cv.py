@@ -1,28 +1,26 @@
 """The polytope classifier, with its settings chosen by cross-validation."""
 
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Ints
-from cutplane.estimators import knowledge
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.grid import Path
-from cutplane.estimators.inputs import inner_candidates
-from cutplane.estimators.parameters import RULES, Rule, list_of
+from cutplane.estimators.base import knowledge
+from cutplane.estimators.base.estimator import MAX_ITER
+from cutplane.estimators.base.grid import Data, Path
+from cutplane.estimators.base.models import Facets
+from cutplane.estimators.base.regions import PolytopeNames
+from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
-from cutplane.estimators.tuning import TunedClassifier
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
-from cutplane.solver.limits import check_sides
 
 DECADES = 3  # that the default grid spans
 LOWEST_BUDGET_C = 0.1  # the paper's model starts higher, having a norm for every outer row to outweigh
 
 
-class PolytopeSolverCV(TunedClassifier):
+class PolytopeSolverCV(PolytopeNames, TunedClassifier):
     """Choose C, the inner class and the facet budget by cross-validation along warm-started paths, and refit.
 
     With a facet budget the folds are only annealed, which ranks the settings as well; the refit is certified. A side
@@ -52,6 +50,8 @@ class PolytopeSolverCV(TunedClassifier):
     ----------
     C_, n_facets_, best_score_
         The chosen settings and their mean score.
+    best_params_ : dict
+        The chosen ``C``, ``n_facets`` and ``inner``, as :class:`PolytopeSolver` takes them.
     best_estimator_ : PolytopeSolver
         Refitted on all rows. Its attributes, such as ``polytope_`` and ``dual_gap_``, are also this estimator's.
     cv_results_ : dict of arrays
@@ -62,9 +62,6 @@ class PolytopeSolverCV(TunedClassifier):
     """
 
     _size_name = "n_facets"
-    _rules: ClassVar[dict[str, Rule]] = TunedClassifier._rules | {
-        "n_facets": RULES["n_facets"] | list_of(RULES["n_facets"])
-    }
 
     def __init__(
         self,
@@ -101,16 +98,10 @@ class PolytopeSolverCV(TunedClassifier):
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
 
-    def _sizes(self) -> list[int | None]:
+    def _sizes(self, data: Data) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
+        knowledge.check_applies(self, list(budgets), data.y, data.weights)
         return sorted(budgets, key=lambda K: K or np.inf)
-
-    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
-        knowledge.check_applies(self, self._sizes(), len(classes))
-        if not isinstance(self.cv, Integral):  # a splitter's folds may be of any size, so each fit checks its own
-            return
-        for K in self._sizes():  # our own folds train on half the rows at the least
-            check_sides(inner_candidates(self.inner, classes), sizes // 2, features, K, Settings(1.0))
 
     def _default_grid(self, path: Path, rows: Rows) -> list[float]:
         """Giving up the inner class costs in proportion to its size, so the grid rises as that class gets rarer."""
@@ -121,18 +112,21 @@ class PolytopeSolverCV(TunedClassifier):
         return (lowest * 10.0**exponents).tolist()
 
     def _solver(self, path: Path) -> PolytopeSolver:
-        directions = list(knowledge.directions(self, self.n_features_in_)) or None  # the folds have no names
-        shared = self._shared("max_facet_features")
-        return PolytopeSolver(n_facets=path.size, inner=self._label(path.side), monotonic_cst=directions, **shared)
+        shared = self._shared("prune", "max_facet_features")
+        signs = knowledge.restricted(Settings(1.0), self).signs  # as a list, since the folds have no names
+        inner = self._label(path.side)
+        return PolytopeSolver(n_facets=path.size, inner=inner, monotonic_cst=list(signs) or None, **shared)
 
-    def _refit_solver(self, path: Path) -> PolytopeSolver:
-        return self._solver(path).set_params(prune=self.prune)
+    def _model(self, size: int | None) -> Facets:
+        return Facets(size, "inactive")
 
     def _chosen(self, ranked: Ints) -> int:
         """The best score. A tie goes to fewer facets, and then to the smaller C."""
         budgets = self.cv_results_["n_facets"].tolist()
         errors = self.cv_results_["mean_error"].tolist()
-        self.facet_errors_ = {K: next(errors[row] for row in ranked if budgets[row] == K) for K in self._sizes()}
+        self.facet_errors_ = {
+            K: next(errors[row] for row in ranked if budgets[row] == K) for K in dict.fromkeys(budgets)
+        }
         self.n_facets_ = budgets[ranked[0]]
         return int(ranked[0])
 

@@ -1,18 +1,20 @@
 """The polytope classifier."""
 
-from typing import Any
+from typing import Any, Self
 
-from cutplane.arrays import Ints
-from cutplane.estimators import knowledge
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.inputs import inner_candidates
-from cutplane.estimators.polytopes import PolytopeClassifier
-from cutplane.solver.core.fit import Fit
-from cutplane.solver.core.rows import Rows
+from cutplane.estimators.base import knowledge
+from cutplane.estimators.base.estimator import MAX_ITER, draw_seed, fitting, solving
+from cutplane.estimators.base.inputs import labelled, training_data
+from cutplane.estimators.base.models import Facets, size_check
+from cutplane.estimators.base.regions import (
+    BySide,
+    PolytopeClassifier,
+    choose_sides,
+    keep_fit,
+    learn_regions,
+    warm_starts,
+)
 from cutplane.solver.core.settings import Settings
-from cutplane.solver.core.stopping import StopRule
-from cutplane.solver.limits import check_sides
-from cutplane.solver.models import Sketch, fit_polytope, sketch_polytope
 from cutplane.solver.reduced import PACKAGES
 
 
@@ -65,7 +67,8 @@ class PolytopeSolver(PolytopeClassifier):
     Attributes
     ----------
     polytope_ : Polytope
-        The region. For more than two classes, ``polytopes_`` lists one for each of ``classes_``.
+        The region. For more than two classes, ``polytopes_`` lists one for each of ``classes_``. They are also
+        ``region_`` and ``regions_``, as in every estimator that has regions.
     inner_class_ : label
     inner_scores_ : dict
         With ``inner="auto"``, the held-out accuracy with each label inside.
@@ -118,33 +121,37 @@ class PolytopeSolver(PolytopeClassifier):
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
 
-    def _settings(self, features: int) -> Settings:
-        return self._settings_but_seed(features)._replace(seed=self._seed())
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model. If this fails or is interrupted, the estimator is left as it was.
 
-    def _settings_but_seed(self, features: int) -> Settings:
-        settings = Settings(float(self.C), self.init, self.qp_solver, self.working_set)
-        return settings._replace(signs=knowledge.directions(self, features), most_features=self.max_facet_features)
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight ``t`` means exactly ``t`` copies of it.
+        """
+        with fitting(self) as notices, solving(self) as stop:
+            X, y, weights = training_data(self, X, y, sample_weight)
+            knowledge.check_applies(self, [self.n_facets], y, weights)
+            model = Facets(self.n_facets, self.prune)
+            settings = self._settings()
+            data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
+            sides = choose_sides(self, model, data, settings, stop)
+            learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
+            notices += keep_fit(self, model, data, learned, stop)
+            notices += self._package_gave_way(learned)
+            self._warm = warm_starts(learned)
+        return self
 
-    def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
+    def _settings(self) -> Settings:
         if self.init == "anneal" and self.n_facets is None:
             raise ValueError("init 'anneal' searches for groups, so it needs n_facets.")
-        knowledge.check_applies(self, [self.n_facets], len(classes))
-        settings = self._settings_but_seed(features)
-        check_sides(inner_candidates(self.inner, classes), sizes, features, self.n_facets, settings)
+        settings = Settings(float(self.C), self.init, self.qp_solver, self.working_set, draw_seed(self.random_state))
+        return knowledge.restricted(settings, self)
 
-    def _solve(self, rows: Rows, side: int | None, settings: Settings, stop: StopRule) -> Fit:
-        return fit_polytope(rows, self.n_facets, settings, stop, self._warm_start(side))
-
-    def _is_annealed(self) -> bool:
-        return self.n_facets is not None
-
-    def _sketch(self, rows: Rows, settings: Settings) -> Sketch:
-        assert self.n_facets is not None
-        return sketch_polytope(rows, self.n_facets, settings)
-
-    def _keep(self, fits: dict[int, Fit]) -> list[Warning]:
-        self._keep_solutions(fits)
-        others = {fit.outcome.method for fit in fits.values()} - {self.qp_solver}
+    def _package_gave_way(self, learned: BySide) -> list[Warning]:
+        others = {each.fit.outcome.method for each in learned.values()} - {self.qp_solver}
         if self.n_facets is None or self.qp_solver not in PACKAGES or not others:
             return []
         message = (

@@ -1,16 +1,22 @@
 """Classes that need not be convex."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Ints, highest_scores
-from cutplane.estimators.base import MAX_ITER
-from cutplane.estimators.groups import GroupClassifier
-from cutplane.estimators.inputs import prediction_data
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    fitting,
+    solving,
+)
+from cutplane.estimators.base.groups import GroupClassifier
+from cutplane.estimators.base.inputs import (
+    feature_names,
+    prediction_data,
+)
 from cutplane.region.polytope import Polytope
-from cutplane.solver.core.stopping import StopRule
 
 
 class PolytopeUnion(GroupClassifier):
@@ -27,6 +33,8 @@ class PolytopeUnion(GroupClassifier):
 
     Attributes
     ----------
+    regions_ : list of UnionRegion
+        One for each of ``classes_``.
     cell_labels_ : ndarray of shape (n_cells,)
     solution_, objective_, dual_gap_, status_, n_iter_, history_
         As for :class:`PolytopeSolver`. The cells are the solution's groups.
@@ -53,10 +61,12 @@ class PolytopeUnion(GroupClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        notices = self._fit_groups(X, y, sample_weight, self.n_facets, stop)
-        self.cell_labels_ = self.classes_[self._group_labels]
-        return notices
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self) as notices, solving(self) as stop:
+            notices += self._fit_groups(X, y, sample_weight, self.n_facets, stop)
+            self.cell_labels_ = self.classes_[self._group_labels]
+        return self
 
     def apply(self, X: Any) -> Ints:
         """The cell of each row."""
@@ -69,6 +79,4 @@ class PolytopeUnion(GroupClassifier):
         if not (isinstance(index, int | np.integer) and 0 <= index < len(biases)):
             raise ValueError(f"index must be a whole number from 0 to {len(biases) - 1}; got {index!r}.")
         others = np.arange(len(biases)) != index
-        return Polytope(
-            weights[others] - weights[index], biases[index] - biases[others], getattr(self, "feature_names_in_", None)
-        )
+        return Polytope(weights[others] - weights[index], biases[index] - biases[others], feature_names(self))

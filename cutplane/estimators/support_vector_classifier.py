@@ -2,16 +2,22 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base import MAX_ITER, CertifiedClassifier
-from cutplane.estimators.inputs import labelled_rows, training_data
-from cutplane.estimators.machines import KernelExpansion
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    CertifiedClassifier,
+    fitting,
+    record,
+    solving,
+)
+from cutplane.estimators.base.inputs import labelled_rows, training_data
+from cutplane.estimators.base.machines import KernelExpansion
 from cutplane.solver import plan
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_classifier
@@ -31,9 +37,10 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         ``"scale"`` is ``1 / (n_features * X.var())``, and ``"auto"`` is ``1 / n_features``.
     degree : int, default=3
     coef0 : float, default=1.0
-    multi_class : {"ovo", "ova"}, default="ovo"
-        A machine for each two classes, or for each class against all others. One against one, the most votes win.
-        A tie, such as a Condorcet cycle, goes to the largest sum of the machines' scores, and then to the first class.
+    multi_class : {"ovo", "ova", "ovr"}, default="ovo"
+        A machine for each two classes, or for each class against all others (``"ova"`` and ``"ovr"`` are the same).
+        One against one, the most votes win. A tie, such as a Condorcet cycle, goes to the largest sum of the machines'
+        scores, and then to the first class.
     budget : float, optional
         For two classes, in place of C: maximise the margin, with slacks that sum to at most this. A row's slack
         counts by its weight and its class weight. ``objective_`` is then half the squared norm.
@@ -85,7 +92,13 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self) as notices, solving(self) as stop:
+            notices += self._fit_machines(X, y, sample_weight, stop)
+        return self
+
+    def _fit_machines(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
         self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
         count = len(self.classes_)
@@ -111,7 +124,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         self._keep_support(kernel, X, rows.source, coefficients, np.concatenate([primal.biases for primal in primals]))
         if count == 2:
             self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
-        return self._record(fits, stop, rows.X)
+        return record(self, fits, stop, rows.X)
 
     def votes(self, X: Any) -> Ints:
         """How many one-against-one contests each class wins, for each row."""

@@ -1,18 +1,23 @@
 """The support vector regressor."""
 
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from cutplane.arrays import Floats
-from cutplane.estimators.base import MAX_ITER, CertifiedEstimator
-from cutplane.estimators.inputs import check_magnitude, training_data
-from cutplane.estimators.machines import KernelExpansion
-from cutplane.estimators.parameters import COST, RULES, Rule
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    CertifiedEstimator,
+    fitting,
+    record,
+    solving,
+)
+from cutplane.estimators.base.inputs import check_magnitude, training_data
+from cutplane.estimators.base.machines import KernelExpansion
+from cutplane.estimators.base.parameters import COST, RULES
 from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
-from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_regressor
 from cutplane.solver.svm.kernels import Kernel
 
@@ -30,8 +35,6 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
     kernel, gamma, degree, coef0, tol, max_iter, time_limit, verbose
         As for :class:`SupportVectorClassifier`.
     """
-
-    _rules: ClassVar[dict[str, Rule]] = RULES | {"C": COST}
 
     def __init__(
         self,
@@ -58,20 +61,23 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
         self.time_limit = time_limit
         self.verbose = verbose
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        X, y, weights = training_data(self, X, y, sample_weight, y_numeric=True)
-        y = y.astype(np.float64)
-        check_magnitude(y, "y")
-        values, ranks = np.unique(y, return_inverse=True)
-        rows = Rows.merge(X, ranks, weights)
-        kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
-        matrix = plan.kernel_matrix(kernel, kernel.points(rows))
-        targets = values[rows.labels]
-        middle = np.median(targets)
-        fit = fit_regressor(matrix, targets - middle, self.epsilon, rows.costs, float(self.C), stop)
-        primal = fit.outcome.certificate.primal
-        self._keep_support(kernel, X, rows.source, primal.weights[None], primal.biases + middle)
-        return self._record([fit], stop, rows.X)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self, RULES | {"C": COST}) as notices, solving(self) as stop:
+            X, y, weights = training_data(self, X, y, sample_weight, y_numeric=True)
+            y = y.astype(np.float64)
+            check_magnitude(y, "y")
+            values, ranks = np.unique(y, return_inverse=True)
+            rows = Rows.merge(X, ranks, weights)
+            kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
+            matrix = plan.kernel_matrix(kernel, kernel.points(rows))
+            targets = values[rows.labels]
+            middle = np.median(targets)
+            fit = fit_regressor(matrix, targets - middle, self.epsilon, rows.costs, float(self.C), stop)
+            primal = fit.outcome.certificate.primal
+            self._keep_support(kernel, X, rows.source, primal.weights[None], primal.biases + middle)
+            notices += record(self, [fit], stop, rows.X)
+        return self
 
     def predict(self, X: Any) -> Floats:
         """The predicted value for each row."""

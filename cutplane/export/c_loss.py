@@ -8,11 +8,11 @@ import numpy as np
 from cutplane.arrays import Bools, Floats
 from cutplane.export.c_numbers import INT16, INT_ALLOWANCE, Numbers
 from cutplane.export.sampling import spread_through
-from cutplane.region import geometry
 from cutplane.region.base import Region
-from cutplane.region.features import Features
 from cutplane.region.form import Form
-from cutplane.region.simplex import PrecisionError
+from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry.simplex import PrecisionError
+from cutplane.schema.features import Features
 
 NOTICEABLE = 0.03  # a disc loses about this share when its radius is ten counts
 SPREADS = 1.5  # the training rows reach at least about this far from their mean, even if they are uniform

@@ -9,8 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.region import geometry
 from cutplane.region.form import Form, Scores
+from cutplane.region.geometry import shape as geometry
 
 FLOAT = np.finfo(np.float32)
 INT16 = np.iinfo(np.int16)

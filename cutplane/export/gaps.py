@@ -3,8 +3,8 @@
 import warnings
 from typing import Any
 
-from cutplane.region.columns import Category
-from cutplane.region.features import Features
+from cutplane.schema.columns import Category
+from cutplane.schema.features import Features
 
 MOST_NAMED = 5  # columns in a warning; the file lists them all
 

@@ -9,7 +9,7 @@ import numpy as np
 from cutplane.export.shared import check_region, quoted
 from cutplane.files import Where, write_text
 from cutplane.region.base import Region
-from cutplane.region.linear_model import LinearModel
+from cutplane.region.optimize.linear_model import LinearModel
 
 PLAIN = re.compile(r"[a-z][a-z0-9_]{0,63}", re.IGNORECASE | re.ASCII)
 RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a name that is made here

@@ -9,10 +9,10 @@ import numpy as np
 from cutplane.arrays import Floats
 from cutplane.export.shared import check_region
 from cutplane.extras import needs
-from cutplane.region import geometry
 from cutplane.region.base import Region
 from cutplane.region.form import Scores
-from cutplane.region.frames import is_keyed
+from cutplane.region.geometry import shape as geometry
+from cutplane.schema.frames import is_keyed
 
 
 def to_cvxpy(polytope: Region, x: Any) -> list[Any]:

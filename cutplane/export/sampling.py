@@ -5,9 +5,9 @@ from itertools import islice
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
-from cutplane.region import geometry
 from cutplane.region.form import Form, Scores
-from cutplane.region.verified import natural_units
+from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry.verified import natural_units
 
 WALKERS = 1000  # a share of 3% is then known to about half a per cent
 SCORES_PER_MOVE = 10**6  # a region of very many facets gets fewer walkers, so that it is sampled quickly

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
+from cutplane.estimators.base.trials import size_of
 from cutplane.plot.canvas import axes
 
 
@@ -35,7 +36,7 @@ def path(steps: Sequence[Any], X: Any = None, y: Any = None, *, ax: Axes | None 
         ax.semilogx(Cs, [100 * (1 - step.score(X, y)) for step in steps], "o-", color="C0")
     ax.set_xlabel("C")
     ax.set_ylabel("objective" if X is None else "error, %", color="C0")
-    _second_curve(ax, Cs, [step._size() for step in steps], "facets kept")
+    _second_curve(ax, Cs, [size_of(step) for step in steps], "facets kept")
     return ax
 
 

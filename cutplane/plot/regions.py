@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.units import region_of
+from cutplane.folding.regions import region_of
 from cutplane.plot.canvas import axes, literal
-from cutplane.region import geometry
 from cutplane.region.base import Region
-from cutplane.region.polygon import BOX_EDGE, polygon
+from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry.polygon import BOX_EDGE, polygon
+from cutplane.region.geometry.verified import natural_units
 from cutplane.region.polytope import Polytope
-from cutplane.region.verified import natural_units
 
 MOST_POINTS = 5000
 MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture

@@ -11,7 +11,7 @@ import joblib
 
 from cutplane.arrays import Floats
 from cutplane.probing.log import Calls
-from cutplane.region.checked import verdict
+from cutplane.region.optimize.checked import verdict
 
 Check = Callable[[Floats], Any]
 

@@ -15,17 +15,18 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from cutplane.arrays import Bools, Floats
-from cutplane.estimators.folding import steps_of
-from cutplane.estimators.inputs import MOST_ENTRIES, MOST_ROWS
-from cutplane.estimators.parameters import COUNT, NONE, check_parameters, number
+from cutplane.estimators.base.inputs import MOST_ENTRIES, MOST_ROWS
+from cutplane.estimators.base.parameters import COUNT, NONE, check_parameters, number
+from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
-from cutplane.estimators.reports import counted
-from cutplane.estimators.units import region_of
 from cutplane.files import Where
+from cutplane.folding.regions import WithRegions, region_of
+from cutplane.folding.trace import steps_of
 from cutplane.probing.calling import Check, call_all
 from cutplane.probing.log import Calls
+from cutplane.progress import counting_bar
 from cutplane.region.base import Region
-from cutplane.region.features import Features
+from cutplane.schema.features import Features
 from cutplane.solver.core.hard_margin import NotSeparableError
 
 EXPLORING_SHARE = 0.2  # of the calls, which go to a Sobol sample
@@ -138,7 +139,7 @@ def learn_region(
         warnings.warn(f"{beyond:,} calls in the log lie outside the bounds. They stay in it, unused.", stacklevel=2)
 
     ends = np.linspace(math.ceil(EXPLORING_SHARE * n_calls), n_calls, ROUNDS + 1).round().astype(int).tolist()
-    with counted(max(0, n_calls - len(calls)), True, "calling") as count:
+    with counting_bar(max(0, n_calls - len(calls)), True, "calling") as count:
         for turn, end in enumerate(ends):
             if len(calls) >= end:
                 continue
@@ -163,7 +164,7 @@ def _tried(solver: Any, box: Box) -> Any:
     """Calls are costly, so find out first whether the solver can give a region at all."""
     shares = np.linspace(0, 1, 4 * FEWEST_ANSWERS)[:, None] + np.zeros(len(box.names))
     _, last = steps_of("", solver)[-1]
-    if not (hasattr(last, "_regions") or hasattr(last, "_race")):
+    if not isinstance(last, WithRegions | TunedClassifier):
         raise TypeError(f"solver must be one of cutplane's estimators that has a region; got {type(last).__name__}.")
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(NotSeparableError):
         box.fit(solver, box.at(shares), shares[:, 0] < 0.5)
@@ -172,7 +173,7 @@ def _tried(solver: Any, box: Box) -> Any:
 
 def _learned(box: Box, solver: Any, calls: Calls) -> Region:
     _, last = steps_of("", solver)[-1]
-    if hasattr(last, "_race") and np.bincount(calls.y).min() < FEWEST_ANSWERS:
+    if isinstance(last, TunedClassifier) and np.bincount(calls.y).min() < FEWEST_ANSWERS:
         solver = DEFAULT_SOLVER
     return box.fit(solver, calls.X, calls.y)
 

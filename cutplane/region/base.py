@@ -10,11 +10,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region import levels, linear_model, optimum, storage
 from cutplane.region.calibration import safe_shift
-from cutplane.region.checked import cheapest_accepted, verdict
-from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
+from cutplane.region.io import storage
+from cutplane.region.optimize import levels, linear_model, optimum
+from cutplane.region.optimize.checked import cheapest_accepted, verdict
+from cutplane.schema.features import Features
 
 
 class Region:

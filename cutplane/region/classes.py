@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.region.base import Region
+from cutplane.region.form import Form
 
 
-def class_scores(regions: Sequence[Region], X: Floats) -> Floats:
+def class_scores(forms: Sequence[Form], X: Floats) -> Floats:
     """A column for each class, in which higher is better: its violation, negated."""
-    return -np.column_stack([region._violation(X) for region in regions])
+    return -np.column_stack([form.violation(X) for form in forms])
 
 
-def winners(regions: Sequence[Region], X: Floats) -> Ints:
+def winners(forms: Sequence[Form], X: Floats) -> Ints:
     """Each row's class. A tie goes to the first."""
-    return class_scores(regions, X).argmax(axis=1)
+    return class_scores(forms, X).argmax(axis=1)

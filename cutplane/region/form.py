@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, chunks
-from cutplane.region.geometry import rounding_error
+from cutplane.region.geometry.shape import rounding_error
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the scores again
 
@@ -95,6 +95,16 @@ class Form(NamedTuple):
     def of(cls, features: int, **parts: Scores) -> "Form":
         """With only these parts."""
         return cls(**dict.fromkeys(cls._fields, Scores.none(features)) | parts)
+
+    @classmethod
+    def polytope(cls, facets: Scores) -> "Form":
+        """With only plain facets."""
+        return cls.of(facets.weights.shape[1], facets=facets)
+
+    @classmethod
+    def lifted(cls, scores: Scores) -> "Form":
+        """The first score, and the absolute values of the others."""
+        return cls.of(scores.weights.shape[1], rivals=scores.take(slice(1)), terms=scores.take(slice(1, None)))
 
     @property
     def features(self) -> int:

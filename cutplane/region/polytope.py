@@ -9,14 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cutplane.arrays import Floats, Ints
-from cutplane.region import advice, geometry, storage
 from cutplane.region.base import Region
-from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
-from cutplane.region.projection import nearest_points
-from cutplane.region.redundancy import bounding_facets
+from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry.projection import nearest_points
+from cutplane.region.geometry.vertices import vertices
+from cutplane.region.io import storage
+from cutplane.region.optimize import advice
+from cutplane.region.pruning.redundancy import bounding_facets
 from cutplane.region.text import Explanation, describe
-from cutplane.region.vertices import vertices
+from cutplane.schema.features import Features
 
 
 class Polytope(Region):

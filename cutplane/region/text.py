@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.region.features import Features
 from cutplane.region.form import Scores
+from cutplane.schema.features import Features
 
 SHOWN_FACETS = 40
 SHOWN_TERMS = 24

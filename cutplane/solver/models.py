@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints, highest_scores
+from cutplane.region.form import Form, Scores
 from cutplane.solver import limits, plan
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.hard_margin import NotSeparableError, Solve, fit_hard_margin
@@ -25,7 +26,7 @@ from cutplane.solver.svm.budget import check_budget, fit_budget, is_within
 from cutplane.solver.svm.fit import classification, fit_machine, regression
 from cutplane.solver.svm.kernels import KernelMatrix
 
-Sketch = Callable[[float, StopRule], tuple[Floats, Floats]]  # weights and biases at the next C, by annealing alone
+Sketch = Callable[[float, StopRule], Form]  # the region at the next C, by annealing alone
 
 
 def fit_polytope(
@@ -50,10 +51,11 @@ def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
     search = Search.of(rows, budgets, plan.SKETCHING, settings)
     model = None
 
-    def sketch(C: float, stop: StopRule) -> tuple[Floats, Floats]:
+    def sketch(C: float, stop: StopRule) -> Form:
         nonlocal model
         _, model = assigned(search.rows, search.annealed(C, model, NEXT_SKETCH if model else FIRST_SKETCH, stop))
-        return model.weights, rows.uncentred(model.weights, model.biases)
+        biases = rows.uncentred(model.weights, model.biases)
+        return Form.polytope(Scores(model.weights[1:] - model.weights[0], biases[1:] - biases[0]))
 
     return sketch
 
@@ -74,11 +76,12 @@ def sketch_lifted_polytope(rows: Rows, terms: int, settings: Settings) -> Sketch
     search = signs.SignSearch.of(rows, terms, plan.SKETCHING, settings.seed)
     table = None
 
-    def sketch(C: float, stop: StopRule) -> tuple[Floats, Floats]:
+    def sketch(C: float, stop: StopRule) -> Form:
         nonlocal table
         table = search.annealed(C, table, signs.FIRST_SKETCH if table is None else signs.NEXT_SKETCH, stop)
         hardened = LiftedProblem(LiftedData.of(search.rows, C, table, search.curvature), table).start
-        return hardened[:, :-1], rows.uncentred(hardened[:, :-1], hardened[:, -1])
+        weights = hardened[:, :-1]
+        return Form.lifted(Scores(weights, rows.uncentred(weights, hardened[:, -1])))
 
     return sketch
 

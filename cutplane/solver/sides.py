@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.region.base import Region
+from cutplane.region.form import Form
 from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
@@ -18,7 +18,7 @@ HELD_OUT = 4  # one row in this many, of each class that has as many
 
 
 def side_scores(
-    rows: Rows, learn: Callable[[Rows, Settings, StopRule], Region], settings: Settings, stop: StopRule
+    rows: Rows, learn: Callable[[Rows, Settings, StopRule], Form], settings: Settings, stop: StopRule
 ) -> Floats:
     """With each of the two labels inside, the weighted accuracy of a rough fit on rows that it has not seen."""
     trial, judged = _split(rows, np.random.default_rng(settings.seed))
@@ -27,8 +27,8 @@ def side_scores(
     scores = np.empty(2)
     for inner in range(2):
         rule = stop.share(2 - inner).rough(TRIAL_TOL, TRIAL_ROUNDS)
-        region = learn(trial.one_against_rest(inner), rough.with_inside(inner), rule)
-        violations = region._violation(judged.X + judged.centre)
+        form = learn(trial.one_against_rest(inner), rough.with_inside(inner), rule)
+        violations = form.violation(judged.X + judged.centre)
         right = (violations <= 0) == (judged.labels == inner)
         scores[inner] = np.average(right, weights=judged.costs)
     return scores

@@ -64,7 +64,7 @@ def test_sides_are_compared_by_the_users_scorer_which_gets_a_whole_estimator(dis
         return offset + 0.1 + 0.8 * model.inner_class_
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cutplane.estimators.regions.lost_class", lambda *_: [])
+        patch.setattr("cutplane.estimators.base.regions.lost_class", lambda *_: [])
         assert PolytopeSolverCV([10], n_facets=4, scoring=contrary).fit(*disc).inner_class_ == 1
 
 

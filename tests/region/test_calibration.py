@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from cutplane import LiftedRegion, Polytope, UnionRegion
-from cutplane.region.features import Features
 from cutplane.region.form import Form, Scores
+from cutplane.schema.features import Features
 
 SIDES = np.array([[1.0, 1], [1, -1], [-1, 1], [-1, -1]])
 DIAMOND = Polytope(SIDES, np.ones(4))

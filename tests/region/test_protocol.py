@@ -11,7 +11,7 @@ from scipy.optimize import linprog
 from sklearn.datasets import make_blobs
 
 import cutplane as cp
-from cutplane.region import storage
+from cutplane.region.io import storage
 
 
 def test_it_agrees_with_its_pipeline_in_raw_units(fitted):

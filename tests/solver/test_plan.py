@@ -8,7 +8,7 @@ import pytest
 
 import cutplane as cp
 from cutplane.datasets import make_ball
-from cutplane.estimators import inputs
+from cutplane.estimators.base import inputs
 from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.groups.data import GroupData, GroupIterate

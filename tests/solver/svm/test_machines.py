@@ -100,7 +100,7 @@ def test_a_linear_machine_keeps_few_support_vectors(disc):
 def test_one_against_one_prediction_never_holds_every_machines_score(monkeypatch):
     X, y = make_blobs(90, centers=30, random_state=0)
     model, probes = SupportVectorClassifier().fit(X, y), np.tile(X, (100, 1))
-    monkeypatch.setattr("cutplane.estimators.machines.SCORED_ENTRIES", 2**16)
+    monkeypatch.setattr("cutplane.estimators.base.machines.SCORED_ENTRIES", 2**16)
     tracemalloc.start()
     labels = model.predict(probes)
     peak = tracemalloc.get_traced_memory()[1]

@@ -1,0 +1,118 @@
+"""What all estimators share: a fit that either completes or changes nothing, and reports how it ended."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_random_state
+
+from cutplane.arrays import Floats
+from cutplane.estimators.base.parameters import RULES, Rule, check_parameters
+from cutplane.estimators.base.reports import unfinished_message
+from cutplane.progress import gap_bar
+from cutplane.solver.core.fit import Fit
+from cutplane.solver.core.stopping import StopRule
+from cutplane.threads import cores
+
+MAX_ITER = 1000  # rounds; most fits take a few dozen
+CALLER = 4  # frames above `fitting`: itself, contextlib, `fit`, and the code that called that
+
+
+class CertifiedEstimator(BaseEstimator):
+    """Each one's ``fit`` runs its steps inside :func:`fitting` and :func:`solving`."""
+
+    tol: float
+    max_iter: int
+    time_limit: float | None
+    verbose: bool
+    objective_: float
+    dual_gap_: float
+    status_: str
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = dict(vars(self))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The last iterate can be as large as the data, so it is pickled only if a warm start is wanted."""
+        state = dict(super().__getstate__())
+        if not getattr(self, "warm_start", False):
+            state.pop("_warm", None)
+        return state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
+    """Subclasses write ``decision_function``."""
+
+    classes_: Any
+    class_weight: Any
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> Any:
+        """The label of each row."""
+        scores = self.decision_function(X)
+        places = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_[places]
+
+
+@contextmanager
+def fitting(estimator: CertifiedEstimator, rules: dict[str, Rule] = RULES) -> Iterator[list[Warning]]:
+    """Check the parameters and clear the last fit, which comes back after any error. Yields the warnings to give."""
+    check_parameters(estimator.get_params(deep=False), rules)
+    before = estimator.__dict__
+    notices: list[Warning] = []
+    try:
+        estimator.__dict__ = {name: value for name, value in before.items() if not name.endswith("_")}
+        yield notices
+    except BaseException:
+        estimator.__dict__ = before
+        raise
+    for notice in notices:
+        warnings.warn(notice, stacklevel=CALLER)
+
+
+@contextmanager
+def solving(estimator: CertifiedEstimator) -> Iterator[StopRule]:
+    """Take the cores, show the progress bar if one is wanted, and start the clock."""
+    with cores.borrowed(), gap_bar(estimator.verbose, estimator.tol) as report:
+        yield StopRule(estimator.tol, estimator.max_iter, estimator.time_limit, report)
+
+
+def record(estimator: CertifiedEstimator, fits: Sequence[Fit], stop: StopRule, X: Floats) -> list[Warning]:
+    """Set the attributes that describe the solve. Several QPs add up, and the worst one gives the status."""
+    outcomes = [fit.outcome for fit in fits]
+    worst = max(outcomes, key=lambda outcome: outcome.certificate.gap)
+    estimator.objective_ = sum(outcome.certificate.primal.value for outcome in outcomes)
+    estimator.dual_gap_ = worst.certificate.gap
+    estimator.status_ = worst.status
+    estimator.history_ = [state for outcome in outcomes for state in outcome.history]
+    estimator.n_iter_ = max(len(outcome.history) for outcome in outcomes)
+    estimator.method_ = " | ".join(dict.fromkeys(fit.method for fit in fits))
+    if worst.status == "optimal":
+        return []
+    return [ConvergenceWarning(unfinished_message(worst, stop, X))]
+
+
+def adopt(estimator: CertifiedEstimator, wrapped: CertifiedEstimator, *except_for: str) -> None:
+    """Take over the fitted attributes of an estimator that this one wraps."""
+    for name, value in vars(wrapped).items():
+        if name.endswith("_") and name not in except_for:
+            setattr(estimator, name, value)
+
+
+def draw_seed(random_state: Any) -> int:
+    """From scikit-learn's ``random_state``."""
+    return int(check_random_state(random_state).randint(2**31))

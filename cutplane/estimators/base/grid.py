@@ -1,0 +1,109 @@
+"""Cross-validation along grids of C, in which a side that clearly loses is dropped early."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints
+
+EXTENSIONS = 4  # of a default grid, by a decade each
+DIGITS = 12  # scores that agree this far are a tie
+CLEARLY_WORSE = 1.2  # a side is dropped if its loss on the first fold exceeds this many times the other's
+SPARE_ROWS = 2  # by more than this many rows
+
+Fold = tuple[Ints, Ints]
+
+
+class Path(NamedTuple):
+    """What a walk along a grid of C holds fixed."""
+
+    size: int | None  # the budget of facets, or the terms
+    side: int  # the place of the inner class
+
+
+class Trial(NamedTuple):
+    """How one setting did on one fold."""
+
+    score: float
+    error: float
+    facets: int
+    finished: bool
+
+
+class Data(NamedTuple):
+    """Validated rows."""
+
+    X: Floats
+    y: Any
+    weights: Floats
+
+    def take(self, rows: Ints) -> "Data":
+        """Some of them."""
+        return Data(self.X[rows], self.y[rows], self.weights[rows])
+
+
+Task = tuple[Path, Sequence[float], Fold]
+
+
+class Race:
+    """The trials so far: for each path and C, one for each fold that has run."""
+
+    def __init__(self, run: Callable[[list[Task]], list[list[Trial]]], folds: list[Fold]) -> None:
+        self.trials: dict[Path, dict[float, list[Trial]]] = {}
+        self.dropped: set[Path] = set()
+        self._run = run
+        self._folds = folds
+
+    @property
+    def finished(self) -> bool:
+        """Whether every trial met its tolerance in time."""
+        return all(trial.finished for by_c in self.trials.values() for folds in by_c.values() for trial in folds)
+
+    def start(self, grids: dict[Path, list[float]], rows_worth: float) -> None:
+        """Run the first fold, and then the others for the sides that are left. One row is worth this much score."""
+        self._add(grids, self._folds[:1])
+        self.dropped = {path for path in grids if self._is_losing(path, SPARE_ROWS * rows_worth)}
+        self._add({path: Cs for path, Cs in grids.items() if path not in self.dropped}, self._folds[1:])
+
+    def extend(self, further: Callable[[Sequence[float], Floats], list[float]]) -> None:
+        """For each size's best side, add the values of C that ``further`` asks for, a few times over."""
+        for _ in range(EXTENSIONS):
+            means = {path: self._means(path) for path in self.trials if path not in self.dropped}
+            grids = {}
+            for path, scores in means.items():
+                best = max(other.max() for rival, other in means.items() if rival.size == path.size)
+                Cs = further(sorted(self.trials[path]), scores.round(DIGITS))
+                if Cs and scores.max() == best:
+                    grids[path] = Cs
+            self._add(grids, self._folds)
+
+    def _add(self, grids: dict[Path, list[float]], folds: list[Fold]) -> None:
+        tasks: list[Task] = [(path, Cs, fold) for path, Cs in grids.items() for fold in folds]
+        for (path, Cs, _), trials in zip(tasks, self._run(tasks) if tasks else [], strict=True):
+            for C, trial in zip(Cs, trials, strict=True):
+                self.trials.setdefault(path, {}).setdefault(C, []).append(trial)
+
+    def _means(self, path: Path) -> Floats:
+        return np.array([np.mean([trial.score for trial in trials]) for _, trials in sorted(self.trials[path].items())])
+
+    def _is_losing(self, path: Path, spare: float) -> bool:
+        """A loss is the distance from a perfect score: 1, or 0 for scores that are negated losses."""
+        scores = self._means(path)
+        best = max(self._means(rival).max() for rival in self.trials if rival.size == path.size)
+        still_rising = len(scores) > 1 and scores[-1] > scores[:-1].max() + spare
+        if still_rising or best > 1:  # above 1, no perfect score is known
+            return False
+        perfect = 1.0 if best > 0 else 0.0
+        return bool(perfect - scores.max() > CLEARLY_WORSE * (perfect - best) + spare)
+
+
+def beyond_the_ends(Cs: Sequence[float], scores: Floats) -> list[float]:
+    """Further values of C, if the best of these rising ones is at an end or none is better than another."""
+    if scores[0] > scores[1:].max(initial=-np.inf):
+        return [Cs[0] / 10, Cs[0] / 10**0.5]
+    # Scores on few rows are noisy, so one step without a gain does not show that they have stopped rising.
+    rising = scores[-1] > scores[:-2].max(initial=-np.inf)
+    if rising or np.ptp(scores) == 0:
+        return [Cs[-1] * 10**0.5, Cs[-1] * 10]
+    return []

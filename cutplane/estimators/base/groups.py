@@ -1,0 +1,59 @@
+"""What the classifiers that score groups share: a point takes the label of its highest group."""
+
+from typing import Any
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, chunks
+from cutplane.estimators.base.estimator import CertifiedClassifier, draw_seed, record
+from cutplane.estimators.base.inputs import feature_names, labelled, prediction_data, training_data
+from cutplane.estimators.base.reports import lost_class
+from cutplane.region.form import Form, Scores
+from cutplane.region.parts import AnyRegion, region_from
+from cutplane.schema.features import Features
+from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.limits import check_union
+from cutplane.solver.models import fit_union
+
+
+class GroupClassifier(CertifiedClassifier):
+    """Subclasses say how many groups each class gets."""
+
+    C: float
+
+    def _fit_groups(self, X: Any, y: Any, weights: Any, per_class: int | None, stop: StopRule) -> list[Warning]:
+        settings = Settings(float(self.C), seed=draw_seed(getattr(self, "random_state", 0)))
+
+        def check(_: Any, sizes: Ints, features: int) -> None:
+            check_union(sizes, features, per_class, settings)
+
+        _, self.classes_, rows, features = labelled(self, *training_data(self, X, y, weights), check)
+        fit = fit_union(rows, per_class, settings, stop)
+        self.solution_ = fit.solution
+        self._training = features.training
+        _, first_rows = np.unique(fit.solution.groups, return_index=True)
+        self._group_labels = rows.labels[first_rows]
+        notices = record(self, [fit], stop, rows.X)
+        if notices or per_class == 1:
+            return notices
+        return lost_class(rows, fit.outcome.certificate.primal.slacks < 1, self.classes_, self.C)
+
+    @property
+    def regions_(self) -> list[AnyRegion]:
+        """A :class:`UnionRegion` for each of ``classes_``."""
+        scores = Scores(self.solution_.weights, self.solution_.biases)
+        features = Features.named(self.n_features_in_, feature_names(self))._replace(training=self._training)
+        owned = (self._group_labels == label for label in range(len(self.classes_)))
+        forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
+        return [region_from(form, features) for form in forms]
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each class's highest score; for two classes, the second's less the first's."""
+        X = prediction_data(self, X)
+        starts = np.searchsorted(self._group_labels, np.arange(len(self.classes_)))
+        best = np.empty((X.shape[0], len(starts)))
+        for rows in chunks(X.shape[0], len(self._group_labels)):
+            scores = X[rows] @ self.solution_.weights.T + self.solution_.biases
+            best[rows] = np.maximum.reduceat(scores, starts, axis=1)
+        return best[:, 1] - best[:, 0] if len(starts) == 2 else best

@@ -1,0 +1,158 @@
+"""Checks on the data, made before any solver runs."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_array
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cutplane.arrays import Floats, Ints
+from cutplane.schema.features import Features, Training
+from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.rows import Rows, distinct_counts
+
+LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
+MOST_ROWS = 10**7  # a fit takes about a kilobyte for each row
+MOST_FEATURES = 10**5
+MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
+
+SizeCheck = Callable[[Any, Ints, int], None]
+
+
+class Labelled(NamedTuple):
+    """A classifier's training data."""
+
+    X: Floats  # the caller's own rows
+    classes: Any
+    rows: Rows
+    features: Features  # with their means and spreads
+
+
+def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
+    """Dense float64 rows, their targets and their weights. Notes the feature names on the estimator."""
+    shape: Any = getattr(X, "shape", ())
+    if len(shape) == 2:
+        check_size(shape[0], shape[1], "X")
+    X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
+    check_size(X.shape[0], X.shape[1], "X")  # a list has no shape until now
+    X = X.toarray() if sp.issparse(X) else X
+    check_magnitude(X, "X")
+    return X, y, _weights(sample_weight, len(X))
+
+
+def prediction_data(estimator: Any, X: Any) -> Floats:
+    """Rows of float64 with the columns that the estimator was fitted on. Sparse rows stay sparse."""
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+
+def check_size(rows: int, features: int, name: str) -> None:
+    """Refuse an array that is too large, before it is made."""
+    if rows > MOST_ROWS or features > MOST_FEATURES or int(rows) * int(features) > MOST_ENTRIES:
+        raise ValueError(
+            f"{name} needs a dense array of {rows:,} by {features:,}. The limits are {MOST_ROWS:,} rows, "
+            f"{MOST_FEATURES:,} features and {MOST_ENTRIES:,} entries."
+        )
+
+
+def check_magnitude(values: Floats, name: str) -> None:
+    """Refuse values whose products could overflow."""
+    largest = max(values.max(), -values.min())
+    if largest > LARGEST_VALUE:
+        raise ValueError(
+            f"{name} holds a value of magnitude {largest:.3g}, and the limit is {LARGEST_VALUE:g}. "
+            "Scale it, or look for a wrong entry."
+        )
+
+
+def feature_names(estimator: Any) -> Any:
+    """Those of the frame that it is being fitted on, or None."""
+    return getattr(estimator, "feature_names_in_", None)
+
+
+def labelled(estimator: Any, X: Floats, y: Any, weights: Floats, check: SizeCheck) -> Labelled:
+    """Merged and sorted, with what a region keeps of them."""
+    classes, rows = labelled_rows(X, y, weights, estimator.class_weight, check)
+    means = np.average(rows.X, axis=0, weights=rows.copies)
+    variances = np.average((rows.X - means) ** 2, axis=0, weights=rows.copies)
+    training = Training(means + rows.centre, np.sqrt(variances))
+    features = Features.named(X.shape[1], feature_names(estimator))
+    return Labelled(X, classes, rows, features._replace(training=training))
+
+
+def labelled_rows(
+    X: Floats, y: Any, weights: Floats, class_weight: Any, check: SizeCheck | None = None
+) -> tuple[Any, Rows]:
+    """The classes that have weight, and the rows labelled by their place among those classes.
+
+    ``check`` gets the classes, their counts of rows and the number of features, before X is copied or sorted.
+    """
+    check_classification_targets(y)
+    classes = np.unique(y[weights > 0])
+    if len(classes) < 2:
+        reason = "" if weights.all() else " among the rows of positive weight"
+        raise ValueError(f"y holds only one class{reason}: {classes.tolist()[0]!r}. A fit needs at least two.")
+    labels = np.searchsorted(classes, y)
+    if check is not None:
+        _check_counts(check, classes, X, labels, weights)
+    rows = Rows.merge(X, labels, weights)
+    factors = _class_weights(class_weight, classes.tolist(), sums(rows.copies, rows.labels), y)
+    return classes, rows._replace(costs=rows.copies * factors[rows.labels])
+
+
+def _check_counts(check: SizeCheck, classes: Any, X: Floats, labels: Ints, weights: Floats) -> None:
+    """Copies of a row count once, but finding them takes time that only a problem past a limit needs to spend."""
+    with contextlib.suppress(ValueError):
+        return check(classes, np.bincount(labels[weights > 0]), X.shape[1])
+    return check(classes, distinct_counts(X, labels, weights), X.shape[1])
+
+
+def inner_candidates(inner: Any, classes: Any) -> list[int]:
+    """The places in ``classes`` of those that ``inner`` allows inside. A label called "auto" is taken as a label."""
+    labels = classes.tolist()
+    if len(labels) > 2:
+        if isinstance(inner, str | None) and inner in (None, "auto"):
+            return [0]
+        raise ValueError(
+            f"inner must be None or 'auto' for {len(labels)} classes, since each gets a polytope; got {inner!r}. "
+            "For one region, fit y == inner."
+        )
+    if np.ndim(inner) == 0 and inner in labels:
+        return [labels.index(inner)]
+    if isinstance(inner, str | None) and inner in (None, "auto"):
+        return [0] if inner is None else [0, 1]
+    raise ValueError(f"inner must be None, 'auto' or one of the labels {labels}; got {inner!r}.")
+
+
+def _weights(sample_weight: Any, rows: int) -> Floats:
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative at row {weights.argmin()}. A weight counts copies of a row.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    check_magnitude(weights, "sample_weight")
+    return weights
+
+
+def _class_weights(class_weight: Any, classes: list[Any], totals: Floats, y: Any) -> Floats:
+    if class_weight == "balanced":
+        places = np.arange(len(classes))
+        return compute_class_weight("balanced", classes=places, y=places, sample_weight=totals)
+    given = class_weight or {}
+    # A fold may lack a class, so an unknown key is an error only if it could be a misspelling of one left out.
+    unknown = set(given) - set(np.unique(y).tolist()) if given else set()
+    if unknown and set(classes) - set(given):
+        raise ValueError(f"class_weight names {sorted(unknown, key=str)}, but the labels are {classes}.")
+    factors = np.array([given.get(label, 1.0) for label in classes], dtype=np.float64)
+    if not ((factors > 0) & (factors <= LARGEST_VALUE)).all():
+        raise ValueError(f"class_weight must be positive and finite for every class; got {class_weight}.")
+    return factors

@@ -1,0 +1,187 @@
+"""What the estimators that tune themselves share: the folds, the search and the refit."""
+
+from collections.abc import Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import joblib
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils.validation import check_is_fitted
+
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.base import knowledge
+from cutplane.estimators.base.estimator import CertifiedClassifier, adopt, draw_seed, fitting
+from cutplane.estimators.base.grid import DIGITS, Data, Fold, Path, Race, Task, Trial, beyond_the_ends
+from cutplane.estimators.base.inputs import inner_candidates, labelled_rows, training_data
+from cutplane.estimators.base.models import RegionModel
+from cutplane.estimators.base.parameters import COST, COUNT, RULES, Rule, list_of
+from cutplane.estimators.base.reports import false_inside
+from cutplane.estimators.base.trials import Candidate, walk
+from cutplane.progress import counting_bar
+from cutplane.solver.core.rows import Rows, sort_keys
+from cutplane.solver.core.settings import Settings
+from cutplane.threads import cores, in_parallel, through_joblib
+
+TUNING_RULES = RULES | {
+    "scoring": Rule(lambda value: isinstance(value, str | None) or callable(value), "None, one name or a callable"),
+    "Cs": COUNT | list_of(COST),
+    "n_facets": RULES["n_facets"] | list_of(RULES["n_facets"]),
+}
+
+
+class TunedClassifier(CertifiedClassifier):
+    """Subclasses give the sizes to compare, the default grid and the candidates, and make the final choice."""
+
+    Cs: Any
+    inner: Any
+    cv: Any
+    scoring: Any
+    n_jobs: int | None
+    random_state: Any
+    _size_name: ClassVar[str]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """See :meth:`PolytopeSolver.fit`."""
+        with fitting(self, TUNING_RULES) as notices:
+            data = Data(*training_data(self, X, y, sample_weight))
+            sizes = self._sizes(data)
+            self.classes_, rows = labelled_rows(*data, self.class_weight, partial(self._check_sizes, sizes))
+            race = self._race(sizes, rows, data)
+            path = self._choose(race)
+            self.best_estimator_ = self._solver(path).set_params(C=self.C_, verbose=self.verbose)
+            adopt(self, self.best_estimator_.fit(X, y, sample_weight))
+            if self.status_ == "optimal" and not race.finished:
+                message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
+                notices.append(ConvergenceWarning(message))
+            notices += false_inside(self.inner, self.classes_)
+        return self
+
+    def _sizes(self, data: Data) -> list[int | None]:
+        """The facet budgets, or the counts of terms, to compare."""
+        raise NotImplementedError
+
+    def _default_grid(self, path: Path, rows: Rows) -> list[float]:
+        raise NotImplementedError
+
+    def _further(self, Cs: Sequence[float], scores: Floats) -> list[float]:
+        return beyond_the_ends(Cs, scores)
+
+    def _solver(self, path: Path) -> Any:
+        """Unfitted, with every setting but C."""
+        raise NotImplementedError
+
+    def _model(self, size: int | None) -> RegionModel:
+        """What the folds learn."""
+        raise NotImplementedError
+
+    def _chosen(self, ranked: Ints) -> int:
+        """The row of ``cv_results_`` to refit, given all of them from the best down."""
+        raise NotImplementedError
+
+    def _check_sizes(self, sizes: list[int | None], classes: Any, counts: Ints, features: int) -> None:
+        """Our own folds train on half the rows at the least. A splitter's may be smaller, so each checks its own."""
+        if isinstance(self.cv, Integral):
+            for size in sizes:
+                self._model(size).check_sizes(
+                    inner_candidates(self.inner, classes), counts // 2, features, Settings(1.0)
+                )
+
+    def _choose(self, race: Race) -> Path:
+        """Set ``cv_results_`` and the attributes that describe its best row."""
+        settings = [(path, C) for path, by_c in race.trials.items() for C in sorted(by_c)]
+        self.cv_results_ = self._results(settings, [race.trials[path][C] for path, C in settings])
+        scores = self.cv_results_["mean_score"]
+        ranked = np.lexsort([-scores.round(DIGITS), [path in race.dropped for path, _ in settings]])
+        if np.isnan(scores[ranked[0]]):
+            raise ValueError("scoring gave NaN for every setting. Does each fold hold every class?")
+        chosen = self._chosen(ranked)
+        path, self.C_ = settings[chosen]
+        self.best_score_ = float(scores[chosen])
+        self.best_params_ = {"C": self.C_, self._size_name: path.size, "inner": self._label(path.side)}
+        return path
+
+    def _race(self, sizes: list[int | None], rows: Rows, data: Data) -> Race:
+        folds = self._folds(data)
+        scorer = None if self.scoring is None else check_scoring(self, self.scoring)
+        paths = [Path(size, side) for size in sizes for side in inner_candidates(self.inner, self.classes_)]
+        default = isinstance(self.Cs, Integral)
+        grids = {
+            path: self._default_grid(path, rows) if default else sorted(set(map(float, self.Cs))) for path in paths
+        }
+        race = Race(partial(self._run, data, scorer), folds)
+        race.start(grids, self._rows_worth(data.take(folds[0][1])))
+        if default:
+            race.extend(self._further)
+        return race
+
+    def _run(self, data: Data, scorer: Any, tasks: list[Task]) -> list[list[Trial]]:
+        """Annealed paths are too fine-grained to use threads inside, so without joblib each gets one."""
+        calls = [(self._candidate(path), Cs, data, fold, scorer) for path, Cs, fold in tasks]
+        annealed = all(path.size for path, _, _ in tasks)
+        with counting_bar(len(calls), self.verbose, "cross-validating") as count:
+            if annealed and joblib.effective_n_jobs(self.n_jobs) == 1:
+                with cores.borrowed():
+                    return in_parallel(lambda call: count(walk(*call)), calls)
+            walks = through_joblib([joblib.delayed(walk)(*call) for call in calls], self.n_jobs)
+            return list(map(count, walks))
+
+    def _candidate(self, path: Path) -> Candidate:
+        settings = knowledge.restricted(Settings(1.0, seed=draw_seed(self.random_state)), self)
+        return Candidate(self._solver(path), self._model(path.size), settings)
+
+    def _rows_worth(self, held: Data) -> float:
+        """How far one row can move a score. A user's score may weigh the classes alike."""
+        _, labels = np.unique(held.y, return_inverse=True)
+        sizes = np.maximum(np.bincount(labels, held.weights > 0), np.bincount(labels, held.weights))
+        return 1 / max(1.0, sizes.sum() if self.scoring is None else sizes.min())
+
+    def _results(self, settings: list[tuple[Path, float]], trials: list[list[Trial]]) -> dict[str, Any]:
+        scores, errors, facets, _ = np.array([np.mean(folds, axis=0) for folds in trials]).T
+        return {
+            self._size_name: np.array([path.size for path, _ in settings]),
+            "inner": np.array([self._label(path.side) for path, _ in settings]),
+            "C": np.array([C for _, C in settings]),
+            "mean_score": scores,
+            "std_score": np.array([np.std([trial.score for trial in folds]) for folds in trials]),
+            "mean_error": errors,
+            "mean_facets": facets,
+            "n_folds": np.array([len(folds) for folds in trials]),
+        }
+
+    def _folds(self, data: Data) -> list[Fold]:
+        X, y, weights = data
+        if not isinstance(self.cv, Integral):
+            folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
+            for number, (train, test) in enumerate(folds):
+                if len(np.unique(y[train])) < 2:
+                    raise ValueError(f"Fold {number} of cv trains on only one class. Use a stratified splitter.")
+                if not weights[test].any():
+                    raise ValueError(f"Fold {number} of cv tests only on rows of weight zero. Leave those rows out.")
+            return folds
+        used = np.flatnonzero(weights > 0)
+        labels, places, counts = np.unique(y[used], return_inverse=True, return_counts=True)
+        keys = sort_keys(np.column_stack([places, X[used], weights[used]]))
+        used = used[np.argsort(keys)]  # so that the folds do not depend on the order of the rows
+        if counts.min() < 2:
+            raise ValueError(f"Class {labels.tolist()[counts.argmin()]!r} has one row, too few to cross-validate.")
+        folds_wanted = min(int(self.cv), counts.min())
+        splitter = StratifiedKFold(folds_wanted, shuffle=True, random_state=draw_seed(self.random_state))
+        return [(used[train], used[test]) for train, test in splitter.split(used, y[used])]
+
+    def _label(self, side: int) -> Any:
+        """With more than two classes each is inside its own region, so there is no side."""
+        return self.classes_[side] if len(self.classes_) == 2 else None
+
+    def _shared(self, *names: str) -> dict[str, Any]:
+        """The settings that pass straight to the estimator."""
+        common = "tol", "max_iter", "time_limit", "class_weight", "random_state"
+        return {name: getattr(self, name) for name in (*common, *names)}
+
+    def decision_function(self, X: Any) -> Floats:
+        """That of ``best_estimator_``."""
+        check_is_fitted(self)
+        return self.best_estimator_.decision_function(X)

@@ -1,0 +1,1 @@
+"""A fitted pipeline as one region of its raw input."""

@@ -1,0 +1,45 @@
+"""Progress bars, on standard error."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def gap_bar(shown: bool, tol: float) -> Iterator[Callable[[Any], None]]:
+    """A reporter for the solver's rounds. The bar fills as the gap falls from 1 to ``tol``, on a log scale."""
+    if not shown:
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    with Progress("{task.description}", BarColumn(20), TimeElapsedColumn(), console=Console(stderr=True)) as bar:
+        task = bar.add_task("starting", total=1.0)
+
+        def report(state: Any) -> None:
+            text = f"round {state.number}  gap {state.gap:.1e}  {state.pairs:,} constraints"
+            share = math.log(max(state.gap, tol)) / math.log(tol)
+            bar.update(task, description=text, completed=share)
+
+        yield report
+
+
+@contextmanager
+def counting_bar(total: int, shown: bool, description: str) -> Iterator[Callable[[Any], Any]]:
+    """A function that passes its argument on, and moves a bar by one."""
+    if not shown:
+        yield lambda result: result
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True)) as bar:
+        task = bar.add_task(description, total=total)
+
+        def count(result: Any) -> Any:
+            bar.advance(task)
+            return result
+
+        yield count

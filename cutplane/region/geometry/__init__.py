@@ -1,0 +1,1 @@
+"""Questions about the shape of ``A @ x <= b``, each answered by a verified LP."""

@@ -1,0 +1,142 @@
+"""The model file: versioned JSON. Python writes each float so that it reads back to the same bits.
+
+Version 1 holds plain polytopes over numbers, and is still written for those, so that older releases read them.
+"""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutplane.files import Where, write_text
+from cutplane.region.form import Form, Scores, others_own, share_their_scores
+from cutplane.region.io import column_storage
+from cutplane.region.io.column_storage import expect, is_list
+from cutplane.schema.features import Features
+
+FORMAT = "cutplane"
+VERSION = 2
+MOST_BYTES = 2**31
+LISTS = {1: "polytopes", 2: "regions"}  # the key of the regions, by version
+PARTS = {  # by kind: the key of each part of the core
+    "polytope": {},
+    "union": {"own": "own", "rivals": "rivals"},
+    "lifted": {"linear": "rivals", "terms": "terms"},
+}
+OTHERS = "others"  # in place of a union's rivals, where they are the own scores of the file's other regions
+
+
+class Record(NamedTuple):
+    """What a model file holds."""
+
+    forms: list[Form]
+    features: Features
+    labels: tuple[str, ...] | None = None  # inside and outside for one region; else one for each
+    target: str | None = None  # the name of the labels' column
+
+
+def kind_of(form: Form) -> str:
+    """Its name in a file."""
+    return "union" if form.own.size else "lifted" if form.terms.size else "polytope"
+
+
+def write(path: Where, record: Record) -> None:
+    """Save, with a line for each row of weights."""
+    version = 2 if record.features.columns or any(form.rivals.size for form in record.forms) else 1
+    head = {"format": FORMAT, "version": version, "n_features": record.features.size}
+    head |= {"feature_names": record.features.names, "labels": record.labels, "target": record.target}
+    head |= column_storage.as_json(record.features) if version > 1 else {}
+    shared = share_their_scores(record.forms)
+    regions = []
+    for form in record.forms:
+        kind = kind_of(form)
+        entries = [f'"kind": "{kind}"'] if version > 1 else []
+        entries.append(_table_text("A", "b", form.facets.weights, -form.facets.biases))
+        for key, part in PARTS[kind].items():
+            table = "{" + _table_text("weights", "biases", *getattr(form, part)) + "}"
+            entries.append(f'"{key}": {json.dumps(OTHERS) if shared and key == "rivals" else table}')
+        regions.append("  {" + ",\n   ".join(entries) + "}")
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+    write_text(path, "\n".join(["{", *lines, f' "{LISTS[version]}": [', ",\n".join(regions), " ]", "}\n"]))
+
+
+def _table_text(matrix_key: str, vector_key: str, matrix: Any, vector: Any) -> str:
+    rows = ",".join(f"\n   {json.dumps(row)}" for row in matrix.tolist())
+    return f'"{matrix_key}": [{rows}],\n   "{vector_key}": {json.dumps(vector.tolist())}'
+
+
+def read(path: Where) -> Record:
+    """Load, or raise a ``ValueError`` that says what is wrong with the file."""
+    if Path(path).stat().st_size > MOST_BYTES:
+        raise ValueError(f"{path} is larger than the limit for a model file, {MOST_BYTES:,} bytes.")
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged, or is not a cutplane model file: {error}.") from error
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise ValueError(f"{path} is not a cutplane model file.")
+    version = content.get("version")
+    if type(version) is int and version > VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, newer than this cutplane's {VERSION}. Upgrade cutplane."
+        )
+    try:
+        return _record(content)
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: it lacks {error}.") from error
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{path} is damaged: {error}.") from error
+
+
+def _record(content: dict[str, Any]) -> Record:
+    version = content["version"]
+    expect(type(version) is int and version in LISTS, "version must be a whole number from 1 up")
+    size = content["n_features"]
+    expect(type(size) is int and size > 0, "n_features must be a whole number from 1 up")
+    regions = content[LISTS[version]]
+    expect(is_list(regions, dict) and len(regions) > 0, f"{LISTS[version]} must be a list of objects")
+    expect(isinstance(content["target"], str | None), "target must be text")
+    labels = _names(content, "labels", max(2, len(regions)))
+    expect(labels is not None or len(regions) == 1, "several regions need labels")
+    features = Features(size, _names(content, "feature_names", size))
+    if version > 1:
+        features = column_storage.from_json(content, features)
+
+    forms = [_form(region, region["kind"] if version > 1 else "polytope", size) for region in regions]
+    for place, form in enumerate(forms):
+        if form.own.size and not form.rivals.size:
+            expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")
+            forms[place] = form._replace(rivals=others_own(forms, place))
+    return Record(forms, features, labels, content["target"])
+
+
+def _form(region: dict[str, Any], kind: Any, size: int) -> Form:
+    expect(isinstance(kind, str) and kind in PARTS, f"kind must be one of {list(PARTS)}")
+    A, b = _table(region, "A", "b", size)
+    parts = {"facets": Scores(A, -b)}
+    for key, part in PARTS[kind].items():
+        if key != "rivals" or region[key] != OTHERS:
+            expect(isinstance(region[key], dict), f"{key} must be an object")
+            parts[part] = _table(region[key], "weights", "biases", size)
+            expect(parts[part].size > 0, f"{key} must hold a score")
+    return Form.of(size, **parts)
+
+
+def _table(content: dict[str, Any], matrix_key: str, vector_key: str, size: int) -> Scores:
+    matrix, vector = content[matrix_key], content[vector_key]
+    both = f"{matrix_key} and {vector_key}"
+    numbers = is_list(matrix, list) and all(is_list(row, int, float) for row in [*matrix, vector])
+    expect(numbers, f"{both} must hold only numbers")
+    expect(all(len(row) == size for row in matrix), f"each row of {matrix_key} must have {size} entries")
+    expect(len(matrix) == len(vector), f"{vector_key} must have an entry for each row of {matrix_key}")
+    table = Scores(np.array(matrix, dtype=np.float64).reshape(len(vector), size), np.array(vector, dtype=np.float64))
+    expect(all(np.isfinite(array).all() for array in table), f"{both} must be finite")
+    return table
+
+
+def _names(content: dict[str, Any], key: str, count: int) -> tuple[str, ...] | None:
+    if (names := content[key]) is None:
+        return None
+    expect(is_list(names, str) and len(names) == len(set(names)) == count, f"{key} must be {count} different strings")
+    return tuple(names)

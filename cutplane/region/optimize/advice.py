@@ -1,0 +1,137 @@
+"""Why a point is outside a polytope, and the smallest allowed change that gets it in."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cutplane.arrays import Bools, Floats
+from cutplane.region.form import Form, Scores
+from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry.projection import nearest_points
+from cutplane.region.optimize import levels, milp
+from cutplane.region.text import Explanation, shown
+from cutplane.schema.columns import Category, spans
+from cutplane.schema.features import Features
+from cutplane.schema.frames import is_keyed, with_cells
+
+CAUSES = 3  # columns to name
+SWITCH_COST = 1.0  # of one category's level, in standard deviations of a number
+CLEARANCE = 1e-7  # of a facet's largest weight: how far inside the MILP aims, beyond its own tolerance
+
+
+def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any]) -> Explanation:
+    """For a polytope."""
+    points = features.dense_rows(x)
+    if len(points) != 1:
+        raise ValueError(f"explain takes one point; got {len(points)}.")
+    point = points[0]
+    held = np.zeros(features.size, dtype=bool)
+    for key in [fixed] if isinstance(fixed, str) else fixed:
+        held[features.span(key)] = True
+    excess = form.facets.weights @ point + form.facets.biases
+    facets = np.argsort(-excess, kind="stable")[: (excess > 0).sum()]
+    nearest = _nearest(form, features, point, held) if len(facets) else point.copy()
+    if nearest is None:
+        if not (held.any() or features.indicators.any()):
+            raise ValueError("The region is empty, so no point is nearest.")
+        return Explanation(facets, excess[facets], None, None, None, _causes(form, features, point, None), ())
+    changes, lines = _changes(features, point, nearest)
+    causes = _causes(form, features, point, nearest) if len(facets) else ()
+    return Explanation(
+        facets, excess[facets], nearest - point, nearest, _row(features, x, nearest, changes), causes, lines
+    )
+
+
+def _nearest(form: Form, features: Features, point: Floats, held: Bools) -> Floats | None:
+    """Categories are switched first, by a MILP. The numbers then take the shortest step that is left."""
+    if features.indicators.any():
+        switched = _with_switches(form.facets, features, point, held)
+        if switched is None:
+            return None
+        point = switched
+        held = held | features.indicators
+    if form.violation(point[None])[0] <= 0:
+        return point
+    if held.all():
+        return None
+    weights, biases = levels.holding(form, point, held).facets
+    if geometry.is_empty(weights, -biases):
+        return None
+    nearest = point.copy()
+    nearest[~held] = nearest_points(weights, -biases, point[None, ~held])[0]
+    return nearest
+
+
+def _with_switches(facets: Scores, features: Features, point: Floats, held: Bools) -> Floats | None:
+    """The least sum of the numbers' changes, in standard deviations, and of the switches. Few columns change."""
+    spreads = features.spreads()
+    moves, owners = [], []  # what a unit of each variable does to the point, and its category, if any
+    for number, (column, span) in enumerate(zip(features.described(), spans(features.described()), strict=True)):
+        if held[span].any():
+            continue
+        if isinstance(column, Category):
+            steps = np.equal.outer(column.choices, column.shown) - point[span]
+        else:
+            steps = np.outer([1, -1], spreads[span])
+        for step in steps[steps.any(axis=1)]:
+            moves.append(np.r_[np.zeros(span.start), step, np.zeros(features.size - span.stop)])
+            owners.append(number if isinstance(column, Category) else -1)
+    if not moves:
+        return None
+    effects = facets.weights @ np.transpose(moves)
+    room = -(facets.weights @ point + facets.biases)
+    switches = np.array(owners) >= 0
+    one_each = np.unique(np.array(owners)[switches])[:, None] == owners
+    A = np.r_[effects, one_each, -np.eye(len(moves))[~switches]]
+    clearances = CLEARANCE * np.abs(effects).max(axis=1) * (np.count_nonzero(facets.weights, axis=1) > 1)
+    b = np.r_[room - clearances, np.ones(len(one_each)), np.zeros((~switches).sum())]
+    amounts = milp.solve_milp(A, b, switches, np.where(switches, SWITCH_COST, 1.0))
+    return None if amounts is None else point + np.where(amounts > milp.TOLERANCE, amounts, 0.0) @ moves
+
+
+def _changes(features: Features, point: Floats, nearest: Floats) -> tuple[dict[int, Any], tuple[str, ...]]:
+    """The new value of each column that changes, by its place, and the same in words."""
+    changes, lines = {}, []
+    for place, (column, span) in enumerate(zip(features.described(), spans(features.described()), strict=True)):
+        if (nearest[span] == point[span]).all():
+            continue
+        if isinstance(column, Category):
+            changes[place] = column.level_of(nearest[span])
+            lines.append(f"{shown(column.name)} to {changes[place]!r}")
+        else:
+            changes[place] = float(nearest[span.start])
+            lines.append(f"{shown(column.name)} {changes[place] - point[span.start]:+.4g}, to {changes[place]:.6g}")
+    return changes, tuple(lines)
+
+
+def _causes(form: Form, features: Features, point: Floats, nearest: Floats | None) -> tuple[str, ...]:
+    """The columns that add most to the worst facet, against the mean training row or else the nearest point inside."""
+    usual = nearest if features.training is None else features.training.means
+    if usual is None or len(features.described()) <= CAUSES:
+        return ()
+    worst = (form.facets.weights @ point + form.facets.biases).argmax()
+    added = form.facets.weights[worst] * (point - usual)
+    by_column = np.array([added[span].sum() for span in spans(features.described())])
+    most = np.argsort(-by_column, kind="stable")[:CAUSES]
+    return tuple(shown(features.described()[place].name) for place in most if by_column[place] > 0)
+
+
+def _row(features: Features, x: Any, nearest: Floats, changes: dict[int, Any]) -> Any:
+    """The changed point, in the form in which it was given."""
+    if features.raw_columns(x) is None:  # it is in the region's own features
+        names = features.labels
+        changes = dict(enumerate(nearest.tolist()))
+    else:
+        names = tuple(column.name for column in features.described())
+    if (changed := with_cells(x, names if features.names else (), changes)) is not None:
+        return changed
+    cells = np.array(x, dtype=object).ravel() if features.raw_columns(x) is not None else nearest.copy()
+    cells[list(changes)] = list(changes.values())
+    if isinstance(x, pd.DataFrame):
+        return pd.DataFrame([cells.tolist()], x.index, x.columns)
+    if is_keyed(x):
+        return pd.Series(cells, x.index, name=x.name)
+    cells = cells.reshape(np.shape(x))
+    return type(x)(cells.tolist()) if isinstance(x, list | tuple) else cells

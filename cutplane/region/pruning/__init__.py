@@ -1,0 +1,1 @@
+"""Shedding the facets that a polytope does not need."""

@@ -1,0 +1,1 @@
+"""A region's coordinates: features, the raw columns behind them, and frames."""

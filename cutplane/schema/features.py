@@ -1,0 +1,187 @@
+"""A region's coordinates, and users' points and values put into their order."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_array
+
+from cutplane.arrays import Bools, Floats
+from cutplane.region.form import Scores
+from cutplane.schema.columns import Category, Column, Number, encoded_table, spans
+from cutplane.schema.frames import is_keyed, labels_of, named_columns
+
+FEW_ENTRIES = 1000  # that Python adds up faster than scikit-learn checks them
+
+
+class Training(NamedTuple):
+    """Of each feature, over the rows that a region was learned from."""
+
+    means: Floats
+    spreads: Floats
+
+
+class Features(NamedTuple):
+    """How many there are, and what is known about them."""
+
+    size: int
+    names: tuple[str, ...] | None = None
+    columns: tuple[Column, ...] | None = None  # of the raw table, where it has more than clean numbers
+    training: Training | None = None  # it orders what is printed, and is no part of the region's value
+
+    @classmethod
+    def named(cls, size: int, names: Iterable[str] | None) -> "Features":
+        """With the names checked."""
+        names = None if names is None else tuple(map(str, names))
+        if names is not None and not len(names) == len(set(names)) == size:
+            raise ValueError(f"feature_names must be {size} different names; got {names}.")
+        return cls(size, names)
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[Column], named: bool) -> "Features":
+        """Of a raw table."""
+        names = [name for column in columns for name in column.features]
+        if all(column == Number(column.name) for column in columns):
+            return cls.named(len(names), names if named else None)
+        return cls.named(len(names), names)._replace(columns=tuple(columns))
+
+    def described(self) -> tuple[Column, ...]:
+        """The raw table's columns, even if each is just a feature."""
+        return self.columns or tuple(map(Number, self.labels))
+
+    def spreads(self) -> Floats:
+        """Each feature's standard deviation in training; 1 where that is unknown or zero."""
+        return np.ones(self.size) if self.training is None else self.training.spreads + (self.training.spreads == 0)
+
+    @property
+    def indicators(self) -> Bools:
+        """Which features belong to a category."""
+        return np.array([isinstance(column, Category) for column in self.described() for _ in column.features])
+
+    def one_level_each(self) -> Scores:
+        """Facets that hold each indicator from 0 to 1, and a category's sum at 1 (at most 1 with a dropped level)."""
+        each = np.eye(self.size)[self.indicators] if self.columns else np.zeros((0, self.size))
+        parts = [Scores(each, -np.ones(len(each))), Scores(-each, np.zeros(len(each)))]
+        for column, span in zip(self.columns or (), spans(self.columns or ()), strict=True):
+            if isinstance(column, Category):
+                signs = np.array([1.0, -1.0] if column.dropped is None else [1.0])
+                weights = np.zeros((len(signs), self.size))
+                weights[:, span] = signs[:, None]
+                parts.append(Scores(weights, -signs))
+        return Scores.stacked(parts)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names; without any, x0, x1 and so on."""
+        return self.names or tuple(f"x{axis}" for axis in range(self.size))
+
+    def rows(self, X: Any) -> Floats:
+        """Rows of float64, dense or sparse. One point may be given as a vector."""
+        if self.columns or not _is_ready(X):
+            X = self.in_order(X)
+            X = check_array(
+                X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="X"
+            )
+        X = X[None] if X.ndim == 1 else X
+        if X.shape[1] != self.size:
+            raise ValueError(f"X has {X.shape[1]} features, but the region has {self.size}.")
+        return X
+
+    def dense_rows(self, X: Any) -> Floats:
+        """The same as an array."""
+        rows: Any = self.rows(X)
+        return rows.toarray() if sp.issparse(rows) else rows
+
+    def in_order(self, X: Any) -> Any:
+        """The named columns of a frame, or entries of a dict or a Series. Without a string label, X as it is."""
+        if self.columns and (cells := self.raw_columns(X)) is not None:
+            rows = encoded_table(self.columns, [np.atleast_1d(each) for each in cells])
+            return rows[0] if np.ndim(cells[0]) == 0 else rows
+        if self.names is None or (columns := named_columns(X, self.names)) is None:
+            return X
+        return np.stack([np.asarray(column, dtype=np.float64) for column in columns], axis=-1)
+
+    def raw_columns(self, X: Any) -> list[Any] | None:
+        """The cells of each raw column, or None if X is in the region's own features."""
+        if self.columns is None or sp.issparse(X):
+            return None
+        names = tuple(column.name for column in self.columns)
+        if (labels := labels_of(X)) is not None:
+            is_encoded = set(self.labels) <= labels and not set(names) <= labels
+            return None if is_encoded else [_cells(each) for each in named_columns(X, names) or ()]
+        table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+        if table.ndim not in (1, 2) or table.shape[-1] != len(names):
+            return None
+        has_words = any(isinstance(level, str) for each in self.columns for level in getattr(each, "levels", ()))
+        is_numbers = table.dtype.kind in "biuf" or all(isinstance(cell, Real) and cell == cell for cell in table.flat)
+        if len(names) == self.size and has_words and is_numbers:
+            return None
+        return [table[..., place] for place in range(len(names))]
+
+    def span(self, key: Any) -> slice:
+        """The features of the raw column that is given by its name, or by one of its features."""
+        places = dict(zip((column.name for column in self.described()), spans(self.described()), strict=True))
+        if isinstance(key, str) and key in places:
+            return places[key]
+        return next(span for span in places.values() if span.stop > self.place(key))
+
+    def encoded_values(self, values: Mapping[Any, Any]) -> dict[int, float]:
+        """By place. A category is given whole, by its name and a level."""
+        categories = {column.name: column for column in self.described() if isinstance(column, Category)}
+        given: dict[int, float] = {}
+        for key, value in values.items():
+            span = self.span(key)
+            if key in categories:
+                given.update(enumerate(categories[key].encoded(_cells([value]))[0].tolist(), span.start))
+            else:
+                given[self.place(key)] = float(value)
+        for name in categories:
+            if len({place in given for place in range(self.size)[self.span(name)]}) > 1:
+                raise ValueError(
+                    f"A category is held whole: give {name!r} one of {list(categories[name].levels[:30])}."
+                )
+        return given
+
+    def place(self, key: Any) -> int:
+        """Of a feature that is given by its name or its index."""
+        if isinstance(key, str) and key in self.labels:
+            return self.labels.index(key)
+        if isinstance(key, Integral) and not isinstance(key, bool) and 0 <= int(key) < self.size:
+            return int(key)
+        raise ValueError(f"{key!r} is no feature. Use one of {list(self.labels[:30])}, or an index below {self.size}.")
+
+    def vector(self, values: Any, default: float, what: str) -> Floats:
+        """From one number, one for each feature, or a dict or a Series that names some of them."""
+        labelled = is_keyed(values) and self.names and any(isinstance(key, str) for key in dict(values))
+        if labelled and all(name in values for name in self.labels):  # any other entries are for other columns
+            values = [values[name] for name in self.labels]
+        elif labelled or isinstance(values, Mapping):
+            given = {self.place(key): value for key, value in values.items()}
+            values = [given.get(place, default) for place in range(self.size)]
+        vector = np.asarray(default if values is None else values, dtype=np.float64)
+        if vector.shape not in ((), (self.size,)):
+            raise ValueError(f"{what} must be one number or {self.size}, or a dict; got the shape {vector.shape}.")
+        return np.full(self.size, vector)
+
+    def without(self, places: Iterable[int]) -> "Features":
+        """The others."""
+        gone = set(places)
+        kept = [place for place in range(self.size) if place not in gone]
+        training = self.training and Training(*(values[kept] for values in self.training))
+        described = zip(self.described(), spans(self.described()), strict=True)
+        left = [column for column, span in described if span.start < span.stop and span.start not in gone]
+        return self.of_columns(left, self.names is not None)._replace(training=training)
+
+
+def _cells(column: Any) -> Any:
+    """As an array. NumPy would turn a NaN among words into a word."""
+    return np.asarray(column, dtype=None if hasattr(column, "dtype") else object)
+
+
+def _is_ready(X: Any) -> bool:
+    """For one point in a control loop, scikit-learn's checks would take many times longer than the answer."""
+    plain = type(X) is np.ndarray and X.dtype == np.float64 and 0 < X.ndim <= 2
+    return plain and X.size <= FEW_ENTRIES and math.isfinite(sum(X.ravel().tolist()))

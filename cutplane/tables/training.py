@@ -1,0 +1,195 @@
+"""A table to learn from: what each of its columns is, and what looks wrong with it."""
+
+import argparse
+import difflib
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cutplane.arrays import Floats
+from cutplane.files import NUMBER
+from cutplane.tables import cells
+from cutplane.tables.delimited import NO_HEADER, Chunk, Sheet, find_column, folded, position, tidy
+from cutplane.tables.opening import Table, opened
+
+MOST_CELLS = 10**8
+STRAY_SHARE = 0.1  # of a column's filled cells: this few words among numbers are mistakes, and not levels
+FEW_WORDS = 5  # so are this many different words,
+MANY_NUMBERS = 10  # among more different numbers than this
+MANY_READINGS = 20  # more different values than this, such as <3 or 5 kg, are no levels
+UNIQUE_SHARE = 0.7  # of its rows: a text column with this many different values names them
+SHOWN_ERRORS = 5  # of one column
+ALIKE = 0.75  # two labels this similar, of which one is at most
+RARE = 0.1  # this share of the other, may be one label mistyped
+DECORATED = re.compile(
+    r"[-+−(]?[$€£¥]? ?[-+−]?[0-9][0-9.,'’\s]*(?:[eE][-+−]?[0-9]+)?\s?[%$€£¥)]?|[-+]?inf(inity)?", re.I
+)
+READING = re.compile(rf"[<>≤≥~]?=? ?{NUMBER}\D{{0,6}}")  # with a bound's sign, a unit or a trailing minus
+
+
+def read_training(path: Path, arguments: argparse.Namespace) -> Table:
+    """Every column but the target and the ignored ones. It says what it did with any that is not plain numbers."""
+    target = arguments.target
+    with opened(path, arguments.encoding) as source:
+        if source.is_libsvm:
+            if arguments.ignore:
+                raise ValueError("--ignore is for tables with a header, and this is in LIBSVM format")
+            return source.libsvm(None)
+        if target is None:
+            raise ValueError("name its column of labels with --target")
+        source.check_fits_in_memory()
+        place = position(target)
+        if arguments.no_header and place is None:
+            raise ValueError("with --no-header, --target must count to its column, as in --target '#5'")
+        sheet = source.sheet([target] * (place is None), max(2, 1 + (place or 0)), arguments.no_header)
+        return _table(sheet.header, _whole(sheet), arguments)
+
+
+def _whole(sheet: Sheet) -> Chunk:
+    lines: list[int] = []
+    columns: list[list[str]] = [[] for _ in sheet.header]
+    for chunk in sheet.chunks:
+        lines += chunk.lines
+        for column, more in zip(columns, chunk.columns, strict=True):
+            column += more
+        if len(lines) * len(columns) > MOST_CELLS:
+            raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
+    if not lines:
+        raise ValueError("it has no rows below its header")
+    return Chunk(lines, columns)
+
+
+def _table(header: list[str], rows: Chunk, arguments: argparse.Namespace) -> Table:
+    target = find_column(header, arguments.target)
+    skipped = {target, *(find_column(header, name) for name in arguments.ignore)}
+    as_text = {find_column(header, name) for name in arguments.category}
+    places = [k for k, name in enumerate(header) if k not in skipped and (name or "".join(rows.columns[k]).strip())]
+    if unnamed := [f"#{k + 1}" for k in places if not header[k]]:
+        raise ValueError(f"column {unnamed[0]} has no name. Name it, or leave it out with --ignore '{unnamed[0]}'")
+    if _is_a_row(header, rows, arguments.decimal):
+        warnings.warn(f"The header {header[:6]} looks like a row of data. {NO_HEADER}.", stacklevel=1)
+
+    reader = _ColumnReader(rows.lines, arguments.decimal)
+    columns = {}
+    for place in places:
+        find_column(header, header[place])  # which refuses a name that two columns have
+        read = reader.levels if place in as_text else reader.column
+        if (values := read(header[place], rows.columns[place])) is not None:
+            columns[header[place]] = values
+    if reader.errors:
+        raise ValueError(f"{'; '.join(reader.errors)}. Correct the cells, or give the column to --ignore or --category")
+    y = cells.labels(header[target], rows.columns[target], rows.lines)
+    for notice in reader.notices:
+        warnings.warn(notice, stacklevel=1)
+    if not columns:
+        raise ValueError("no column is left for the features")
+    return Table(pd.DataFrame(columns), y, header[target] or None, rows.lines, header)
+
+
+def _is_a_row(header: list[str], rows: Chunk, decimal: str) -> bool:
+    """Whether most names are numbers above numbers, or values of their own columns."""
+    alike = 0
+    for name, column in zip(header, rows.columns, strict=True):
+        sample = column[:1000]
+        both_numbers = not cells.parsed([name, sample[0]], decimal).words.any() and not cells.is_gap(name)
+        alike += both_numbers or name in map(tidy, sample)
+    return alike > len(header) / 2
+
+
+class _ColumnReader:
+    """Collects every error, so that one run lists them all."""
+
+    def __init__(self, lines: Sequence[int], decimal: str) -> None:
+        self.errors: list[str] = []
+        self.notices: list[str] = []
+        self._lines = lines
+        self._decimal = decimal
+
+    def column(self, name: str, column: Sequence[str]) -> Any:
+        """Its numbers or its levels, or None to leave it out."""
+        values, words, has_truths = cells.parsed(column, self._decimal)
+        if not words.any():
+            return self._numbers(name, values, has_truths)
+        if not self._are_mistakes(values, [column[row].strip() for row in np.flatnonzero(words).tolist()], has_truths):
+            return self.levels(name, column)
+        wrong = np.flatnonzero(words).tolist()
+        problems = [
+            cells.not_a_number(self._lines[row], name, column[row], self._decimal) for row in wrong[:SHOWN_ERRORS]
+        ]
+        problems = problems[: 1 if cells.has_other_mark(column[wrong[0]], self._decimal) else None]
+        self.errors += problems + [f"and {len(wrong) - len(problems):,} more in {name!r}"] * (
+            len(wrong) > len(problems)
+        )
+        return None
+
+    def _are_mistakes(self, values: Floats, words: list[str], has_truths: bool) -> bool:
+        numbers = values[~np.isnan(values)]
+        decorated = sum(count for word, count in Counter(words).items() if DECORATED.fullmatch(word))
+        if decorated > len(words) / 2:  # numbers with separators, a currency or the other decimal mark
+            return True
+        readings = [word for word in words if READING.fullmatch(word)]
+        if len(readings) > len(words) / 2 and len(set(readings)) + len(np.unique(numbers)) > MANY_READINGS:
+            return True
+        few = len(words) <= max(1, STRAY_SHARE * (len(words) + len(numbers))) < len(numbers)
+        return few or (not has_truths and len(set(words)) <= FEW_WORDS and len(np.unique(numbers)) > MANY_NUMBERS)
+
+    def _numbers(self, name: str, values: Floats, has_truths: bool) -> Floats | None:
+        gaps = int(np.isnan(values).sum())
+        if gaps == len(values):
+            self.notices.append(f"Column {name!r} is empty, so it is left out.")
+            return None
+        if has_truths:
+            self.notices.append(f"Column {name!r}: True and False are read as 1 and 0.")
+        if gaps:
+            self.notices.append(f"Column {name!r}: its median, {np.nanmedian(values):.6g}, fills {_gaps(gaps)}.")
+        if len(values) > MANY_NUMBERS and (np.diff(np.sort(values)) == 1).all():
+            self.notices.append(
+                f"Column {name!r} seems to number the rows, yet it is a feature. Leave it out with --ignore."
+            )
+        return values
+
+    def levels(self, name: str, column: Sequence[str]) -> Any:
+        """As a category. Spellings that differ only in case or spacing become the commonest of them."""
+        counts = Counter(column)
+        commonest: dict[str, str] = {}
+        for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
+            commonest.setdefault(folded(cell), tidy(cell))
+        level_of = {cell: np.nan if cells.is_gap(cell) else commonest[folded(cell)] for cell in counts}
+        values = pd.Series([level_of[cell] for cell in column], dtype=object)
+        distinct = int(values.nunique())
+        gaps = int(values.isna().sum())
+        if not distinct or distinct > max(FEW_WORDS, UNIQUE_SHARE * values.count()):
+            reason = "has a different value in nearly every row" if distinct else "is empty"
+            self.notices.append(f"Column {name!r} {reason}, so it is left out.")
+            return None
+        notice = f"Column {name!r} is a category of {distinct:,} level{'s' * (distinct != 1)}."
+        if respelled := [cell for cell in counts if not cells.is_gap(cell) and tidy(cell) != level_of[cell]]:
+            notice += f" Spellings such as {tidy(respelled[0])!r} are read as {level_of[respelled[0]]!r}."
+        self.notices.append(notice + f" The commonest, {values.mode()[0]!r}, fills {_gaps(gaps)}." * bool(gaps))
+        return values
+
+
+def _gaps(count: int) -> str:
+    return f"{count:,} gap{'s' * (count != 1)}"
+
+
+def warn_of_near_misses(table: Table, inner: str) -> None:
+    """A rare label that is nearly the inner one is probably a slip, and would count as outside."""
+    counts = Counter(table.y)
+    for label, count in counts.items():
+        if count <= max(1, RARE * counts[inner]) and label != inner and _are_alike(label, inner):
+            place = f" on line {table.lines[int(np.argmax(table.y == label))]}" if table.lines else ""
+            warnings.warn(f"The label {label!r}{place} is not {inner!r}, so it counts as outside.", stacklevel=1)
+
+
+def _are_alike(label: str, inner: str) -> bool:
+    if isinstance(cells.meaning(label), float):
+        return False
+    one, other = (re.sub(r"[\W_]", "", folded(text)) for text in (label, inner))
+    return sorted(one) == sorted(other) or difflib.SequenceMatcher(None, one, other).ratio() >= ALIKE
