@@ -14,6 +14,7 @@ from benchmarks.harness import Options, Row, seconds
 from cutplane import LiftedPolytopeCV, PolytopeSolverCV, region_of
 from cutplane.arrays import Floats, chunks
 from cutplane.datasets import make_ball
+from cutplane.region.parts import form_of
 
 SETS = ("skin", "shuttle", "magic", "grid_stability", "letter", "htru2", "occupancy", "mammography", "ringnorm")
 TUNING_ROWS = 6000  # the SVM's C is chosen by 3-fold cross-validation on this many rows
@@ -58,7 +59,7 @@ def _predictions(predict: Any, split: Split) -> Row:
 def _numbers(model: Any) -> int:
     """How many float64 values prediction needs."""
     if hasattr(model, "inner_class_"):
-        return sum(array.size for part in region_of(model)._form for array in part)
+        return sum(array.size for part in form_of(region_of(model)) for array in part)
     if isinstance(model, SVC):
         return model.support_vectors_.size + model.dual_coef_.size + 2
     parts = [model.coef_, model.intercept_] if isinstance(model, LinearSVC) else model.coefs_ + model.intercepts_

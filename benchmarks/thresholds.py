@@ -1,4 +1,4 @@
-"""The time on each side of every threshold in ``plan.py``. A change of method should not show as a jump."""
+"""The time on each side of the solver's thresholds. A change of method should not show as a jump."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -12,7 +12,13 @@ from benchmarks.harness import Options, Row, load_kernels, seconds
 from cutplane import KernelPolytope, MulticlassSVM, PolytopeSolver, PolytopeUnion, SupportVectorClassifier
 from cutplane.arrays import Floats, Ints
 from cutplane.datasets import make_ball
-from cutplane.solver import plan
+from cutplane.solver.anneal import thresholds as anneal
+from cutplane.solver.core import thresholds as whole
+from cutplane.solver.groups import thresholds as groups
+from cutplane.solver.pairs import thresholds as pairs
+from cutplane.solver.search import thresholds as search
+from cutplane.solver.search.kernels import TREE_FEATURES
+from cutplane.solver.svm import thresholds as svm
 
 SEEDS = 3  # problems at each size, since the rounds that one needs vary
 Case = tuple[Any, Floats, Ints]
@@ -39,58 +45,58 @@ def _classes(count: int, features: int, seed: int) -> Case:
 
 
 def _starts(per_row: int) -> list[int]:
-    return [plan.STARTS_WORK // (per_row * starts) for starts in range(plan.MOST_STARTS, 1, -1)]
+    return [anneal.STARTS_WORK // (per_row * starts) for starts in range(anneal.MOST_STARTS, 1, -1)]
 
 
 SWEEPS = [
     Sweep(
         "the paper's model, rows",
         lambda n, seed: (PolytopeSolver(100), *_ball(n, 2, seed)),
-        [plan.UNCOMPILED_ROWS, 4 * plan.SHARD_ROWS - 1, 2 * plan.TREE_POINTS - 2, plan.THREADED_ENTRIES // 8],
+        [pairs.UNCOMPILED_ROWS, 4 * pairs.SHARD_ROWS - 1, 2 * search.TREE_POINTS - 2, pairs.THREADED_ENTRIES // 8],
     ),
     Sweep(
         "the paper's model, features",
         lambda d, seed: (PolytopeSolver(100), *_ball(4000, d, seed)),
-        [plan.TREE_FEATURES, plan.SHARD_FEATURES, plan.LOOP_FEATURES],
+        [TREE_FEATURES, pairs.SHARD_FEATURES, search.LOOP_FEATURES],
     ),
     Sweep(
         "8 facets, rows",
         lambda n, seed: (PolytopeSolver(n_facets=8), *_ball(n, 4, seed)),
         [
-            plan.AUTO_WHOLE_VARIABLES - 45,
-            plan.SPLITTING_WORK // 45,
+            whole.AUTO_WHOLE_VARIABLES - 45,
+            groups.SPLITTING_WORK // 45,
             *_starts(9 * 20),
-            plan.TALL_ROWS * 45,
-            plan.ANNEALED_ROWS,
-            2 * plan.PILOT_ROWS,
+            groups.TALL_ROWS * 45,
+            anneal.ANNEALED_ROWS,
+            2 * groups.PILOT_ROWS,
         ],
     ),
     Sweep(
         "16 facets, features",
         lambda d, seed: (PolytopeSolver(1, n_facets=16), *_ball(1500, d, seed)),
-        [plan.INTERIOR_VARIABLES // 17 - 1, plan.WHITENED_FEATURES, math.isqrt(plan.SPLITTING_ENTRIES // 17)],
+        [groups.INTERIOR_VARIABLES // 17 - 1, anneal.WHITENED_FEATURES, math.isqrt(groups.SPLITTING_ENTRIES // 17)],
     ),
     Sweep(
         "a union, cells a class",
         lambda K, seed: (PolytopeUnion(n_facets=K), *_ball(3000, 8, seed)),
-        [plan.LISTED_GROUPS // 2, plan.INTERIOR_GROUPS // 2, plan.COMPILED_GROUPS - 1],
+        [anneal.LISTED_GROUPS // 2, groups.INTERIOR_GROUPS // 2, groups.COMPILED_GROUPS - 1],
     ),
     Sweep(
         "MulticlassSVM, classes",
         lambda count, seed: _classes(count, 24, seed),
-        [plan.LISTED_GROUPS, plan.INTERIOR_VARIABLES // 25, plan.COMPILED_GROUPS],
+        [anneal.LISTED_GROUPS, groups.INTERIOR_VARIABLES // 25, groups.COMPILED_GROUPS],
     ),
     Sweep(
         "RBF machine, rows",
         lambda n, seed: (SupportVectorClassifier(10), *_ball(n, 6, seed)),
-        [plan.QUADPROG_ROWS, plan.SMO_BLOCK, plan.STORED_ROWS],
+        [svm.QUADPROG_ROWS, svm.SMO_BLOCK, svm.STORED_ROWS],
     ),
     Sweep(
         "linear machine, features",
         lambda d, seed: (SupportVectorClassifier(0.1, kernel="linear"), *_ball(2000, d, seed)),
-        [plan.LINEAR_FEATURES],
+        [svm.LINEAR_FEATURES],
     ),
-    Sweep("kernel polytope, rows", lambda n, seed: (KernelPolytope(100), *_ball(n, 2, seed)), [plan.EXACT_ROWS]),
+    Sweep("kernel polytope, rows", lambda n, seed: (KernelPolytope(100), *_ball(n, 2, seed)), [svm.EXACT_ROWS]),
 ]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Ints
+from cutplane.messages import Message, Remedies, Setting
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.plan import Size, group_qp_size, pair_qp_size
 
@@ -48,29 +49,29 @@ def check_union(sizes: Ints, features: int, per_label: int | None, settings: Set
 def check_lifted(rows: int, features: int, terms: int, regions: int) -> None:
     """Refuse a lifted polytope whose fit would be too large."""
     if terms > MOST_TERMS:
-        raise ValueError(f"n_terms is {terms:,}, and the limit is {MOST_TERMS:,}.")
+        raise ValueError(Message(Setting("n_terms"), f" is {terms:,}, and the limit is {MOST_TERMS:,}."))
     if features > LIFTED_FEATURES:
-        raise ValueError(
-            f"X has {features:,} features, and a lifted polytope's limit is {LIFTED_FEATURES:,}. Reduce them, as with "
-            "PCA, or use PolytopeSolver."
-        )
+        cause = f"X has {features:,} features, and a lifted polytope's limit is {LIFTED_FEATURES:,}."
+        remedies = Remedies(["reduce them, as with PCA"], ["fit a polytope with ", Setting("n_facets")])
+        raise ValueError(Message(cause, remedies))
     if rows * terms * regions > LIFTED_ENTRIES:
-        raise ValueError(
-            f"{rows:,} rows by {terms * regions:,} terms, over all regions, is past the limit of {LIFTED_ENTRIES:,}. "
-            "Lower n_terms, or fit a sample."
-        )
+        cause = f"{rows:,} rows by {terms * regions:,} terms, in all regions, is past the limit of {LIFTED_ENTRIES:,}."
+        raise ValueError(Message(cause, Remedies(["lower ", Setting("n_terms")], ["fit a sample"])))
 
 
 def _check_groups(sizes: Ints, budgets: Ints, features: int, settings: Settings) -> None:
     groups = int(budgets.sum())
     if groups > max(MOST_GROUPS, len(budgets)):
-        raise ValueError(f"n_facets makes {groups:,} groups, and the limit is {MOST_GROUPS:,}. Lower it, or use None.")
+        cause = f" makes {groups:,} groups, and the limit is {MOST_GROUPS:,}."
+        remedies = Remedies(["lower it"], ["use ", Setting("n_facets", None)])
+        raise ValueError(Message(Setting("n_facets"), cause, remedies))
     restricted = any(settings.signs) or (settings.most_features or features) < features
-    if restricted and (groups - 1 > CONE_FACETS or groups * (features + 1) > CONE_VARIABLES):
-        raise ValueError(
-            f"With monotonic_cst or max_facet_features, the limits are {CONE_FACETS} facets and {CONE_VARIABLES:,} "
-            f"weights. {groups - 1:,} facets in {features:,} features make {groups * (features + 1):,}. Lower n_facets."
-        )
+    weights = groups * (features + 1)
+    if restricted and (groups - 1 > CONE_FACETS or weights > CONE_VARIABLES):
+        restrictions = Message("With ", Setting("monotonic_cst"), " or ", Setting("max_facet_features"))
+        limits = f", the limits are {CONE_FACETS} facets and {CONE_VARIABLES:,} weights."
+        cause = f" {groups - 1:,} facets in {features:,} features make {weights:,}."
+        raise ValueError(Message(restrictions, limits, cause, Remedies(["lower ", Setting("n_facets")])))
     _check_full_qp(group_qp_size(sizes, budgets, features), settings)
 
 
@@ -79,8 +80,8 @@ def _check_full_qp(size: Size, settings: Settings) -> None:
     width = {"quadprog": size.variables, "compiled": ARRAYS_PER_PAIR}.get(qp_solver, max(size))
     entries = sum(size) * width
     if not settings.working_set and entries > FULL_ENTRIES:
-        raise ValueError(
+        cause = (
             f"The full QP has {size.constraints:,} constraints and {size.variables:,} variables. For {qp_solver!r} "
-            f"that takes {GB_PER_ENTRY * entries:,.1f} GB, and the limit is {GB_PER_ENTRY * FULL_ENTRIES:.1f} GB. "
-            "Use working_set=True."
+            f"that takes {GB_PER_ENTRY * entries:,.1f} GB, and the limit is {GB_PER_ENTRY * FULL_ENTRIES:.1f} GB."
         )
+        raise ValueError(Message(cause, Remedies(["use ", Setting("working_set", True)])))

@@ -62,7 +62,7 @@ def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
 
 def fit_lifted_polytope(rows: Rows, terms: int, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     """The lifted polytope around the rows labelled 0, which come first."""
-    method = plan.for_lifted(len(rows.X), rows.X.shape[1], terms, settings)
+    method = plan.ForLifted(len(rows.X), rows.X.shape[1], terms, settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         return fit_lifted(rows, terms, settings._replace(C=C), method, stop, warm)
@@ -88,7 +88,7 @@ def sketch_lifted_polytope(rows: Rows, terms: int, settings: Settings) -> Sketch
 
 def fit_naive_polytope(rows: Rows, settings: Settings, stop: StopRule) -> Fit:
     """The same from one SVM for each outer row."""
-    method = plan.for_pairs(len(rows.X), settings)
+    method = plan.ForPairs(len(rows.X), settings)
 
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
         return fit_naive(rows, C, method, stop)
@@ -104,7 +104,7 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
         check_clashes(rows)
     if per_label is not None:
         return _fit_budgets(rows, np.full(len(sizes), min(int(per_label), len(rows.X))), settings, stop, None)
-    method = plan.for_groups(len(rows.X), rows.X.shape[1], len(rows.X), settings)
+    method = plan.ForGroups(len(rows.X), rows.X.shape[1], len(rows.X), settings)
 
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
         return fit_each_row(rows, settings._replace(C=C), method, stop)
@@ -116,7 +116,7 @@ def fit_classifier(
     matrix: KernelMatrix, positive: Bools, costs: Floats, C: float, budget: float | None, stop: StopRule
 ) -> Fit:
     """A two-class support vector machine. A budget replaces C."""
-    machine = plan.for_machine(matrix)
+    machine = plan.ForMachine(matrix)
     unit = classification(np.where(positive, 1.0, -1.0), costs)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
@@ -124,7 +124,7 @@ def fit_classifier(
 
     def check(_: Fit, tries: int) -> None:
         if tries == 1 and not is_within(matrix, unit, 0.0, stop):
-            raise NotSeparableError("the classes are not separable with this kernel")
+            raise NotSeparableError.because("the classes are not separable with this kernel")
 
     if budget:
         return fit_budget(machine, unit, budget, stop)
@@ -138,11 +138,11 @@ def fit_classifier(
 
 def fit_regressor(matrix: KernelMatrix, y: Floats, epsilon: float, costs: Floats, C: float, stop: StopRule) -> Fit:
     """An epsilon-insensitive regressor."""
-    return fit_machine(plan.for_machine(matrix), regression(y, epsilon, costs), C, stop)
+    return fit_machine(plan.ForMachine(matrix), regression(y, epsilon, costs), C, stop)
 
 
 def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
-    method = plan.for_pairs(len(rows.X), settings)
+    method = plan.ForPairs(len(rows.X), settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         return fit_pairs(rows, settings._replace(C=C), method, stop, warm)
@@ -152,7 +152,7 @@ def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart |
 
 def _fit_budgets(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     capped = np.minimum(budgets, np.bincount(rows.labels))
-    method = plan.for_groups(len(rows.X), rows.X.shape[1], int(capped.sum()), settings)
+    method = plan.ForGroups(len(rows.X), rows.X.shape[1], int(capped.sum()), settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         return fit_groups(rows, capped, settings._replace(C=C), method, stop, warm)

@@ -6,11 +6,12 @@ import numpy as np
 
 from cutplane.arrays import Floats
 from cutplane.region.form import Form
-from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 
+TRIAL_ROWS = 3000  # to fit each side on
+JUDGING_ROWS = 10_000  # and to score it on
 TRIAL_TOL = 0.02  # a trial only has to rank the two sides
 TRIAL_ROUNDS = 30
 TRIAL_HARD_C = 1e4  # stands in for an infinite C, which the worse side may not allow
@@ -39,7 +40,7 @@ def _split(rows: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
     for label in range(2):
         shuffled = rng.permutation(np.flatnonzero(rows.labels == label))
         held[shuffled[HELD_OUT - 1 :: HELD_OUT]] = True
-    trial = rows.take(np.flatnonzero(~held)).sample(plan.TRIAL_ROWS, rng)
+    trial = rows.take(np.flatnonzero(~held)).sample(TRIAL_ROWS, rng)
     both_held = len(np.unique(rows.labels[held])) == 2
     judged = rows.take(np.flatnonzero(held)) if both_held else rows
-    return trial, judged.sample(plan.JUDGING_ROWS, rng)
+    return trial, judged.sample(JUDGING_ROWS, rng)

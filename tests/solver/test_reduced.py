@@ -27,7 +27,7 @@ def test_sweeps_reach_the_optimum_over_a_fixed_working_set(name, features, C):
     pairs = WorkingSet.of((5, 7), rng.choice(35, 24, replace=False))
     iterate, sweeps = (
         PairIterate(pairs, np.zeros((6, features)), np.zeros(7)),
-        FacetSweeps(data, plan.for_pairs(12, Settings(C, qp_solver=name))(data).facets, rng),
+        FacetSweeps(data, plan.ForPairs(12, Settings(C, qp_solver=name)).method(data).facets, rng),
     )
     for _ in range(40 if features > 1 else 150):
         iterate = sweeps.solve(iterate, SimpleNamespace(gap=1.0), StopRule(1e-6, 1))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats, row_dots
+from cutplane.solver.anneal.thresholds import WHITENED_FEATURES
 
 LEADING_AXES = 48  # among many features only this many axes are found, and the rest share one scale
 SKETCH_ENTRIES = 4 * 10**6  # of the rows from which they are found
@@ -21,11 +22,11 @@ class Whitening(NamedTuple):
     rest: float
 
     @classmethod
-    def of(cls, X: Floats, shares: Floats, total_cost: float, exact_features: int) -> "Whitening":
+    def of(cls, X: Floats, shares: Floats, total_cost: float) -> "Whitening":
         """For rows whose slacks cost ``total_cost * shares``. Directions of little spread are left to the norms."""
         mean = shares @ X
         spans = (X - mean) * np.sqrt(shares)[:, None]
-        variances, axes = np.linalg.eigh(spans.T @ spans) if X.shape[1] <= exact_features else _leading_axes(spans)
+        variances, axes = np.linalg.eigh(spans.T @ spans) if X.shape[1] <= WHITENED_FEATURES else _leading_axes(spans)
         variances = np.maximum(variances, 0.0)
         floor = max(1 / (CURVED_SHARE * total_cost), FAINTEST_VARIANCE * variances.max())
         others = min(X.shape) - len(variances)

@@ -7,7 +7,7 @@ import numpy as np
 from cutplane.arrays import Floats
 from cutplane.solver.core.working_set import WorkingSet
 
-ROUNDING = 1e-8  # of an objective, whose terms may be far larger than their sum
+OBJECTIVE_ROUNDING = 1e-8  # of an objective, whose terms may be far larger than their sum
 FLAT = 1e-12  # a slope below this share of the costs is the rounding of a zero
 WIDEST_STRETCH = 2.0
 
@@ -39,7 +39,7 @@ class Certificate(NamedTuple):
     @property
     def crossed(self) -> bool:
         """Whether the lower bound is above the upper one by more than rounding, so that one of them is wrong."""
-        return not self.dual.value <= self.primal.value * (1 + ROUNDING)
+        return not self.dual.value <= self.primal.value * (1 + OBJECTIVE_ROUNDING)
 
     @property
     def gap(self) -> float:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cutplane.arrays import Floats, row_dots
+from cutplane.messages import Message, Remedies, Setting
 from cutplane.solver.core.certificate import Primal
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.stopping import Status, StopRule
@@ -27,8 +28,11 @@ Solve = Callable[[float, StopRule, WarmStart | None], Fit]
 class NotSeparableError(ValueError):
     """No model without slack exists, or none was found."""
 
-    def __str__(self) -> str:
-        return f"C=inf allows no slack, but {self.args[0]}. Use a finite C."
+    @classmethod
+    def because(cls, cause: str) -> "NotSeparableError":
+        """With the remedy."""
+        remedies = Remedies(["use a finite ", Setting("C")])
+        return cls(Message(Setting("C", np.inf), f" allows no slack, but {cause}.", remedies))
 
 
 def fit_hard_margin(solve: Solve, check: Callable[[Fit, int], None], X: Floats, costs: Floats, stop: StopRule) -> Fit:
@@ -58,7 +62,7 @@ def fit_hard_margin(solve: Solve, check: Callable[[Fit, int], None], X: Floats, 
     if best is None:
         hurried = stop.expired or stop.max_iter < SOFT_ROUNDS
         limits = " within max_iter and time_limit, which you could raise" if hurried else ""
-        raise NotSeparableError(f"no separating model was found{limits}")
+        raise NotSeparableError.because(f"no separating model was found{limits}")
     status = "optimal" if _gap(best) <= stop.tol else status
     return best._replace(outcome=best.outcome._replace(status=status))
 

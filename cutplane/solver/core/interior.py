@@ -8,7 +8,7 @@ import scipy.linalg
 from cutplane.arrays import Floats
 from cutplane.clock import Deadline
 
-ROUNDING = 1e-14  # added to a matrix's diagonal, as a share of it
+DIAGONAL_SHIFT = 1e-14  # added to a matrix's diagonal, as a share of it, so that none is singular
 MOST_STEPS = 200
 ACCURACY = 0.2  # of the fit's tolerance
 INFEASIBILITY_WEIGHT = 100  # what is left of the first point's infeasibility must be this much smaller still
@@ -67,7 +67,7 @@ def solve(system: NewtonSystem, accuracy: float, deadline: Deadline) -> Point:
 def cholesky(matrix: Floats) -> Floats | None:
     """The factor that ``dpotrs`` takes, from the lower triangle, which is overwritten. None if there is none."""
     diagonal = np.einsum("ii->i", matrix)
-    diagonal *= 1 + ROUNDING
+    diagonal *= 1 + DIAGONAL_SHIFT
     if not np.isfinite(diagonal).all():
         return None
     factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=False, clean=False, overwrite_a=True)

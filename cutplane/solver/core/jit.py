@@ -1,4 +1,4 @@
-"""How kernels are compiled. Importing this loads numba, so modules that use it are imported on first need.
+"""How kernels are compiled. numba is slow to load, so only a kernel's first call imports it.
 
 numba's cache does not notice edits to a callee in another file, so a kernel calls only kernels of its own file.
 """
@@ -8,14 +8,11 @@ import functools
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import platformdirs
 
 from cutplane.clock import clock
-
-with clock.stopped():
-    import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,18 +23,24 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,  # kernels allocate nothing, and reference counts would cost more than their arithmetic
     "no_cfunc_wrapper": True,
 }
+_STEP_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 
-def step(function: F, **options: Any) -> F:
-    """Compile a part of a kernel, which Python never calls."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True} | options
-    with clock.stopped():
-        return cast(F, numba.njit(**options)(function))
+class _Step(NamedTuple):
+    """Stands in its module until the first of the module's kernels is compiled."""
+
+    function: Callable[..., Any]
+    options: dict[str, Any]
+
+
+def step(function: F) -> F:
+    """A part of a kernel, which Python never calls."""
+    return cast(F, _Step(function, _STEP_OPTIONS))
 
 
 def blas_step(function: F) -> F:
     """The same for a part that calls ``np.dot``, which numba compiles only with reference counts."""
-    return step(function, _nrt=True)
+    return cast(F, _Step(function, _STEP_OPTIONS | {"_nrt": True}))
 
 
 def kernel(function: F) -> F:
@@ -49,15 +52,22 @@ def kernel(function: F) -> F:
         if not compiled:
             with clock.stopped():
                 if not compiled:  # another thread may have been first
-                    compiled.append(_compile(function, tuple(map(numba.typeof, arguments))))
+                    compiled.append(_compile(function, arguments))
         return compiled[0](*arguments)
 
     return cast(F, call)
 
 
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
+def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    import numba
+
+    module = function.__globals__
+    for name, value in list(module.items()):
+        if isinstance(value, _Step):
+            module[name] = numba.njit(**value.options)(value.function)
+    signature = tuple(map(numba.typeof, arguments))
     with contextlib.suppress(OSError, RuntimeError):  # nowhere to write, or no room there
-        dispatcher = _cached(function)
+        dispatcher = _cached(numba, function)
         try:
             dispatcher.compile(signature)
         except Exception:  # unpickling a damaged file can raise anything
@@ -69,15 +79,17 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callab
     return dispatcher
 
 
-def _cached(function: Callable[..., Any]) -> Any:
-    """Cache in the user's own folder. numba would write into the package, where an uninstall leaves the files."""
-    config: Any = numba.config
-    chosen = config.CACHE_DIR
+def _cached(numba: Any, function: Callable[..., Any]) -> Any:
+    """Cache in the user's own folder. numba would write into the package, where an uninstall leaves the files.
+
+    Only a global setting names the folder. A dispatcher reads it when it is made, and the host program gets it back.
+    """
+    chosen = numba.config.CACHE_DIR
     folder = Path(chosen or platformdirs.user_cache_dir("cutplane"))
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()  # or numba would fall back on the package
-    config.CACHE_DIR = str(folder)
+    numba.config.CACHE_DIR = str(folder)
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
-        config.CACHE_DIR = chosen
+        numba.config.CACHE_DIR = chosen

@@ -16,8 +16,8 @@ from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet, keys_of, places_of
 from cutplane.solver.groups.data import GroupData
 
-ROUNDING = 1e-13  # an imbalance below this share of all the flow is the rounding of its own sum
-LEEWAY = ROUNDING / 8  # the imbalances sum to zero only up to their rounding
+FLOW_ROUNDING = 1e-13  # an imbalance below this share of all the flow is the rounding of its own sum
+LEEWAY = FLOW_ROUNDING / 8  # the imbalances sum to zero only up to their rounding
 REPAIRS = 3  # each LP leaves at most its tolerance, 1e-7, of the imbalance that it was given
 GRACE = 0.05  # of the time limit: what an LP may take after it, for the sake of a lower bound
 
@@ -48,10 +48,11 @@ def dual_point(data: GroupData, pairs: WorkingSet, stop: StopRule) -> Dual:
     routes = Routes.of(data, pairs)
     for _ in range(REPAIRS + 1):
         totals = routes.totals(flows)
-        if np.abs(routes.incidence @ totals).sum() <= ROUNDING * totals.sum():
+        if np.abs(routes.incidence @ totals).sum() <= FLOW_ROUNDING * totals.sum():
             pairs = pairs.with_multipliers(flows)
             return Dual(float(flows.sum()) - data.norms(data.weights(pairs)), pairs)
-        if (kept := _kept_shares(routes.incidence, totals, stop)) is None:
+        kept = _kept_shares(routes.incidence, totals, stop)
+        if kept is None:
             break
         flows = flows * kept[routes.of_pairs]
     return Dual(0.0, pairs.with_multipliers(np.zeros(len(pairs))))

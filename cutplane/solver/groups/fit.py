@@ -1,7 +1,6 @@
 """Fitting models with a budget of groups, from rows to a solution."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import GroupData, GroupIterate, Model
 from cutplane.solver.groups.problem import GroupProblem
 from cutplane.solver.groups.program import GroupProgram
-from cutplane.solver.groups.selection import GroupSearches, Selection
+from cutplane.solver.groups.selection import Selection
 from cutplane.solver.solution import Solution
 
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
@@ -37,15 +36,16 @@ class GroupMethod(NamedTuple):
     whole: PackageUse
     reduced: ReducedSolver[GroupIterate]
     selection: Selection
-    searches: GroupSearches
 
 
-class GroupPlan(NamedTuple):
+class GroupPlan(Protocol):
     """How a whole fit goes."""
 
-    method: Callable[[GroupData], GroupMethod]
     annealing: Annealing
     pilot_rows: int | None  # the size of a sample to solve first
+
+    def method(self, data: GroupData) -> GroupMethod:
+        """For the QP with these groups."""
 
 
 class Solved(NamedTuple):
@@ -88,7 +88,7 @@ def fit_each_row(rows: Rows, settings: Settings, plan: GroupPlan, stop: StopRule
 def solve_groups(data: GroupData, start: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Outcome:
     """The QP for fixed groups, from the constraints that nearly bind at ``start``."""
     method = plan.method(data)
-    problem = GroupProblem(data, method.selection, method.searches)
+    problem = GroupProblem(data, method.selection)
     iterate = problem.seed(start.weights, start.biases, stop)
     reduced = method.whole.before(method.reduced, GroupProgram(data))
     if settings.working_set:

@@ -9,7 +9,7 @@ from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet
 from cutplane.solver.groups.balance import dual_point
 from cutplane.solver.groups.data import GroupData, GroupIterate
-from cutplane.solver.groups.selection import NEW_RIVALS, GroupSearches, Rivals, Selection
+from cutplane.solver.groups.selection import NEW_RIVALS, Rivals, Selection
 
 NARROWEST_START = 0.1  # annealing leaves wide margins, at which too few constraints bind; a start may shrink this far
 
@@ -17,10 +17,9 @@ NARROWEST_START = 0.1  # annealing leaves wide margins, at which too few constra
 class GroupProblem:
     """Prices each row against the groups of the other labels."""
 
-    def __init__(self, data: GroupData, selection: Selection, searches: GroupSearches) -> None:
+    def __init__(self, data: GroupData, selection: Selection) -> None:
         self._data = data
         self._selection = selection
-        self._searches = searches
         self._start: tuple[Floats, Primal] | None = None  # the weights that were seeded from, and their bound
         self._rounds = 0
 
@@ -83,13 +82,13 @@ class GroupProblem:
     def _evaluate(self, iterate: GroupIterate) -> tuple[Rivals, Primal]:
         """Each row's strongest rivals, and the iterate made feasible, after stretching it as far as pays."""
         weights, biases = self._data.allowed(iterate.weights), iterate.biases
-        rivals = Rivals.of(self._data, weights, biases, self._searches, NEW_RIVALS, 1 + self._selection.near)
+        rivals = Rivals.of(self._data, weights, biases, NEW_RIVALS, 1 + self._selection.near)
         margins = rivals.margins[:, 0]
         scale = best_scale(self._data.norms(weights), 0.0, margins, self._data.capacity)
         return rivals, self._primal(scale * weights, scale * biases, scale * margins)
 
     def _least_margins(self, weights: Floats, biases: Floats) -> Floats:
-        return Rivals.of(self._data, weights, biases, self._searches, 1, np.inf).margins[:, 0]
+        return Rivals.of(self._data, weights, biases, 1, np.inf).margins[:, 0]
 
     def _primal(self, weights: Floats, biases: Floats, margins: Floats) -> Primal:
         norms = self._data.norms(weights)

@@ -13,6 +13,7 @@ from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import Model
+from cutplane.solver.groups.soft import SoftObjective
 from cutplane.threads import in_parallel
 
 # The QP itself is the last, cold stage. A wide margin at first finds better groups.
@@ -52,9 +53,7 @@ class Search(NamedTuple):
 
     def annealed(self, C: float, start: Model | None, stages: Sequence[Stage], stop: StopRule) -> Model:
         """From this model, or else the best of a few starts."""
-        from cutplane.solver.groups.soft import SoftObjective
-
-        objective = SoftObjective(WhitenedRows(self.rows, C, self.plan, self.rng))
+        objective = SoftObjective(WhitenedRows(self.rows, C, self.rng))
 
         def anneal(rng: np.random.Generator) -> tuple[float, Model]:
             model = start or _first_model(self.rows, self.budgets, rng, stop.share(CLUSTERING_SHARES))

@@ -1,7 +1,6 @@
 """Which of the constraints that bind, or nearly do, go into the working set."""
 
 import contextlib
-from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +10,7 @@ from cutplane.clock import OutOfTimeError
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet, keys_of, places_of
 from cutplane.solver.groups.data import GroupData, GroupIterate
+from cutplane.solver.groups.thresholds import COMPILED_GROUPS
 from cutplane.solver.search import Searches
 
 NEW_RIVALS = 4  # for each row in a round
@@ -23,8 +23,6 @@ CLEAR_ERROR = 0.9
 ANCHORS = 10  # for each weight of a group
 BALANCE_EVERY = 10  # rounds, where balancing the groups is slow
 
-GroupSearches = Callable[[int], Searches]  # by the number of groups
-
 
 class Rivals(NamedTuple):
     """Each row's least margins, in rising order, and the groups that give them; -1 where there is none."""
@@ -33,9 +31,7 @@ class Rivals(NamedTuple):
     groups: Ints
 
     @classmethod
-    def of(
-        cls, data: GroupData, weights: Floats, biases: Floats, searches: GroupSearches, count: int, widest: float
-    ) -> "Rivals":
+    def of(cls, data: GroupData, weights: Floats, biases: Floats, count: int, widest: float) -> "Rivals":
         """Up to ``count`` for each row, below the margin ``widest``."""
         own = data.own_scores(weights, biases)
         margins = np.full((len(own), count), widest)
@@ -44,7 +40,7 @@ class Rivals(NamedTuple):
             rows = slice(*np.searchsorted(data.row_labels, [label, label + 1]))
             others = np.flatnonzero(data.labels != label)
             ranks = min(count, len(others))
-            search = searches(len(others)).over(weights[others])
+            search = Searches(compiled=len(others) >= COMPILED_GROUPS).over(weights[others])
             search.set_offsets(-biases[others])
             scores, found = search.top(data.X[rows], ranks, own[rows] - widest)
             margins[rows, :ranks] = own[rows, None] - scores
@@ -80,11 +76,14 @@ class Growing:
     near = 0.4
     balance_every = 3
 
-    def __init__(self, data: GroupData, searches: GroupSearches) -> None:
+    def __init__(self, data: GroupData) -> None:
         self._data = data
-        self._searches = searches
         self.tied = False  # whether far more rows are on the margin than a solve needs; only an exact one ends that
         self._seen = WorkingSet.empty(data.shape)
+
+    def untied(self, _: GroupIterate) -> bool:
+        """Whether most of the constraints that seem to bind really do."""
+        return not self.tied
 
     def first(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
         """The constraints that nearly bind, and for each group some more that hold it in place."""
@@ -110,14 +109,14 @@ class Growing:
 
     def _noted(self, keys: Ints, iterate: GroupIterate, stop: StopRule) -> Ints:
         if self._data.has_a_group_a_row:
-            keys = _with_each_groups_worst(self._data, keys, iterate, self.near, self._searches, stop)
+            keys = _with_each_groups_worst(self._data, keys, iterate, self.near, stop)
         self._seen = self._seen.add(keys)
         return keys
 
     def _anchors(self, iterate: GroupIterate) -> Ints:
         """Of the rows clear of the margin, those that a turn of each group would upset first."""
         data = self._data
-        strongest = Rivals.of(data, iterate.weights, iterate.biases, self._searches, 1, np.inf)
+        strongest = Rivals.of(data, iterate.weights, iterate.biases, 1, np.inf)
         margins = strongest.margins[:, 0]
         rivals = strongest.groups[:, 0]
         clear = np.flatnonzero(margins > 1 + self.near)
@@ -139,14 +138,13 @@ class Trimmed:
     near = 0.05
     balance_every = BALANCE_EVERY
 
-    def __init__(self, data: GroupData, searches: GroupSearches) -> None:
+    def __init__(self, data: GroupData) -> None:
         self._data = data
-        self._searches = searches
 
     def next(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
         """Each row's strongest rivals, and each group's worst rows."""
         keys, _ = rivals.near_the_least(self._data.shape, self.near)
-        return _with_each_groups_worst(self._data, keys, iterate, self.near, self._searches, stop)
+        return _with_each_groups_worst(self._data, keys, iterate, self.near, stop)
 
     first = next
 
@@ -155,9 +153,7 @@ class Trimmed:
         return pairs.drop_idle()
 
 
-def _with_each_groups_worst(
-    data: GroupData, keys: Ints, iterate: GroupIterate, near: float, searches: GroupSearches, stop: StopRule
-) -> Ints:
+def _with_each_groups_worst(data: GroupData, keys: Ints, iterate: GroupIterate, near: float, stop: StopRule) -> Ints:
     """Add the rows that each group upsets most; and with a group for each row, each constraint's mirror image.
 
     Rows alone would all name the same few rivals, and biases meet constraints that form no cycle at no cost.
@@ -172,7 +168,7 @@ def _with_each_groups_worst(
         for label in range(data.labels[-1] + 1):
             mine = np.flatnonzero(data.labels == label)
             others = np.flatnonzero(data.row_labels != label)
-            search = searches(len(mine)).over(data.X[others])
+            search = Searches(compiled=len(mine) >= COMPILED_GROUPS).over(data.X[others])
             search.set_offsets(tolerated[others])
             _, found = search.top(weights[mine], min(NEW_RIVALS, len(others)), -biases[mine] - near, stop)
             keys = np.r_[keys, keys_of(data.shape, others[found], mine[:, None])[found >= 0]]

@@ -15,7 +15,7 @@ BUDGET_TRIES = 4  # other groups may succeed where these fail, but only for so l
 def check_tries(tries: int) -> None:
     """For groups that were searched for, where a failure rules out only those."""
     if tries >= BUDGET_TRIES:
-        raise NotSeparableError("the classes may not be separable with so few facets: none found that do it")
+        raise NotSeparableError.because("the classes may not be separable with so few facets: none found that do it")
 
 
 def check_groups(rows: Rows, fit: Fit, stop: StopRule) -> None:
@@ -25,7 +25,7 @@ def check_groups(rows: Rows, fit: Fit, stop: StopRule) -> None:
     program.add_rows(data.constraints(fit.outcome.iterate.pairs), lower=1.0)
     program.limit_time(stop.seconds_left)
     if program.run(0.0) == Status.kInfeasible:
-        raise NotSeparableError("the classes are not separable by one linear score each")
+        raise NotSeparableError.because("the classes are not separable by one linear score each")
 
 
 def check_clashes(rows: Rows) -> None:
@@ -35,4 +35,4 @@ def check_clashes(rows: Rows) -> None:
     clashes = np.flatnonzero(rows.labels != rows.labels[first_twins])
     if len(clashes):
         one, other = sorted(rows.source[[clashes[0], first_twins[clashes[0]]]].tolist())
-        raise NotSeparableError(f"the classes are not separable: rows {one} and {other} differ only in label")
+        raise NotSeparableError.because(f"the classes are not separable: rows {one} and {other} differ only in label")

@@ -15,6 +15,7 @@ import numpy as np
 from cutplane.arrays import Floats, Ints
 from cutplane.clock import Deadline
 from cutplane.solver.anneal.descent import Loss, Losses, Stage, WhitenedRows, descend
+from cutplane.solver.anneal.thresholds import LISTED_GROUPS
 from cutplane.solver.groups import soft_kernels
 from cutplane.solver.groups.cone import Cone
 from cutplane.solver.groups.data import Model
@@ -82,7 +83,7 @@ class SoftObjective:
     def _short_lists(self, table: Floats, labels: Ints, depths: Floats, closest: Any, temperature: float) -> Blocks:
         """The rows that matter, in blocks of like ones, each with the groups that matter to it."""
         chosen, shares = self._rows.sample(depths)
-        if len(labels) <= self._rows.plan.listed_groups:
+        if len(labels) <= LISTED_GROUPS:
             return _listing_all(*self._arranged(chosen, shares)[1:], labels)
         order = np.argsort(closest[0, chosen].astype(np.int64) * len(labels) + closest[1, chosen], kind="stable")
         blocks = _listing_all(*self._arranged(chosen[order], shares[order])[1:], labels)

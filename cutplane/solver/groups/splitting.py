@@ -12,6 +12,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
 from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.interior import DIAGONAL_SHIFT
 from cutplane.solver.core.jit import kernel, step
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.data import GroupData, GroupIterate
@@ -24,7 +25,6 @@ RELAXATION = 1.7
 PENALTY = 3.0  # of an entry on its kink, in typical multipliers for each margin
 KINK_WIDTH = 0.03  # in margins: this far from its kink, an entry's penalty has halved
 PROXIMAL = 1e-6  # of the least penalty: holds the bias of a group that has no entry
-ROUNDING = 1e-14  # added to the diagonal, as a share of it, so that no matrix is singular
 
 
 class State(NamedTuple):
@@ -126,7 +126,7 @@ class ScoreSplitting:
             scaled = state.lifted[rows[mine]] * roots[mine, None]
             np.dot(scaled.T, scaled, out=matrices[group])
         diagonals = np.einsum("gii->gi", matrices)
-        diagonals += self._data.curvature().reshape(count, width) + ROUNDING * diagonals
+        diagonals += self._data.curvature().reshape(count, width) + DIAGONAL_SHIFT * diagonals
         diagonals[:, -1] += proximal
         return np.concatenate(in_parallel(np.linalg.inv, np.array_split(matrices, 2)))
 

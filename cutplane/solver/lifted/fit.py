@@ -1,7 +1,6 @@
 """Fitting a lifted polytope, from rows to a solution."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
@@ -21,11 +20,13 @@ from cutplane.solver.solution import LiftedSolution
 SEARCH_SHARES = 2  # the search for signs gets one in this many of the time left
 
 
-class LiftedPlan(NamedTuple):
+class LiftedPlan(Protocol):
     """How a fit goes."""
 
-    reduced: Callable[[LiftedData], ReducedSolver[LiftedIterate]]
     annealing: Annealing
+
+    def reduced(self, data: LiftedData) -> ReducedSolver[LiftedIterate]:
+        """For the QP with these signs."""
 
 
 def fit_lifted(

@@ -41,7 +41,7 @@ class SignSearch(NamedTuple):
 
     def annealed(self, C: float, start: Floats | None, stages: Sequence[Stage], stop: StopRule) -> Floats:
         """A table, from this one or else as the best of a few random starts."""
-        rows = WhitenedRows(self.rows, C, self.plan, self.rng)
+        rows = WhitenedRows(self.rows, C, self.rng)
         objective = SoftObjective(rows, self.curvature)
 
         def anneal(rng: np.random.Generator) -> tuple[float, Floats]:

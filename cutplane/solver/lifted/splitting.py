@@ -12,6 +12,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, chunks
 from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.interior import DIAGONAL_SHIFT
 from cutplane.solver.core.jit import blas_step, kernel, step
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.lifted.data import LiftedData, LiftedIterate
@@ -26,7 +27,6 @@ STUCK = 0.5  # a gap that keeps this share
 STUCK_ROUNDS = 6  # for so long is stuck
 KINK_WIDTH = 0.1  # in margins: this far from the margin, a row's penalty has halved
 INNER_FLOOR = 0.15  # of that penalty: an inner row with slack still has its terms' kinks
-ROUNDING = 1e-14  # added to the diagonal, as a share of it, so that no matrix is singular
 NEWTON_STEPS = 3
 BLOCK_SCORES = 2**15  # a block's tables stay in a core's own cache
 MOST_LANES = 8  # runs of blocks, each of which a thread takes whole
@@ -131,7 +131,7 @@ def _inverses(data: LiftedData, penalties: Floats) -> Floats:
     gram = scaled.T @ scaled
     matrices = np.array([gram / data.signs.shape[1], gram])
     diagonals = np.einsum("gii->gi", matrices)
-    diagonals += data.curvature[:2] + ROUNDING * diagonals
+    diagonals += data.curvature[:2] + DIAGONAL_SHIFT * diagonals
     return np.linalg.inv(matrices)
 
 

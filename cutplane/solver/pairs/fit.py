@@ -1,7 +1,6 @@
 """Fitting the paper's polytope, from rows to a solution."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import scipy.sparse as sp
@@ -40,7 +39,11 @@ class PairMethod(NamedTuple):
     threaded_entries: float  # pairs times features from which a sweep takes two threads
 
 
-PairPlan = Callable[[PairData], PairMethod]
+class PairPlan(Protocol):
+    """How a whole fit goes."""
+
+    def method(self, data: PairData) -> PairMethod:
+        """For one QP."""
 
 
 def fit_pairs(rows: Rows, settings: Settings, plan: PairPlan, stop: StopRule, warm: WarmStart | None = None) -> Fit:
@@ -63,7 +66,7 @@ def fit_pairs(rows: Rows, settings: Settings, plan: PairPlan, stop: StopRule, wa
 def _solve(
     data: PairData, settings: Settings, plan: PairPlan, stop: StopRule, start: PairIterate | None = None
 ) -> tuple[Outcome, PairProblem, Pricer]:
-    method = plan(data)
+    method = plan.method(data)
     rng = np.random.default_rng(settings.seed)
     pricer = Pricer(data.inner, method.searches, rng)
 

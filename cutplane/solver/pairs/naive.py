@@ -30,7 +30,7 @@ FOUND_ENTRIES = 2**22  # facets times their furthest inner rows, held at once
 def fit_naive(rows: Rows, C: float, plan: PairPlan, stop: StopRule) -> Fit:
     """Solve for rows labelled 0 (inner, first) and 1 (outer). The slacks reported are each facet's largest."""
     merged = PairData.of(rows, C)
-    method = plan(merged)
+    method = plan.method(merged)
     data = merged._replace(copies=np.ones(len(merged.outer)), outer_capacity=merged.outer_capacity / merged.copies)
     search = method.searches.over(data.inner)
     problem = NaiveProblem(data, merged.copies, search)

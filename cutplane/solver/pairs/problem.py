@@ -52,7 +52,8 @@ class PairProblem:
         iterate = dataclasses.replace(iterate, slacks=np.maximum(iterate.slacks, 0.0))
         keys = iterate.pairs.keys
         with contextlib.suppress(OutOfTimeError):
-            if shards := next(self._shards, None):
+            shards = next(self._shards, None)
+            if shards:
                 keys = self._pricer.price_sample(self._data, iterate, shards, stop)
             else:
                 keys, margins = self._pricer.price(self._data, iterate, stop)

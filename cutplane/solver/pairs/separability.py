@@ -31,4 +31,5 @@ def check_hull(rows: Rows, fit: Fit, stop: StopRule) -> None:
         mixture.limit_time(stop.seconds_left)
         if mixture.run(0.0) == Status.kOptimal:
             row = rows.source[~inner][facet]
-            raise NotSeparableError(f"the classes are not separable: outer row {row} is in the inner rows' convex hull")
+            cause = f"the classes are not separable: outer row {row} is in the inner rows' convex hull"
+            raise NotSeparableError.because(cause)

@@ -6,7 +6,11 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.clock import NEVER, Deadline, OutOfTimeError
+from cutplane.solver.search.blocked import BlockedSearch
 from cutplane.solver.search.dense import DenseSearch
+from cutplane.solver.search.kernels import TREE_FEATURES
+from cutplane.solver.search.thresholds import TREE_POINTS
+from cutplane.solver.search.tree import TreeSearch
 from cutplane.threads import in_parallel
 
 PIECE_PRODUCTS = 2**25  # multiplications in one thread's piece of work: some milliseconds
@@ -55,25 +59,22 @@ class Search:
 
 
 class Searches(NamedTuple):
-    """The sizes that choose among the compiled searches, which ``plan`` sets. Without any, NumPy does it all."""
+    """The compiled searches, or NumPy's alone, for which nothing has to load."""
 
-    tree_features: int = 0
-    tree_points: int = 0
-    loop_features: int = 0
-    loop_shard_points: int = 0
+    compiled: bool
 
     def over(self, points: Floats) -> Search:
         """The search that suits these points."""
         size, features = points.shape
         products = size * (features + 1)
-        if not any(self):
+        if not self.compiled:
             return Search(DenseSearch(points), size, products)
-        if features <= self.tree_features and size >= self.tree_points:
-            from cutplane.solver.search.tree import TreeSearch
-
+        if features <= TREE_FEATURES and size >= TREE_POINTS:
             return Search(TreeSearch(points), size, TREE_PRODUCTS)
-        from cutplane.solver.search.blocked import BlockedSearch
-
         # Sorted points would beat one another in turn. In random order, few are ever the best so far.
         order = np.random.default_rng(0).permutation(size)
         return Search(BlockedSearch(points, order), size, products)
+
+
+IN_NUMPY = Searches(compiled=False)
+COMPILED = Searches(compiled=True)

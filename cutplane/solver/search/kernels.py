@@ -8,7 +8,7 @@ from cutplane.arrays import Floats, Ints
 from cutplane.solver.core.jit import blas_step, kernel, step
 
 CENTRE, HALF_WIDTH, SLOPE = range(3)
-TREE_FEATURES = 4  # the most that a tree takes; as a bound on a loop, it lets the compiler unroll it
+TREE_FEATURES = 4  # beyond this, reading every point wins; as a bound on a loop, it lets the compiler unroll it
 CONSTANT = 1e-12  # a coordinate whose squared spread is below this share of its square has no slope
 AXES_AT_ONCE = 5  # each trip through a row of scores is worth several features
 SCAN_RUN = 64  # scores are tested a run at a time, since nearly every run holds nothing new

@@ -7,6 +7,8 @@ import numpy as np
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.clock import Deadline
 from cutplane.solver.search import PIECE_QUERIES, Searches
+from cutplane.solver.search.looped import LoopedSearch
+from cutplane.solver.search.thresholds import LOOP_FEATURES, LOOP_SHARD_POINTS
 from cutplane.threads import in_parallel
 
 
@@ -37,9 +39,7 @@ class ShardedSearch(NamedTuple):
             found[mine] = np.where(best >= 0, theirs[best], -1)
 
         size, features = self.points.shape
-        if features <= self.searches.loop_features and size <= self.searches.loop_shard_points * self.shards:
-            from cutplane.solver.search.looped import LoopedSearch
-
+        if self.searches.compiled and features <= LOOP_FEATURES and size <= LOOP_SHARD_POINTS * self.shards:
             loop = LoopedSearch(self.points, point_order)
             loop.set_offsets(offsets)
             ranges = np.c_[point_ends[:-1], point_ends[1:]].repeat(np.diff(query_ends), axis=0)

@@ -19,7 +19,7 @@ BLOCK_SECONDS = 5.0  # a block that takes quadprog longer is cycling
 FLATTEST = 1e-3  # curvature: with less, a step would be over a thousand times the widest bound
 PROXIMAL_RANGE = 1e-9, 1e-6  # of the curvature, since K is often singular
 WIDEST_ROOM = 1e12  # steps; quadprog loses its way among bounds further off
-ROUNDING = 1e-14  # of a sum of multipliers, as a share of the largest
+SUM_ROUNDING = 1e-14  # of a sum of multipliers, as a share of the largest
 
 
 class BlockMethod(NamedTuple):
@@ -102,7 +102,7 @@ def solve_by_quadprog(K: Floats, gradient: Floats, values: Floats, low: Floats, 
 
 def rebalanced(values: Floats, shortfall: float, low: Floats, high: Floats) -> Floats:
     """Restore the sum that clipping disturbed, through the free variables first."""
-    if abs(shortfall) <= ROUNDING * np.abs(values).max():
+    if abs(shortfall) <= SUM_ROUNDING * np.abs(values).max():
         return values
     order = np.argsort(-np.minimum(values - low, high - values), kind="stable")
     room = (high - values if shortfall > 0 else values - low)[order]

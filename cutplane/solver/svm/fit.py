@@ -1,7 +1,6 @@
 """Fitting one support vector machine."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
@@ -18,11 +17,13 @@ from cutplane.solver.svm.problem import Constraints, KernelProblem
 RANK_ROUNDING = 1e-10  # a smaller singular value, as a share of the largest, counts as zero
 
 
-class Machine(NamedTuple):
+class Machine(Protocol):
     """The rows' kernel matrix, and the way to solve a reduced QP on it."""
 
     matrix: KernelMatrix
-    reduced: Callable[[KernelProblem], loop.ReducedSolver[loop.Iterate]]
+
+    def reduced(self, problem: KernelProblem) -> loop.ReducedSolver[loop.Iterate]:
+        """For the QP at one C."""
 
 
 def classification(signs: Floats, costs: Floats) -> Constraints:

@@ -83,7 +83,10 @@ class Kernel(NamedTuple):
         left = lengths.copy()
         columns = np.empty((min(most, len(X)), len(X)))
         pivots = list[int]()
-        while len(pivots) < len(columns) and (open_rows := left > NEGLIGIBLE * lengths).any():
+        while len(pivots) < len(columns):
+            open_rows = left > NEGLIGIBLE * lengths
+            if not open_rows.any():
+                break
             pivot = int(np.where(open_rows, left, 0.0).argmax())
             rank = len(pivots)
             column = self.between(X[[pivot]], X)[0] - columns[:rank, pivot] @ columns[:rank]

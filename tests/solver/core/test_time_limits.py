@@ -102,7 +102,7 @@ def test_pruning_that_is_cut_short_keeps_more_facets_and_says_so(mode, now, monk
 
 
 def test_compiling_does_not_use_up_the_limit(now, monkeypatch):
-    def slow(function, signature):
+    def slow(function, arguments):
         now[0] += 50
         return function
 

@@ -8,9 +8,9 @@ from sklearn.datasets import make_blobs
 
 from cutplane import MulticlassSVM, PolytopeSolver, PolytopeUnion
 from cutplane.clock import NEVER
-from cutplane.solver import plan
 from cutplane.solver.anneal.descent import Stage, WhitenedRows
 from cutplane.solver.core.rows import Rows
+from cutplane.solver.groups import thresholds
 from cutplane.solver.groups.data import Model
 from cutplane.solver.groups.soft import SoftObjective
 
@@ -31,7 +31,7 @@ def test_annealing_ends_at_a_minimum_of_the_stated_objective(groups, seed):
     rng = np.random.default_rng(seed)
     rows = Rows.merge(X / 4, Y, 1.0 + np.arange(400) % 3)
     start = Model(rng.normal(size=(3 * groups, 3)), np.zeros(3 * groups), np.repeat(np.arange(3), groups))
-    model, value = SoftObjective(WhitenedRows(rows, 0.1, plan.SKETCHING, rng)).minimise(start, Stage(0.7, 200), NEVER)
+    model, value = SoftObjective(WhitenedRows(rows, 0.1, rng)).minimise(start, Stage(0.7, 200), NEVER)
     assert value == pytest.approx(formula(rows, model, 0.7), rel=0.02)
     nearby = [model._replace(weights=model.weights + 0.02 * rng.normal(size=model.weights.shape)) for _ in range(20)]
     assert min(formula(rows, each, 0.7) for each in nearby) > 0.995 * formula(rows, model, 0.7)
@@ -40,8 +40,8 @@ def test_annealing_ends_at_a_minimum_of_the_stated_objective(groups, seed):
 @pytest.mark.parametrize("threaded", [0, np.inf])
 @pytest.mark.parametrize("model", [MulticlassSVM(), PolytopeUnion(n_facets=3), PolytopeSolver(n_facets=5)], ids=repr)
 def test_admm_alone_reaches_the_optimum(model, threaded, monkeypatch):
-    monkeypatch.setattr(plan, "INTERIOR_VARIABLES", 0)
-    monkeypatch.setattr(plan, "THREADED_PRODUCTS", threaded)
+    monkeypatch.setattr(thresholds, "INTERIOR_VARIABLES", 0)
+    monkeypatch.setattr(thresholds, "THREADED_PRODUCTS", threaded)
     y = np.minimum(Y, 1) if type(model) is PolytopeSolver else Y
     s = model.set_params(tol=1e-4).fit(X / 4, y).solution_
     assert model.method_.endswith("ADMM (compiled)")

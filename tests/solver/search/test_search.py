@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cutplane.solver import plan
+from cutplane.solver.search import COMPILED, IN_NUMPY
 
 
-@pytest.mark.parametrize("searches", [plan.IN_NUMPY, plan.COMPILED])
+@pytest.mark.parametrize("searches", [IN_NUMPY, COMPILED])
 @pytest.mark.parametrize(("points", "features"), [(3, 2), (1100, 1), (2000, 2), (1500, 4), (1300, 9), (700, 30)])
 @pytest.mark.parametrize("count", [1, 5])
 def test_search_agrees_with_sorting_every_score(points, features, count, searches):
@@ -24,6 +24,6 @@ def test_search_agrees_with_sorting_every_score(points, features, count, searche
 def test_scores_that_float32_cannot_tell_apart_are_ranked_exactly(unit):
     rng = np.random.default_rng(0)
     X, queries = unit * (1 + 1e-9 * rng.normal(size=(600, 8))), unit * rng.normal(size=(40, 8))
-    search = plan.COMPILED.over(X)
+    search = COMPILED.over(X)
     search.set_offsets(np.zeros(600))
     assert (search.top(queries)[1][:, 0] == (queries @ X.T).argmax(axis=1)).all()

@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.svm import SVC, SVR
 
 from cutplane import SupportVectorClassifier, SupportVectorRegressor
-from cutplane.solver import plan
+from cutplane.solver.svm import thresholds
 
 KERNELS = pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 
@@ -22,7 +22,7 @@ KERNELS = pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 @KERNELS
 @pytest.mark.parametrize("stored", [0, 5000])
 def test_the_classifier_matches_libsvm_and_its_attributes_give_its_scores(disc, kernel, stored, monkeypatch):
-    monkeypatch.setattr(plan, "STORED_ROWS", stored)
+    monkeypatch.setattr(thresholds, "STORED_ROWS", stored)
     X, y, weights = disc[0] + 1, disc[1] & (disc[0][:, 0] > -0.3) | (disc[0][:, 0] > 0.3), 1 + np.arange(300) % 3
     ours = SupportVectorClassifier(2, kernel=kernel, gamma=0.7, tol=1e-8).fit(X, y, weights)
     theirs = SVC(C=2, kernel=kernel, gamma=0.7, coef0=1, tol=1e-8).fit(X, y, weights)
