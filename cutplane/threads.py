@@ -103,8 +103,10 @@ def in_parallel(task: Callable[[T], R], pieces: Iterable[T]) -> list[R]:
     def work() -> None:
         _piece.given_up = given_up
         try:
-            while not given_up and (job := next(waiting, None)):
-                results[job[0]] = task(job[1])
+            for number, piece in waiting:
+                if given_up:
+                    break
+                results[number] = task(piece)
         except BaseException:
             given_up.append(True)
             raise
@@ -149,8 +151,13 @@ def watched(task: Callable[[], R], seconds: float = float("inf")) -> R:
     return result.result()
 
 
+def joblib_streams() -> bool:
+    """Whether joblib's backend can hand over each result as it comes. Its multiprocessing one cannot."""
+    backend, _ = joblib.parallel.get_active_backend()
+    return bool(backend.supports_return_generator)
+
+
 def through_joblib(calls: list[Any], n_jobs: int | None) -> Iterable[Any]:
     """The results of ``joblib.delayed`` calls, in order: each as it comes, if the backend can do that."""
-    backend, _ = joblib.parallel.get_active_backend()
-    return_as = "generator" if backend.supports_return_generator else "list"
+    return_as = "generator" if joblib_streams() else "list"
     return joblib.Parallel(n_jobs, return_as=return_as)(calls)

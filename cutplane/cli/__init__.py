@@ -23,20 +23,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        command._negative_number_matcher = NEGATIVE_NUMBER  # argparse's own takes -1e3 and -inf for flags
+        # argparse's own pattern takes -1e3 and -inf for flags.
+        command._negative_number_matcher = NEGATIVE_NUMBER  # noqa: SLF001
         module.add_arguments(command)
     arguments = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be beyond the terminal's encoding
     try:
         with warnings.catch_warnings(action="once"):
-            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            warnings.showwarning = lambda message, *_, **__: _say("warning", in_flags(message))
             COMMANDS[arguments.command].run(arguments)
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError, ImportError, MemoryError, RuntimeError) as error:
-        _say("error", f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error)
+        _say("error", in_flags(error))
         return 1
     except KeyboardInterrupt:
         _say("error", "interrupted")
@@ -44,5 +45,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _say(kind: str, message: object) -> None:
-    print(f"cutplane: {kind}: {in_flags(' '.join(str(message).split()))}", file=sys.stderr)
+def _say(kind: str, message: str) -> None:
+    print(f"cutplane: {kind}: {' '.join(message.split())}", file=sys.stderr)

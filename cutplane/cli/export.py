@@ -11,6 +11,7 @@ from cutplane.files import write_text
 from cutplane.region.base import Region
 from cutplane.region.io import storage
 from cutplane.region.io.saved import labelled_regions
+from cutplane.region.parts import features_of
 from cutplane.schema.features import Features
 
 WRITERS = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
@@ -47,7 +48,8 @@ def run(arguments: argparse.Namespace) -> None:
     record = storage.read(arguments.model)
     output = arguments.output or arguments.model.with_suffix(f".{arguments.format}")
     check_output(output, arguments.model)
-    options = {key: value for key in ("name", "dtype") if (value := getattr(arguments, key)) is not None}
+    given = {"name": arguments.name, "dtype": arguments.dtype}
+    options = {key: value for key, value in given.items() if value is not None}
     if arguments.scale:
         options["scale"] = _scale(record.features, arguments.scale)
     chosen: Any
@@ -66,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _clipped(region: Region, boxes: list[list[str]]) -> Region:
     for name, low, high in boxes:
-        place = find_feature(region._features.labels, name)
+        place = find_feature(features_of(region).labels, name)
         region = region.clip({place: _number(low, "--clip")}, {place: _number(high, "--clip")})
     return region
 

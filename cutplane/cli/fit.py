@@ -15,23 +15,26 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from cutplane.cli.formats import add_format_arguments, format_of
 from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.saved import check_output, find_label
 from cutplane.estimators.base.inputs import check_magnitude, check_size
 from cutplane.folding.regions import region_of
 from cutplane.region.base import Region
 from cutplane.region.io import storage
+from cutplane.region.parts import features_of, form_of
 from cutplane.region.polytope import Polytope
 from cutplane.region.text import rules
 from cutplane.schema.columns import Category
 from cutplane.schema.features import Features
 from cutplane.tables.cells import GAP_SPELLINGS
-from cutplane.tables.opening import Table, add_format_arguments
-from cutplane.tables.training import read_training, warn_of_near_misses
+from cutplane.tables.opening import Table
+from cutplane.tables.training import Roles, read_training, warn_of_near_misses
 
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 HELD_OUT = 0.25
 SHOWN_NAMES = 12
+PARTS = {"polytope": "facets", "union": "cells", "lifted": "terms"}
 # Scripts may use these, though each also starts another flag.
 ABBREVIATIONS = {"target": ["--t"], "inner": ["--in"], "decimal": ["--d", "--de", "--dec"]}
 
@@ -56,7 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
     """Choose the settings on three quarters of the rows, measure on the rest, and save a fit to all of them."""
     check_output(arguments.output, arguments.file)
     check_model_arguments(arguments)
-    table = read_training(arguments.file, arguments)
+    roles = Roles(arguments.target, arguments.ignore, arguments.category)
+    table = read_training(arguments.file, format_of(arguments), roles)
     X, y, inner = _task(table, arguments.inner)
     X_train, X_held, y_train, y_held = train_test_split(
         X, y, test_size=HELD_OUT, stratify=pd.factorize(y)[0], random_state=0
@@ -68,14 +72,21 @@ def run(arguments: argparse.Namespace) -> None:
         wrong = solver.predict(encoder.transform(X_held)) != y_held
     model = make_pipeline(clone(encoder), clone(solver)).fit(X, y)
     final = model[-1]
-    first = inner or getattr(final, "inner_class_", final.classes_[0])
-    labels = sorted(final.classes_, key=lambda label: label != first)
-    regions = [region_of(model, label) for label in (labels if len(labels) > 2 else labels[:1])]
-    features = _with_gap_markers(regions[0]._features)
-    record = storage.Record([region._form for region in regions], features, tuple(labels), table.target)
+    labels = list(final.classes_)
+    first = inner
+    if first is None and len(labels) == 2 and not arguments.union:
+        first = final.inner_class_
+    labels.sort(key=lambda label: label != first)
+    with_regions = labels if len(labels) > 2 else labels[:1]
+    regions = [region_of(model, label) for label in with_regions]
+    features = _with_gap_markers(features_of(regions[0]))
+    record = storage.Record([form_of(region) for region in regions], features, tuple(labels), table.target)
     storage.write(arguments.output, record)
 
-    print(f"{len(y):,} rows; features: {', '.join(X.columns[:SHOWN_NAMES])}{', ...' * (X.shape[1] > SHOWN_NAMES)}")
+    names = list(X.columns)
+    if len(names) > SHOWN_NAMES:
+        names[SHOWN_NAMES:] = ["..."]
+    print(f"{len(y):,} rows; features: {', '.join(names)}")
     _print_model(final, regions, labels)
     for label in labels:
         mine = wrong[y_held == label]
@@ -93,12 +104,12 @@ def _with_gap_markers(features: Features) -> Features:
 
 
 def _print_model(final: Any, regions: Sequence[Region], labels: list[str]) -> None:
-    for label, region in zip(labels, regions, strict=False):
-        print(
-            f"class {label}: {rules(region._form.facets, region._features) if isinstance(region, Polytope) else region}"
-        )
-    noun = {"polytope": "facets", "union": "cells", "lifted": "terms"}[regions[0]._kind]
-    sizes = [form.own.size or form.terms.size or form.facets.size for form in (region._form for region in regions)]
+    forms = [form_of(region) for region in regions]
+    for label, region, form in zip(labels, regions, forms, strict=False):
+        text = rules(form.facets, features_of(region)) if isinstance(region, Polytope) else region
+        print(f"class {label}: {text}")
+    noun = PARTS[storage.kind_of(forms[0])]
+    sizes = [form.own.size or form.terms.size or form.facets.size for form in forms]
     print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own region'}")
     print(f"C: {final.C:.4g}")
     print(f"{noun}: {', '.join(map(str, sizes))}")

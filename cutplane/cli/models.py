@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from cutplane.arrays import Floats
 from cutplane.cli.saved import find_feature
-from cutplane.estimators.base.parameters import RULES, check_parameters
+from cutplane.estimators.base.parameters import COUNT, RULES, check_parameters
 from cutplane.estimators.lifted_cv import LiftedPolytopeCV
 from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.polytope_cv import PolytopeSolverCV
@@ -39,8 +39,10 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def check_model_arguments(arguments: argparse.Namespace) -> None:
     """Before the table is read."""
-    check_parameters({"n_facets": arguments.facets} | ({} if arguments.C is None else {"C": arguments.C}), RULES)
-    check_parameters({"max_facet_features": arguments.max_facet_features}, RULES)
+    sizes = {"n_facets": arguments.facets, "max_facet_features": arguments.max_facet_features}
+    sizes["n_terms"] = arguments.terms
+    given = {name: value for name, value in {"C": arguments.C, **sizes}.items() if value is not None}
+    check_parameters(given, RULES | dict.fromkeys(sizes, COUNT))  # whose words do not offer None
     directed = arguments.increasing or arguments.decreasing
     if (directed or arguments.max_facet_features) and (arguments.union or arguments.terms is not None):
         raise ValueError(
@@ -48,11 +50,9 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
         )
     if directed and arguments.inner is None:
         raise ValueError("--increasing and --decreasing need --inner, to say which class is inside.")
-    if arguments.terms is not None:
-        check_parameters({"n_terms": arguments.terms}, RULES)
-        if arguments.facets is not None:
-            raise ValueError("--terms and --facets are the sizes of two different models. Give one of them.")
-    elif np.isinf(arguments.C or 0) and arguments.facets is None:
+    if arguments.terms is not None and arguments.facets is not None:
+        raise ValueError("--terms and --facets are the sizes of two different models. Give one of them.")
+    if np.isinf(arguments.C or 0) and arguments.facets is None and arguments.terms is None:
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
 
 
@@ -93,7 +93,8 @@ def _polytope(
     ).fit(X, y)
     if facets is None:
         Cs = [search.C_ / REFINEMENT, search.C_ * REFINEMENT] if C is None else [C]
-        search.set_params(Cs=Cs, n_facets=BUDGETS, inner=getattr(search, "inner_class_", None)).fit(X, y)
+        side = search.inner_class_ if len(search.classes_) == 2 else None
+        search.set_params(Cs=Cs, n_facets=BUDGETS, inner=side).fit(X, y)
     return search.best_estimator_
 
 

@@ -2,16 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 
+from cutplane.cli.formats import add_format_arguments, format_of
 from cutplane.cli.saved import check_output, chosen_region, find_feature
 from cutplane.files import replacing
 from cutplane.region.io import storage
 from cutplane.tables.delimited import tidy
 from cutplane.tables.matching import read_rows
-from cutplane.tables.opening import add_format_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,10 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(output, arguments.model, arguments.file)
     X = y = None
     if arguments.file:
-        parts = list(read_rows(record.features, arguments.file, arguments, arguments.target, record.target))
+        parts = list(read_rows(record.features, arguments.file, format_of(arguments), arguments.target, record.target))
         X = np.concatenate([part.X for part in parts])
-        if parts[0].labels is not None:
-            y = np.array([tidy(label) for part in parts for label in cast(Any, part.labels)], dtype=object)
+        labels = [tidy(label) for part in parts if part.labels is not None for label in part.labels]
+        y = np.array(labels, dtype=object) if labels else None
     names = record.features.labels
     features = [find_feature(names, name) for name in arguments.features] if arguments.features else (0, 1)
     from matplotlib.figure import Figure

@@ -134,7 +134,8 @@ class _Comparison:
 def _special_cells(column: RawColumn) -> list[Any]:
     """Its markers of gaps, and those of its levels, gaps and unknown levels that a region has an answer for."""
     cells = list(column.markers)
-    if (category := column.category) is None:
+    category = column.category
+    if category is None:
         return cells
     cells += category.values
     if category.unknown is not None:

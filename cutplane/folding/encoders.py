@@ -33,7 +33,8 @@ def category_of(name: str, step: OneHotEncoder, place: int, column: str, gap: An
     if NAN_LEVEL in levels and _position(levels, np.nan) is not None:
         reason = f"{column!r} has both gaps and the text {NAN_LEVEL!r}. Fill the gaps, or rename that level"
         raise refusal(name, step, reason)
-    merged = (getattr(step, "infrequent_categories_", None) or [None] * (place + 1))[place]
+    infrequent = getattr(step, "infrequent_categories_", None)
+    merged = infrequent[place] if infrequent else None
     rare = np.array([merged is not None and _position(list(merged), level) is not None for level in levels])
     outputs = np.where(rare, (~rare).sum(), (~rare).cumsum() - 1)  # the rare levels share the last one
     matrix = sp.csr_array((np.ones(len(levels)), (outputs, np.arange(len(levels)))))

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from cutplane.estimators.base.groups import GroupClassifier
 from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier
 from cutplane.folding.agreement import check_agreement
-from cutplane.folding.trace import Affine, folded, steps_of
+from cutplane.folding.trace import Affine, folding_of, steps_of
 from cutplane.region.parts import AnyRegion, features_of, form_of, region_from
 from cutplane.region.polytope import Polytope
 from cutplane.schema.features import Training
@@ -37,7 +37,7 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
     region = _fitted_region(last, label)
     if not earlier:
         return region
-    folding = folded(earlier)
+    folding = folding_of(earlier)
     check_agreement(earlier, folding)
     training = features_of(region).training
     if training is not None:

@@ -112,14 +112,14 @@ def _overrides_transform(step: Any, base: type) -> bool:
     return getattr_static(step, "transform") is not getattr_static(base, "transform")
 
 
-def folded(steps: list[tuple[str, Any]]) -> Folding:
+def folding_of(steps: list[tuple[str, Any]]) -> Folding:
     """The steps as one map. It is not yet checked against them."""
     name, first = steps[0]
     if not hasattr(first, "n_features_in_"):
         check_is_fitted(first)
         raise refusal(name, first)
-    trace = _Trace(Features.named(first.n_features_in_, getattr(first, "feature_names_in_", None)))
     size = first.n_features_in_
+    trace = _Trace(Features.named(size, getattr(first, "feature_names_in_", None)))
     outputs = trace.through(steps, Affine(sp.eye_array(size, format="csr"), np.zeros(size)))
     mapping, features = trace.finished(outputs)
     return Folding(mapping, features, trace.raw_columns(), trace.readers)
@@ -213,9 +213,8 @@ class _Trace:
                 fill = fill if is_plain else (fill - inputs.shifts[row]) / matrix.data[entries[0]]
                 self._fills[self._sources] = Gap(fill, markers)
                 matrix.indices[entries[0]] = self._new_sources(int(matrix.indices[entries[0]]), 1)
-        return Affine(
-            sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(kept), self._sources)), inputs.shifts
-        )
+        matrix = sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(kept), self._sources))
+        return Affine(matrix, inputs.shifts)
 
     def _encoded(self, name: str, step: OneHotEncoder, inputs: Affine) -> Affine:
         if (np.diff(inputs.matrix.indptr) != 1).any() or (inputs.matrix.data != 1).any() or inputs.shifts.any():
@@ -332,7 +331,8 @@ def _scaling(step: Any) -> tuple[Any, Floats]:
         return sp.diags_array(step.scale_), step.min_
     factors = np.ones(step.n_features_in_) if step.scale_ is None else 1 / step.scale_.astype(np.float64)
     centre = step.mean_ if getattr(step, "with_mean", False) else getattr(step, "center_", None)
-    return sp.diags_array(factors), 0 * factors if centre is None else -centre * factors
+    shifts = np.zeros(len(factors)) if centre is None else -centre * factors
+    return sp.diags_array(factors), shifts
 
 
 def _projection(step: Any) -> tuple[Floats, Floats]:

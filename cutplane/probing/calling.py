@@ -1,7 +1,6 @@
 """Calling the check through joblib, so that no result is lost."""
 
 import copy
-import math
 import os
 import traceback
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ import joblib
 from cutplane.arrays import Floats
 from cutplane.probing.log import Calls
 from cutplane.region.optimize.checked import verdict
+from cutplane.threads import joblib_streams
 
 Check = Callable[[Floats], Any]
 
@@ -26,13 +26,13 @@ def call_all(check: Check, points: Floats, calls: Calls, n_jobs: int | None, cou
             if not errors:
                 yield joblib.delayed(_attempt)(check, point, os.getpid())
 
-    workers = joblib.effective_n_jobs(n_jobs)
-    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-    at_once = len(points) if streams else workers  # otherwise results come only when all are done
-    return_as = "generator_unordered" if streams else "list"
-    for number in range(math.ceil(len(points) / max(1, at_once))):
+    if joblib_streams():
+        return_as, at_once = "generator_unordered", max(1, len(points))
+    else:  # results come only when all are done
+        return_as, at_once = "list", joblib.effective_n_jobs(n_jobs)
+    for start in range(0, len(points), at_once):
         parallel = joblib.Parallel(n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs")
-        for point, result in parallel(tasks(points[number * at_once :][:at_once])):
+        for point, result in parallel(tasks(points[start : start + at_once])):
             if isinstance(result, BaseException):
                 errors.append(result)
             else:

@@ -26,6 +26,7 @@ from cutplane.probing.calling import Check, call_all
 from cutplane.probing.log import Calls
 from cutplane.progress import counting_bar
 from cutplane.region.base import Region
+from cutplane.region.parts import form_of, region_from
 from cutplane.schema.features import Features
 from cutplane.solver.core.hard_margin import NotSeparableError
 
@@ -70,13 +71,11 @@ class Box(NamedTuple):
         if not (isinstance(bounds, Mapping) and bounds and all(isinstance(name, str) for name in bounds)):
             raise ValueError(f"bounds must be a dict of name to (low, high); got {bounds!r}.")
         for name, ends in bounds.items():
-            if (
-                np.shape(ends) != (2,)
-                or np.asarray(ends).dtype.kind not in "iuf"
-                or not -np.inf < ends[0] < ends[1] < np.inf
-            ):
+            is_pair = np.shape(ends) == (2,) and np.asarray(ends).dtype.kind in "iuf"
+            if not (is_pair and -np.inf < ends[0] < ends[1] < np.inf):
                 raise ValueError(f"bounds[{name!r}] must be (low, high), both finite and low the less; got {ends!r}.")
-        return cls(tuple(bounds), *np.array(list(bounds.values()), dtype=np.float64).T)
+        lower, upper = np.array(list(bounds.values()), dtype=np.float64).T
+        return cls(tuple(bounds), lower, upper)
 
     def at(self, shares: Floats) -> Floats:
         """The points that lie these shares of the way along each feature."""
@@ -88,8 +87,9 @@ class Box(NamedTuple):
         shifts = -1 - self.lower * factors
         model = clone(solver)
         model.set_params(**{name: True for name in model.get_params() if name.split("__")[-1] == "inner"})
-        region = region_of(model.fit(pd.DataFrame(X * factors + shifts, columns=self.names), y), True)
-        return region._of(region._form.substituted(sp.diags_array(factors), shifts), Features(len(factors), self.names))
+        model.fit(pd.DataFrame(X * factors + shifts, columns=self.names), y)
+        scaled = form_of(region_of(model, True))
+        return region_from(scaled.substituted(sp.diags_array(factors), shifts), Features(len(factors), self.names))
 
 
 def learn_region(
@@ -135,22 +135,25 @@ def learn_region(
     seed = int(check_random_state(random_state).randint(2**31))
     solver = DEFAULT_SOLVER if solver is None else _tried(solver, box)
     calls = Calls(box.names, log)
-    if beyond := calls.keep_within(box.lower, box.upper):
+    beyond = calls.keep_within(box.lower, box.upper)
+    if beyond:
         warnings.warn(f"{beyond:,} calls in the log lie outside the bounds. They stay in it, unused.", stacklevel=2)
 
     ends = np.linspace(math.ceil(EXPLORING_SHARE * n_calls), n_calls, ROUNDS + 1).round().astype(int).tolist()
     with counting_bar(max(0, n_calls - len(calls)), True, "calling") as count:
         for turn, end in enumerate(ends):
-            if len(calls) >= end:
+            wanted = end - len(calls)
+            if wanted <= 0:
                 continue
             points = _even_sample(box, seed, end + len(calls))
-            if turn and np.ptp(calls.y.astype(int)):
+            if turn and calls.has_both_answers:
                 with warnings.catch_warnings(action="ignore"):  # the last fit gives those that matter
                     region = _learned(box, solver, calls)
-                points = np.r_[_probes(region, box, end - len(calls), np.random.default_rng([seed, turn])), points]
-            call_all(check, calls.new_among(points)[: end - len(calls)], calls, n_jobs, count)
+                rng = np.random.default_rng([seed, turn])
+                points = np.r_[_probes(region, box, wanted, rng), points]
+            call_all(check, calls.new_among(points)[:wanted], calls, n_jobs, count)
 
-    if not np.ptp(calls.y.astype(int)):
+    if not calls.has_both_answers:
         message = (
             f"The check returned {calls.y[0]} for all {len(calls):,} calls, so there is no boundary to learn, and the "
             "region is None. Change the bounds, or raise n_calls."
@@ -190,6 +193,7 @@ def _probes(region: Region, box: Box, count: int, rng: np.random.Generator) -> F
     with contextlib.suppress(ValueError):  # the region so far may be empty
         for direction in rng.normal(size=(min(MOST_CORNERS, int(CORNER_SHARE * count)), len(box.names))):
             corners.append(clipped.minimize(direction / (box.upper - box.lower)))
-    pool = box.at(rng.random((max(count, min(POOL * count, LARGEST_POOL)), len(box.names))))
+    pool_size = max(count, min(POOL * count, LARGEST_POOL))
+    pool = box.at(rng.random((pool_size, len(box.names))))
     nearest = pool[np.argsort(np.abs(region.violation(pool)), kind="stable")[:count]]
     return np.r_[np.reshape(corners, (-1, len(box.names))), nearest]

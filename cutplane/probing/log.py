@@ -47,6 +47,11 @@ class Calls:
         """The answers."""
         return np.array(self._answers, dtype=bool)
 
+    @property
+    def has_both_answers(self) -> bool:
+        """Whether there is a boundary to learn."""
+        return len(set(self._answers)) == 2
+
     def add(self, point: Floats, answer: bool) -> None:
         """Keep one call, on disk before anything else happens."""
         self._append([*point[self._order].tolist(), int(answer)])
@@ -68,9 +73,8 @@ class Calls:
 
     def sort_from(self, first: int) -> None:
         """Calls that ran at once arrive in any order, so give the latest ones a fixed one."""
-        latest = sorted(
-            zip(self._points[first:], self._answers[first:], strict=True), key=lambda call: call[0].tolist()
-        )
+        latest = list(zip(self._points[first:], self._answers[first:], strict=True))
+        latest.sort(key=lambda call: call[0].tolist())
         self._points[first:] = [point for point, _ in latest]
         self._answers[first:] = [answer for _, answer in latest]
 
@@ -89,9 +93,8 @@ class Calls:
                 answer = ANSWERS[cells[-1].lower()]
                 np.asarray_chkfinite(values)
             except (ValueError, KeyError) as error:
-                if (
-                    line == text.count("\n") + 1 and len(list(filter(None, cells))) <= self._size
-                ):  # a crash cut it short
+                is_unfinished = line == text.count("\n") + 1
+                if is_unfinished and sum(map(bool, cells)) <= self._size:  # a crash cut it short
                     os.truncate(path, path.read_bytes().rindex(b"\n") + 1)
                     return
                 raise ValueError(

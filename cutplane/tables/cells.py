@@ -10,7 +10,7 @@ import pandas as pd
 
 from cutplane.arrays import Bools, Floats
 from cutplane.files import NUMBER
-from cutplane.tables.delimited import folded, tidy
+from cutplane.tables.delimited import caseless, tidy
 
 GAP_SPELLINGS = ("", "NA", "N/A", "#N/A", "NaN", "null", "?")
 GAPS = {spelling.lower() for spelling in GAP_SPELLINGS}
@@ -59,12 +59,13 @@ def not_a_number(line: int, name: str, cell: str, decimal: str) -> str:
 
 def has_other_mark(cell: str, decimal: str) -> bool:
     """Whether it would be a number with the other decimal mark."""
-    return ("," if decimal == "." else ".") in cell and bool(_NUMBER.fullmatch(cell.strip().replace(",", ".")))
+    other = "," if decimal == "." else "."
+    return other in cell and bool(_NUMBER.fullmatch(cell.strip().replace(",", ".")))
 
 
 def is_gap(cell: str) -> bool:
     """Whether it stands for no value."""
-    return folded(cell) in GAPS
+    return caseless(cell) in GAPS
 
 
 def labels(name: str, cells: Sequence[str], lines: Sequence[int]) -> Any:
@@ -89,4 +90,4 @@ def labels(name: str, cells: Sequence[str], lines: Sequence[int]) -> Any:
 def meaning(label: str) -> object:
     """Equal for spellings such as "OK" and "ok", or "1" and "1.0"."""
     plain = label.strip().replace(",", ".")
-    return float(plain) if _NUMBER.fullmatch(plain) else folded(label)
+    return float(plain) if _NUMBER.fullmatch(plain) else caseless(label)

@@ -72,7 +72,7 @@ class Sheet(NamedTuple):
     chunks: Iterator[Chunk]
 
 
-def folded(text: str) -> str:
+def caseless(text: str) -> str:
     """What is left of a name when case, spacing and the spelling of accents are ignored."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -84,14 +84,16 @@ def tidy(cell: str) -> str:
 
 def position(name: str) -> int | None:
     """The column, counted from 0, that ``#N`` stands for."""
-    return int(match[1]) - 1 if (match := POSITION.fullmatch(name)) else None
+    match = POSITION.fullmatch(name)
+    return int(match[1]) - 1 if match else None
 
 
 def find_column(names: Sequence[str], name: str) -> int:
     """The column of this name; failing that, the one that differs only in case or spacing, or that ``#N`` counts to."""
     places = [k for k, each in enumerate(names) if each == name]
-    places = places or [k for k, each in enumerate(names) if folded(each) == folded(name)]
-    if not places and (place := position(name)) is not None and place < len(names):
+    places = places or [k for k, each in enumerate(names) if caseless(each) == caseless(name)]
+    place = position(name)
+    if not places and place is not None and place < len(names):
         return place
     if len(places) != 1:
         raise ValueError(f"it has {len(places) or 'no'} columns called {name!r}; {_about(names)}")
@@ -122,7 +124,8 @@ def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], few
 def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
     """The columns are called #1, #2 and so on."""
     first, separator = _find_start(head, (), fewest)
-    if skipped := [line for line in head[:first] if line.strip(" \n" + "".join(SEPARATORS))]:
+    skipped = [line for line in head[:first] if line.strip(" \n" + "".join(SEPARATORS))]
+    if skipped:
         warnings.warn(f"The table starts on line {first + 1}, so {skipped[0].strip()[:40]!r} is skipped.", stacklevel=1)
     lines, ahead = itertools.tee(itertools.chain(head[first:], rest))
     sample = list(itertools.islice(_records(ahead, separator, first), HEADER_LINES))
@@ -177,25 +180,26 @@ def _find_start(head: list[str], wanted: Sequence[str], fewest: int) -> tuple[in
 
     A title may name a column too, but the next line has another number of cells, or no numbers.
     """
-    keys = {folded(name) for name in wanted}
+    keys = {caseless(name) for name in wanted}
     nearest: list[str] = []
     found = []
     for separator in (*SEPARATORS, " "):
         rows = list(_records(head, separator, 0, is_whole=False))
         for (line, cells), (_, below) in itertools.pairwise([*rows, (0, [])]):
             names = [cell.strip() for cell in cells if cell.strip()]
-            if keys <= set(map(folded, names)) and len(names if keys else cells) >= fewest:
+            if keys <= set(map(caseless, names)) and len(names if keys else cells) >= fewest:
                 doubts = _doubts(cells, below, separator, bool(keys))
                 has_decimal_commas = any(map(DECIMAL_COMMA.fullmatch, names))  # then the comma is no separator
                 found.append((doubts, line - 1, not has_decimal_commas, -len(names), separator))
             elif separator != " ":
-                nearest = max(nearest, names, key=lambda row: (len(keys & set(map(folded, row))), len(row)))
+                nearest = max(nearest, names, key=lambda row: (len(keys & set(map(caseless, row))), len(row)))
     if found:
         _, first, *_, separator = min(found)
         return first, separator
     if not nearest:
         raise ValueError("it is empty")
-    if missing := [name for name in wanted if folded(name) not in map(folded, nearest)]:
+    missing = [name for name in wanted if caseless(name) not in map(caseless, nearest)]
+    if missing:
         raise ValueError(f"it has no column called {', '.join(map(repr, missing))}; {_about(nearest)}")
     raise ValueError(f"it needs at least {fewest} columns; {_about(nearest)}")
 
@@ -211,10 +215,10 @@ def _doubts(cells: list[str], below: list[str], separator: str, has_the_names: b
 
 
 def _about(header: Sequence[str]) -> str:
-    has_numbers = any(re.fullmatch(NUMBER, name) for name in header)
-    return (
-        f"the header seems to be {list(header[:SHOWN_NAMES])}" + f". {NO_HEADER}, and count columns as #N" * has_numbers
-    )
+    about = f"the header seems to be {list(header[:SHOWN_NAMES])}"
+    if any(re.fullmatch(NUMBER, name) for name in header):
+        about += f". {NO_HEADER}, and count columns as #N"
+    return about
 
 
 def _records(lines: Iterable[str], separator: str, skipped: int, is_whole: bool = True) -> Iterator[Record]:

@@ -1,6 +1,5 @@
 """A table for a saved model: the model's columns, a chunk of rows at a time."""
 
-import argparse
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,13 +11,13 @@ from cutplane.arrays import Floats
 from cutplane.schema.columns import Category, Column, Number
 from cutplane.schema.features import Features
 from cutplane.tables import cells
-from cutplane.tables.delimited import NO_HEADER, Chunk, find_column, folded, position, tidy
-from cutplane.tables.opening import Source, opened
+from cutplane.tables.delimited import NO_HEADER, Chunk, caseless, find_column, position, tidy
+from cutplane.tables.opening import Format, Source, opened
 
 _ABSENT = object()  # in place of a level, which may itself be None
 
 
-class Rows(NamedTuple):
+class EncodedChunk(NamedTuple):
     """Some rows of a file, in the region's features."""
 
     X: Floats
@@ -27,28 +26,28 @@ class Rows(NamedTuple):
 
 
 def read_rows(
-    features: Features, path: Path, arguments: argparse.Namespace, target: str | None = None, usual: str | None = None
-) -> Iterator[Rows]:
+    features: Features, path: Path, file_format: Format, target: str | None = None, usual: str | None = None
+) -> Iterator[EncodedChunk]:
     """By name. A model without names takes all the columns but the target, in order.
 
     The labels are those in ``target``, or else in ``usual`` if there is such a column.
     """
-    with opened(path, arguments.encoding) as source:
+    with opened(path, file_format.encoding) as source:
         if source.is_libsvm:
             table = source.libsvm(features.names)
             _check_count(table.X.shape[1], features)
-            yield Rows(table.X.to_numpy(), (), table.y)
+            yield EncodedChunk(table.X.to_numpy(), (), table.y)
             return
-        header, chunks, places = _matched(source, features, arguments.no_header, target)
-        if target is None and usual and folded(usual) in map(folded, header):
+        header, chunks, places = _matched(source, features, file_format.no_header, target)
+        if target is None and usual and caseless(usual) in map(caseless, header):
             target = usual
         label_place = None if target is None else find_column(header, target)
-        reader = _Reader(features.described(), arguments.decimal)
+        reader = _Reader(features.described(), file_format.decimal)
         empty = True
         for chunk in chunks:
             empty = False
             X = reader.encoded(chunk, places)
-            yield Rows(X, chunk.lines, None if label_place is None else chunk.columns[label_place])
+            yield EncodedChunk(X, chunk.lines, None if label_place is None else chunk.columns[label_place])
         if empty:
             raise ValueError("it has no rows below its header")
 
@@ -58,11 +57,11 @@ def _matched(
 ) -> tuple[list[str], Iterator[Chunk], list[int]]:
     """The header, the rows, and the place of each of the model's columns."""
     names = [column.name for column in features.described()] if features.names else []
-    counted = [place for name in names if (place := position(name)) is not None]
-    by_position = bool(names) and len(counted) == len(names)
+    positions = [place for place in map(position, names) if place is not None]
+    by_position = bool(names) and len(positions) == len(names)
     if by_position and not no_header and not any(names[0] in line for line in source.head):
         raise ValueError("the model was fitted with --no-header, so give that here too")
-    fewest = 1 + max(counted) if by_position and no_header else len(features.described())
+    fewest = 1 + max(positions) if by_position and no_header else len(features.described())
     header, chunks = source.sheet(names, fewest, no_header)
     if names and (by_position or not no_header):
         places = [find_column(header, name) for name in names]
@@ -93,7 +92,8 @@ class _Reader:
         self._said: set[tuple[str, str]] = set()
 
     def encoded(self, chunk: Chunk, places: Sequence[int]) -> Floats:
-        if self._only_numbers and (values := chunk.numbers(places)) is not None:
+        values = chunk.numbers(places) if self._only_numbers else None
+        if values is not None:
             return values
         return np.hstack([self._column(*each, chunk) for each in zip(self._columns, places, strict=True)])
 
@@ -109,7 +109,8 @@ class _Reader:
         if words.any():
             row = int(words.argmax())
             raise ValueError(cells.not_a_number(lines[row], column.name, texts[row], self._decimal))
-        if (gaps := np.isnan(values)).any():
+        gaps = np.isnan(values)
+        if gaps.any():
             place = f"line {lines[int(gaps.argmax())]}, column {column.name!r} is empty or a gap"
             if column.fill is None:
                 raise ValueError(f"{place}, and the model was fitted without any. Fill it in or delete the row")
@@ -120,14 +121,16 @@ class _Reader:
         known = [*column.levels, *(marker for marker in column.markers if marker is not None)]
         spellings: dict[object, Any] = {cells.meaning(str(level)): level for level in reversed(known)}
         spellings |= {level: level for level in known if isinstance(level, str)}
-        level_of = {}
-        first_rows = {text: row for row, text in reversed(list(enumerate(texts)))}
-        for text in dict.fromkeys(texts):
+        level_of: dict[str, Any] = {}
+        for text, line in zip(texts, lines, strict=True):
+            if text in level_of:
+                continue
             level = spellings.get(tidy(text), spellings.get(cells.meaning(text), _ABSENT))
             is_gap = cells.is_gap(text) if level is _ABSENT else level in column.markers
             if level is _ABSENT or is_gap:
-                self._stand_in(column, text, is_gap, lines[first_rows[text]])
-            level_of[text] = np.nan if is_gap else tidy(text) if level is _ABSENT else level
+                self._stand_in(column, text, is_gap, line)
+                level = np.nan if is_gap else tidy(text)
+            level_of[text] = level
         return np.array([level_of[text] for text in texts], dtype=object)
 
     def _stand_in(self, column: Category, text: str, is_gap: bool, line: int) -> None:

@@ -1,6 +1,5 @@
 """Opening a data file: a delimited table, or LIBSVM's format. Any error names the file."""
 
-import argparse
 import io
 import itertools
 import re
@@ -33,11 +32,12 @@ class Table(NamedTuple):
     header: Sequence[str] = ()  # all of that file's columns, which #N counts
 
 
-def add_format_arguments(parser: argparse.ArgumentParser) -> None:
-    """The flags for what a file cannot say about itself."""
-    parser.add_argument("--decimal", choices=".,", default=".", metavar="MARK", help="the decimal mark: . or ,")
-    parser.add_argument("--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252; UTF-8 by default")
-    parser.add_argument("--no-header", action="store_true", help="the first row is data; columns are #1, #2 and so on")
+class Format(NamedTuple):
+    """What a file cannot say about itself."""
+
+    decimal: str = "."
+    encoding: str = "utf-8-sig"
+    no_header: bool = False
 
 
 class Source(NamedTuple):
@@ -68,15 +68,17 @@ class Source(NamedTuple):
         from sklearn.datasets import load_svmlight_file
 
         self.check_fits_in_memory()
+        content = "".join([*self.head, *self.rest]).encode()
         try:
-            X, y = load_svmlight_file(io.BytesIO("".join([*self.head, *self.rest]).encode()), zero_based=True)
+            X, y = load_svmlight_file(io.BytesIO(content), zero_based=True)
         except (ValueError, OverflowError) as error:
             raise ValueError(f"it starts in LIBSVM format, but does not keep to it: {error}") from error
         if not (np.isfinite(X.data).all() and np.isfinite(y).all()):
             raise ValueError("it holds a value that is not a finite number")
         if names is not None and not all(name.isdecimal() for name in names):
             raise ValueError(f"it is in LIBSVM format, which has no column called {names[0]!r}")
-        indices = range(int(0 not in X.indices), X.shape[1]) if names is None else [int(name) for name in names]
+        first = 0 if 0 in X.indices else 1
+        indices = range(first, X.shape[1]) if names is None else [int(name) for name in names]
         check_size(len(y), len(indices), "it")
         X.resize(len(y), max(X.shape[1], max(indices) + 1))
         labels = np.array([f"{value:.15g}" for value in y], dtype=object)

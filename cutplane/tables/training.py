@@ -1,22 +1,22 @@
 """A table to learn from: what each of its columns is, and what looks wrong with it."""
 
-import argparse
 import difflib
 import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Floats
 from cutplane.files import NUMBER
+from cutplane.region.text import counted
 from cutplane.tables import cells
-from cutplane.tables.delimited import NO_HEADER, Chunk, Sheet, find_column, folded, position, tidy
-from cutplane.tables.opening import Table, opened
+from cutplane.tables.delimited import NO_HEADER, Chunk, Sheet, caseless, find_column, position, tidy
+from cutplane.tables.opening import Format, Table, opened
 
 MOST_CELLS = 10**8
 STRAY_SHARE = 0.1  # of a column's filled cells: this few words among numbers are mistakes, and not levels
@@ -33,22 +33,32 @@ DECORATED = re.compile(
 READING = re.compile(rf"[<>≤≥~]?=? ?{NUMBER}\D{{0,6}}")  # with a bound's sign, a unit or a trailing minus
 
 
-def read_training(path: Path, arguments: argparse.Namespace) -> Table:
+class Roles(NamedTuple):
+    """The columns that are no plain features, each by name or as ``#N``."""
+
+    target: str | None
+    ignore: Sequence[str] = ()
+    category: Sequence[str] = ()
+
+
+def read_training(path: Path, file_format: Format, roles: Roles) -> Table:
     """Every column but the target and the ignored ones. It says what it did with any that is not plain numbers."""
-    target = arguments.target
-    with opened(path, arguments.encoding) as source:
+    with opened(path, file_format.encoding) as source:
         if source.is_libsvm:
-            if arguments.ignore:
+            if roles.ignore:
                 raise ValueError("--ignore is for tables with a header, and this is in LIBSVM format")
             return source.libsvm(None)
-        if target is None:
+        if roles.target is None:
             raise ValueError("name its column of labels with --target")
         source.check_fits_in_memory()
-        place = position(target)
-        if arguments.no_header and place is None:
+        place = position(roles.target)
+        if file_format.no_header and place is None:
             raise ValueError("with --no-header, --target must count to its column, as in --target '#5'")
-        sheet = source.sheet([target] * (place is None), max(2, 1 + (place or 0)), arguments.no_header)
-        return _table(sheet.header, _whole(sheet), arguments)
+        wanted = [roles.target] if place is None else []
+        fewest = max(2, 1 + (place or 0))
+        sheet = source.sheet(wanted, fewest, file_format.no_header)
+        rows = _whole(sheet)
+        return _table(sheet.header, rows, find_column(sheet.header, roles.target), roles, file_format.decimal)
 
 
 def _whole(sheet: Sheet) -> Chunk:
@@ -65,22 +75,23 @@ def _whole(sheet: Sheet) -> Chunk:
     return Chunk(lines, columns)
 
 
-def _table(header: list[str], rows: Chunk, arguments: argparse.Namespace) -> Table:
-    target = find_column(header, arguments.target)
-    skipped = {target, *(find_column(header, name) for name in arguments.ignore)}
-    as_text = {find_column(header, name) for name in arguments.category}
+def _table(header: list[str], rows: Chunk, target: int, roles: Roles, decimal: str) -> Table:
+    skipped = {target, *(find_column(header, name) for name in roles.ignore)}
+    as_text = {find_column(header, name) for name in roles.category}
     places = [k for k, name in enumerate(header) if k not in skipped and (name or "".join(rows.columns[k]).strip())]
-    if unnamed := [f"#{k + 1}" for k in places if not header[k]]:
+    unnamed = [f"#{k + 1}" for k in places if not header[k]]
+    if unnamed:
         raise ValueError(f"column {unnamed[0]} has no name. Name it, or leave it out with --ignore '{unnamed[0]}'")
-    if _is_a_row(header, rows, arguments.decimal):
+    if _is_a_row(header, rows, decimal):
         warnings.warn(f"The header {header[:6]} looks like a row of data. {NO_HEADER}.", stacklevel=1)
 
-    reader = _ColumnReader(rows.lines, arguments.decimal)
+    reader = _ColumnReader(rows.lines, decimal)
     columns = {}
     for place in places:
         find_column(header, header[place])  # which refuses a name that two columns have
         read = reader.levels if place in as_text else reader.column
-        if (values := read(header[place], rows.columns[place])) is not None:
+        values = read(header[place], rows.columns[place])
+        if values is not None:
             columns[header[place]] = values
     if reader.errors:
         raise ValueError(f"{'; '.join(reader.errors)}. Correct the cells, or give the column to --ignore or --category")
@@ -116,16 +127,14 @@ class _ColumnReader:
         values, words, has_truths = cells.parsed(column, self._decimal)
         if not words.any():
             return self._numbers(name, values, has_truths)
-        if not self._are_mistakes(values, [column[row].strip() for row in np.flatnonzero(words).tolist()], has_truths):
-            return self.levels(name, column)
         wrong = np.flatnonzero(words).tolist()
-        problems = [
-            cells.not_a_number(self._lines[row], name, column[row], self._decimal) for row in wrong[:SHOWN_ERRORS]
-        ]
-        problems = problems[: 1 if cells.has_other_mark(column[wrong[0]], self._decimal) else None]
-        self.errors += problems + [f"and {len(wrong) - len(problems):,} more in {name!r}"] * (
-            len(wrong) > len(problems)
-        )
+        if not self._are_mistakes(values, [column[row].strip() for row in wrong], has_truths):
+            return self.levels(name, column)
+        shown = 1 if cells.has_other_mark(column[wrong[0]], self._decimal) else SHOWN_ERRORS
+        for row in wrong[:shown]:
+            self.errors.append(cells.not_a_number(self._lines[row], name, column[row], self._decimal))
+        if len(wrong) > shown:
+            self.errors.append(f"and {len(wrong) - shown:,} more in {name!r}")
         return None
 
     def _are_mistakes(self, values: Floats, words: list[str], has_truths: bool) -> bool:
@@ -147,7 +156,8 @@ class _ColumnReader:
         if has_truths:
             self.notices.append(f"Column {name!r}: True and False are read as 1 and 0.")
         if gaps:
-            self.notices.append(f"Column {name!r}: its median, {np.nanmedian(values):.6g}, fills {_gaps(gaps)}.")
+            median = np.nanmedian(values)
+            self.notices.append(f"Column {name!r}: its median, {median:.6g}, fills {counted(gaps, 'gap')}.")
         if len(values) > MANY_NUMBERS and (np.diff(np.sort(values)) == 1).all():
             self.notices.append(
                 f"Column {name!r} seems to number the rows, yet it is a feature. Leave it out with --ignore."
@@ -159,8 +169,8 @@ class _ColumnReader:
         counts = Counter(column)
         commonest: dict[str, str] = {}
         for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-            commonest.setdefault(folded(cell), tidy(cell))
-        level_of = {cell: np.nan if cells.is_gap(cell) else commonest[folded(cell)] for cell in counts}
+            commonest.setdefault(caseless(cell), tidy(cell))
+        level_of = {cell: np.nan if cells.is_gap(cell) else commonest[caseless(cell)] for cell in counts}
         values = pd.Series([level_of[cell] for cell in column], dtype=object)
         distinct = int(values.nunique())
         gaps = int(values.isna().sum())
@@ -168,15 +178,14 @@ class _ColumnReader:
             reason = "has a different value in nearly every row" if distinct else "is empty"
             self.notices.append(f"Column {name!r} {reason}, so it is left out.")
             return None
-        notice = f"Column {name!r} is a category of {distinct:,} level{'s' * (distinct != 1)}."
-        if respelled := [cell for cell in counts if not cells.is_gap(cell) and tidy(cell) != level_of[cell]]:
+        notice = f"Column {name!r} is a category of {counted(distinct, 'level')}."
+        respelled = [cell for cell in counts if not cells.is_gap(cell) and tidy(cell) != level_of[cell]]
+        if respelled:
             notice += f" Spellings such as {tidy(respelled[0])!r} are read as {level_of[respelled[0]]!r}."
-        self.notices.append(notice + f" The commonest, {values.mode()[0]!r}, fills {_gaps(gaps)}." * bool(gaps))
+        if gaps:
+            notice += f" The commonest, {values.mode()[0]!r}, fills {counted(gaps, 'gap')}."
+        self.notices.append(notice)
         return values
-
-
-def _gaps(count: int) -> str:
-    return f"{count:,} gap{'s' * (count != 1)}"
 
 
 def warn_of_near_misses(table: Table, inner: str) -> None:
@@ -191,5 +200,5 @@ def warn_of_near_misses(table: Table, inner: str) -> None:
 def _are_alike(label: str, inner: str) -> bool:
     if isinstance(cells.meaning(label), float):
         return False
-    one, other = (re.sub(r"[\W_]", "", folded(text)) for text in (label, inner))
+    one, other = (re.sub(r"[\W_]", "", caseless(text)) for text in (label, inner))
     return sorted(one) == sorted(other) or difflib.SequenceMatcher(None, one, other).ratio() >= ALIKE

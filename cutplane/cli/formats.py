@@ -1,0 +1,18 @@
+"""The flags for what a data file cannot say about itself."""
+
+import argparse
+
+from cutplane.tables.opening import Format
+
+
+def add_format_arguments(parser: argparse.ArgumentParser) -> None:
+    """For any command that reads a table."""
+    parser.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")
+    parser.add_argument("--encoding", metavar="NAME", help="such as cp1252; UTF-8 by default")
+    parser.add_argument("--no-header", action="store_true", help="the first row is data; columns are #1, #2 and so on")
+    parser.set_defaults(**Format()._asdict())
+
+
+def format_of(arguments: argparse.Namespace) -> Format:
+    """What those flags say."""
+    return Format(arguments.decimal, arguments.encoding, arguments.no_header)
