@@ -12,8 +12,10 @@ from cutplane.arrays import Floats
 from cutplane.export import c_loss, c_numbers, c_text, gaps
 from cutplane.export.c_numbers import FLOAT, Numbers
 from cutplane.export.shared import check_region, quoted
+from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores, share_their_scores
+from cutplane.region.parts import features_of, form_of
 
 DTYPES = {"double": ("double", "double"), "float": ("float", "float"), "int16": ("int16_t", "int32_t")}  # input, sum
 KEYWORDS = re.compile(
@@ -75,27 +77,28 @@ class Export(NamedTuple):
     def of(cls, given: Region | Mapping[Any, Region], name: str, dtype: str, scale: Any) -> "Export":
         """With the arguments checked."""
         if not (isinstance(name, str) and name.isascii() and name.isidentifier()) or KEYWORDS.fullmatch(name):
-            raise ValueError(f"name must be a C identifier, such as 'motor_guard'; got {name!r}.")
+            raise ValueError(Message(Setting("name"), f" must be a C identifier, such as 'motor_guard'; got {name!r}."))
         if not (isinstance(dtype, str) and dtype in DTYPES):
-            raise ValueError(f"dtype must be one of {list(DTYPES)}; got {dtype!r}.")
+            raise ValueError(Message(Setting("dtype"), f" must be one of {list(DTYPES)}; got {dtype!r}."))
         if scale is not None and dtype != "int16":
-            raise ValueError(f"scale is for int16, and {dtype} takes the region's own units. Use dtype='int16'.")
+            cause = f" is for int16, and {dtype} takes the region's own units."
+            raise ValueError(Message(Setting("scale"), cause, " Use ", Setting("dtype", "int16"), "."))
         regions = list(given.values()) if isinstance(given, Mapping) else [given]
         for region in regions:
             check_region(region)
-        if len({(region._features.size, region.feature_names) for region in regions}) != 1:
+        if len({(features_of(region).size, region.feature_names) for region in regions}) != 1:
             raise ValueError("The dict must hold at least one region, and all must have the same features in order.")
         scale = _counts_per_unit(regions[0], scale)
         if not isinstance(given, Mapping):
             boxed = _with_bounded_indicators(given) if dtype == "int16" else given
-            return cls(name, dtype, scale, regions, None, c_numbers.for_contains(boxed._form, dtype, scale))
-        numbers = c_numbers.for_classify(_to_compare([region._form for region in regions]), dtype, scale)
+            return cls(name, dtype, scale, regions, None, c_numbers.for_contains(form_of(boxed), dtype, scale))
+        numbers = c_numbers.for_classify(_to_compare([form_of(region) for region in regions]), dtype, scale)
         return cls(name, dtype, scale, regions, list(given), numbers)
 
     @property
     def fills(self) -> dict[str, dict[str, Any]]:
         """What the caller must put into gaps."""
-        return {name: fill for region in self.regions for name, fill in gaps.fills(region._features).items()}
+        return {name: fill for region in self.regions for name, fill in gaps.fills(features_of(region)).items()}
 
     @property
     def scores(self) -> Scores:
@@ -115,7 +118,7 @@ class Export(NamedTuple):
 
     def comment(self) -> str:
         """What the features and the classes are, and what fills a gap."""
-        features = self.regions[0]._features
+        features = features_of(self.regions[0])
         lines = []
         if (self.scale != 1).any():
             for k, (name, scale) in enumerate(zip(features.labels, self.scale.tolist(), strict=True)):
@@ -202,7 +205,8 @@ class Export(NamedTuple):
             last = "${name}_core(${name}_ends[0], x$error_argument) <= 0" if self.has_core else "1"
             steps += [self._filled(c_text.FACET_TEST), self._filled(f"    return {last};\n")]
         else:
-            steps.append(self._filled(c_text.CHOICE, with_core=self._filled(c_text.WITH_CORE) * self.has_core))
+            with_core = self._filled(c_text.WITH_CORE) if self.has_core else ""
+            steps.append(self._filled(c_text.CHOICE, with_core=with_core))
         comment, signature = self.prototype().split("\n")
         return f"{signature};\n\n{comment}\n{signature}\n{{\n{''.join(steps)}}}\n"
 
@@ -225,15 +229,16 @@ class Export(NamedTuple):
 
 def _counts_per_unit(region: Region, given: Any) -> Floats:
     """One number for all is not meant for a category's indicators."""
-    scale = region._features.vector(given, 1.0, "scale")
+    scale = features_of(region).vector(given, 1.0, "scale")
     if not ((scale >= 1 / LARGEST_SCALE) & (scale <= LARGEST_SCALE)).all():
-        raise ValueError(f"scale must be positive, from {1 / LARGEST_SCALE:g} to {LARGEST_SCALE:g}; got {given!r}.")
-    return np.where(region._features.indicators, 1.0, scale) if np.isscalar(given) else scale
+        rule = f" must be positive, from {1 / LARGEST_SCALE:g} to {LARGEST_SCALE:g}; got {given!r}."
+        raise ValueError(Message(Setting("scale"), rule))
+    return np.where(features_of(region).indicators, 1.0, scale) if np.isscalar(given) else scale
 
 
 def _with_bounded_indicators(region: Region) -> Region:
     """Otherwise most of the 32 bits would be kept for indicators of 32,767."""
-    places = np.flatnonzero(region._features.indicators).tolist()
+    places = np.flatnonzero(features_of(region).indicators).tolist()
     return region.clip(dict.fromkeys(places, 0.0), dict.fromkeys(places, 1.0))
 
 

@@ -8,10 +8,13 @@ import numpy as np
 from cutplane.arrays import Bools, Floats
 from cutplane.export.c_numbers import INT16, INT_ALLOWANCE, Numbers
 from cutplane.export.sampling import spread_through
+from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
 from cutplane.region.form import Form
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.simplex import PrecisionError
+from cutplane.region.optimize.levels import with_one_level_each
+from cutplane.region.parts import features_of, form_of
 from cutplane.schema.features import Features
 
 NOTICEABLE = 0.03  # a disc loses about this share when its radius is ten counts
@@ -38,17 +41,19 @@ def warn_of_loss(regions: list[Region], numbers: Numbers, scale: Floats) -> None
     if loss.total < NOTICEABLE:
         return
     if loss.out_of_range > loss.total / 2:
-        advice = "it reaches beyond 32,767 counts. Lower scale, the counts per unit"
+        advice = Message("it reaches beyond 32,767 counts. Lower ", Setting("scale"), ", the counts per unit")
     else:
-        advice = "the counts are too coarse. Raise scale, the counts per unit, and clip the region to their range"
-    warnings.warn(f"int16 loses about {loss.total:.0%} of the region: {advice}. Or use dtype='float'.", stacklevel=3)
+        to_range = ", the counts per unit, and clip the region to their range"
+        advice = Message("the counts are too coarse. Raise ", Setting("scale"), to_range)
+    share = f"int16 loses about {loss.total:.0%} of the region: "
+    warnings.warn(Message(share, advice, ". Or use ", Setting("dtype", "float"), "."), stacklevel=3)
 
 
 def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats) -> Loss:
     """The worse of the losses over the whole region, and over the part where it was trained."""
-    features = region._features
-    form = region._form.with_facets(features.one_level_each())
-    weighed = np.any([part.weights.any(axis=0) for each in regions for part in each._form], axis=0)
+    features = features_of(region)
+    form = with_one_level_each(form_of(region), features)
+    weighed = np.any([part.weights.any(axis=0) for each in regions for part in form_of(each)], axis=0)
     rounded = weighed & ~_are_flags(features)
     if not rounded.any():
         return Loss(0.0, 0.0)
@@ -65,7 +70,7 @@ def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats
         losses.append(Loss(float(lost.mean()), float(out_of_range.mean())))
     if losses:
         return max(losses)
-    is_empty = all(geometry.is_empty(*piece.inequalities()) for piece in form.convex_pieces())
+    is_empty = all(shape.is_empty(*piece.inequalities()) for piece in form.convex_pieces())
     return Loss(0.0, 0.0) if is_empty else Loss(1.0, 1.0)
 
 
@@ -94,15 +99,15 @@ def _boxes(form: Form, features: Features, scale: Floats) -> list[tuple[Floats, 
 def _has_bounded_facets(form: Form) -> bool:
     """Whether the plain facets are known to close the region."""
     A, b = form.facets.weights, -form.facets.biases
-    if np.isfinite(geometry.box(A, b)).all():
+    if np.isfinite(shape.box(A, b)).all():
         return True
-    return A.size <= MOST_WEIGHTS and geometry.is_bounded(A, b)
+    return A.size <= MOST_WEIGHTS and shape.is_bounded(A, b)
 
 
 def _misjudged(points: Floats, counts: Floats, regions: list[Region], numbers: Numbers) -> Bools:
     """Which points of a region the code refuses, or gives to another class than the regions themselves do."""
     if len(regions) > 1:
-        right = np.argmin([region._violation(points) for region in regions], axis=0)
+        right = np.argmin([form_of(region).violation(points) for region in regions], axis=0)
         return np.argmin([_violation(form, counts) for form in numbers.forms], axis=0) != right
     moved = counts if numbers.origin is None else counts - numbers.origin
     refused = _violation(numbers.forms[0], moved) > 0

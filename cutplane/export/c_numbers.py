@@ -9,8 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
+from cutplane.messages import Message, Setting
 from cutplane.region.form import Form, Scores
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 
 FLOAT = np.finfo(np.float32)
 INT16 = np.iinfo(np.int16)
@@ -34,7 +35,7 @@ def for_contains(form: Form, dtype: str, per_unit: Floats) -> Numbers:
         return Numbers([form])
     weights, biases = form.facets
     sides = form.facets.are_sides()
-    lower, upper = _inwards(*geometry.box(weights[sides], -biases[sides]), dtype, per_unit)
+    lower, upper = _inwards(*shape.box(weights[sides], -biases[sides]), dtype, per_unit)
     if (lower > upper).any():  # no value of the type is in the box
         return Numbers([Form.of(form.features, facets=Scores(np.zeros((1, form.features)), np.ones(1)))])
     origin = np.clip(0.0, lower, upper) * (dtype == "int16")  # the box's nearest point to zero
@@ -107,7 +108,8 @@ def _scales(sizes: Floats | float, added: int, reach: Floats, dtype: str) -> Flo
         return 2.0 ** -np.ceil(np.log2(FLOAT_HEADROOM * sizes))
     for_rounding = added * (reach.sum() + 2 * INT_ALLOWANCE)
     if for_rounding > LARGEST_SUM / 2:
-        raise ValueError("The region has too many features and terms for 32-bit sums. Use dtype='float'.")
+        cause = "The region has too many features and terms for 32-bit sums."
+        raise ValueError(Message(cause, " Use ", Setting("dtype", "float"), "."))
     return (LARGEST_SUM - for_rounding) / sizes
 
 
@@ -116,5 +118,6 @@ def _rounded(scores: Scores, scales: Floats, dtype: str) -> Scores:
     if dtype == "int16":
         return Scores(weights.round(), biases.round())
     if ((weights != 0) & (np.abs(weights) < FLOAT.tiny)).any():
-        raise ValueError("The region's weights differ too much in size for float. Use dtype='double', or other units.")
+        cause = "The region's weights differ too much in size for float."
+        raise ValueError(Message(cause, " Use ", Setting("dtype", "double"), ", or other units."))
     return Scores(weights.astype(np.float32).astype(np.float64), biases.astype(np.float32).astype(np.float64))

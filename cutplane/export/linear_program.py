@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutplane.export.shared import check_region, quoted
+from cutplane.export.shared import check_region, quoted, rows_of
 from cutplane.files import Where, write_text
 from cutplane.region.base import Region
 from cutplane.region.optimize.linear_model import LinearModel
+from cutplane.region.parts import features_of
 
 PLAIN = re.compile(r"[a-z][a-z0-9_]{0,63}", re.IGNORECASE | re.ASCII)
 RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a name that is made here
@@ -39,8 +40,8 @@ def to_mps(polytope: Region, path: Where) -> None:
 def _prepared(polytope: Region) -> tuple[LinearModel, list[str], list[str]]:
     """The rows, the variables' names, and a line for each name that had to change."""
     check_region(polytope)
-    model = polytope._linear_model().rescaled()
-    originals = polytope._features.labels
+    model = rows_of(polytope)
+    originals = features_of(polytope).labels
     names = [_legal(position, name) for position, name in enumerate(originals)]
     legend = [f"{new} is {quoted(old)}" for new, old in zip(names, originals, strict=True) if new != old]
     legend = [line[k : k + COMMENT_WIDTH] for line in legend for k in range(0, len(line), COMMENT_WIDTH)]

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.export.shared import check_region
+from cutplane.export.shared import check_region, rows_of
 from cutplane.extras import needs
 from cutplane.region.base import Region
 from cutplane.region.form import Scores
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
+from cutplane.region.optimize.levels import with_one_level_each
+from cutplane.region.parts import features_of, form_of
+from cutplane.region.rounding import rounding_error
 from cutplane.schema.frames import is_keyed
 
 
@@ -25,8 +28,8 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
     with needs("cvxpy", "cvxpy"):
         import cvxpy
 
-    model = polytope._linear_model().rescaled()
-    size = polytope._features.size
+    model = rows_of(polytope)
+    size = features_of(polytope).size
     if is_keyed(x):
         x = cvxpy.hstack(_in_order(polytope, x, "x"))
     elif not isinstance(x, cvxpy.Expression):
@@ -35,10 +38,12 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
         raise ValueError(f"x must have the shape ({size},), an entry for each feature; got {x.shape}.")
     total = model.A[:, :size] @ x
     for binary in (False, True):
-        if len(extras := size + np.flatnonzero(model.binary[size:] == binary)):
+        extras = size + np.flatnonzero(model.binary[size:] == binary)
+        if len(extras):
             total = total + model.A[:, extras] @ cvxpy.Variable(len(extras), boolean=binary)
     constraints = [total <= model.b] if len(model.b) else []
-    if len(indicators := np.flatnonzero(model.binary[:size])):
+    indicators = np.flatnonzero(model.binary[:size])
+    if len(indicators):
         constraints.append(x[indicators] == cvxpy.Variable(len(indicators), boolean=True))
     return constraints
 
@@ -57,7 +62,7 @@ def to_pyomo(polytope: Region, variables: Any) -> Any:
 
     if isinstance(variables, IndexedComponent_slice):
         variables = dict(variables.wildcard_items())
-    model = polytope._linear_model().rescaled()
+    model = rows_of(polytope)
     x = _in_order(polytope, variables, "variables")
     block = pyo.Block(concrete=True)
     block.facets = pyo.ConstraintList()
@@ -90,7 +95,7 @@ def to_pyomo(polytope: Region, variables: Any) -> Any:
 
 def _in_order(region: Region, variables: Any, what: str) -> list[Any]:
     """An entry for each feature, with the plain numbers as floats."""
-    labels = region._features.labels
+    labels = features_of(region).labels
     if is_keyed(variables) or hasattr(variables, "is_indexed"):
         given = dict(variables.items())
         by_name = region.feature_names and any(isinstance(key, str) for key in given)
@@ -110,8 +115,8 @@ def _in_order(region: Region, variables: Any, what: str) -> list[Any]:
 
 def _bounds_of_extras(region: Region) -> Iterator[tuple[float, float]]:
     """For each extra variable that is not binary, bounds that cut off no point. They are finite if the box is."""
-    form = region._form.with_facets(region._features.one_level_each())
-    box = geometry.box(form.facets.weights, -form.facets.biases)
+    form = with_one_level_each(form_of(region), features_of(region))
+    box = shape.box(form.facets.weights, -form.facets.biases)
     if form.own.size:  # a union's variable stands for the best rival's score
         least, greatest = _ranges(form.rivals, *box)
         yield float(least.max()), float(greatest.max())
@@ -124,7 +129,7 @@ def _ranges(scores: Scores, lower: Floats, upper: Floats) -> tuple[Floats, Float
     corners = np.array([lower, upper])
     ends = scores.weights * np.where(scores.weights != 0, corners[:, None], 0.0)
     sizes = np.where(np.isfinite(corners), np.abs(corners), 0.0).max(axis=0)
-    rounding = geometry.rounding_error(*scores, sizes)
+    rounding = rounding_error(*scores, sizes)
     least = ends.min(axis=0).sum(axis=1) + scores.biases
     greatest = ends.max(axis=0).sum(axis=1) + scores.biases
     return least - rounding, greatest + rounding

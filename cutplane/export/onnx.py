@@ -10,7 +10,8 @@ from cutplane.export.shared import check_region
 from cutplane.extras import needs
 from cutplane.files import Where, replacing
 from cutplane.region.base import Region
-from cutplane.region.form import Form, Scores
+from cutplane.region.form import Form, Scores, kind_of
+from cutplane.region.parts import features_of, form_of
 
 OPSET = 13  # old enough for any runtime in use
 IR_VERSION = 7
@@ -26,11 +27,11 @@ def to_onnx(polytope: Region, path: Where) -> None:
     with needs("onnx", "onnx"):
         from onnx import TensorProto, helper, numpy_helper
 
-    steps, constants = _steps(polytope._form)
+    steps, constants = _steps(form_of(polytope))
     graph = helper.make_graph(
         [helper.make_node(operator, inputs, [output], **options) for operator, inputs, output, options in steps],
-        polytope._kind,
-        [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", polytope._features.size])],
+        kind_of(form_of(polytope)),
+        [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", features_of(polytope).size])],
         [
             helper.make_tensor_value_info("contains", TensorProto.BOOL, ["rows"]),
             helper.make_tensor_value_info("violation", TensorProto.DOUBLE, ["rows"]),
@@ -39,7 +40,7 @@ def to_onnx(polytope: Region, path: Where) -> None:
     )
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model(graph, producer_name="cutplane", opset_imports=opsets, ir_version=IR_VERSION)
-    fills = gaps.fills(polytope._features)
+    fills = gaps.fills(features_of(polytope))
     gaps.warn_of_fills(list(fills), "the file's metadata, under 'gaps'")
     metadata = {"feature_names": polytope.feature_names, "gaps": fills}
     helper.set_model_props(model, {key: json.dumps(value, default=str) for key, value in metadata.items() if value})

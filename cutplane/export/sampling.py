@@ -6,7 +6,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
 from cutplane.region.form import Form, Scores
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.verified import natural_units
 
 WALKERS = 1000  # a share of 3% is then known to about half a per cent
@@ -34,12 +34,12 @@ def spread_through(form: Form, lower: Floats, upper: Floats, axes: Ints, rng: np
 
 def _starts(form: Form) -> list[Floats]:
     """The middle of the box if that is inside, which saves an LP; or else a point deep in each convex piece."""
-    middle = np.mean(geometry.box(form.facets.weights, -form.facets.biases), axis=0)
+    middle = np.mean(shape.box(form.facets.weights, -form.facets.biases), axis=0)
     if form.violation(middle[None])[0] < 0:
         return [middle]
     systems = (piece.inequalities() for piece in form.convex_pieces())
-    occupied = (system for system in systems if not geometry.is_empty(*system))
-    deepest = [geometry.interior(A, b, natural_units(A, b)) for A, b in islice(occupied, MOST_STARTS)]
+    occupied = (system for system in systems if not shape.is_empty(*system))
+    deepest = [shape.interior(A, b, natural_units(A, b)) for A, b in islice(occupied, MOST_STARTS)]
     return [each.point[: form.features] for each in deepest]
 
 

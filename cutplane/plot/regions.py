@@ -12,13 +12,15 @@ from cutplane.arrays import Floats, Ints
 from cutplane.folding.regions import region_of
 from cutplane.plot.canvas import axes, literal
 from cutplane.region.base import Region
-from cutplane.region.geometry import shape as geometry
 from cutplane.region.geometry.polygon import BOX_EDGE, polygon
+from cutplane.region.geometry.shape import interior, is_empty
 from cutplane.region.geometry.verified import natural_units
+from cutplane.region.parts import features_of, form_of
 from cutplane.region.polytope import Polytope
 
 MOST_POINTS = 5000
 MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
+MOST_HELD = 4  # as many held features as fit in a title
 PADDING = 0.08
 FILL = 0.12  # the region's opacity
 GRID = 400  # points along each axis, for a region that is no polygon
@@ -71,7 +73,7 @@ def region(
         Where the other features are held. The default is the median of the rows inside, or without X the centre.
     """
     shape = model if isinstance(model, Region) else region_of(model)
-    points = None if X is None else shape._features.dense_rows(X)
+    points = None if X is None else features_of(shape).dense_rows(X)
     view = _view(shape, points, features, at)
     ax = axes(ax)
     if isinstance(shape, Polytope):
@@ -84,7 +86,7 @@ def region(
     _draw(ax, [boundary], color="black", linewidth=1.6, label="boundary")
     labels = None if y is None else np.unique(y)
     if points is not None and labels is not None:  # the class inside takes the region's colour
-        inside = shape._violation(points) <= 0
+        inside = form_of(shape).violation(points) <= 0
         labels = labels[np.argsort([-inside[np.asarray(y) == label].mean() for label in labels], kind="stable")]
     return _finish(ax, view, points, y, labels)
 
@@ -97,7 +99,7 @@ def cells(
     The other arguments are those of :func:`region`; ``at`` defaults to the median of X.
     """
     first = union.cell(0)
-    points = first._features.dense_rows(X)
+    points = features_of(first).dense_rows(X)
     labels = np.searchsorted(union.classes_, union.cell_labels_)
     view = _view(first, points, features, np.median(points, axis=0) if at is None else at)
     ax = axes(ax)
@@ -121,8 +123,9 @@ def _polygon(ax: Axes, view: View, polytope: Polytope) -> tuple[Floats, list[Flo
     corners, boundary, facets = view.outline(polytope)
     if len(corners):
         ax.fill(*corners.T, color="C0", alpha=FILL, linewidth=0)
-    lines = [view.outline(polytope._subset(facet[None]))[1] for facet in facets] if len(facets) <= MOST_LINES else []
-    _draw(ax, lines, color="0.75", linewidth=0.6, label="facets")
+    if len(facets) <= MOST_LINES:
+        halves = [Polytope(polytope.A[[facet]], polytope.b[[facet]]) for facet in facets]
+        _draw(ax, [view.outline(half)[1] for half in halves], color="0.75", linewidth=0.6, label="facets")
     return boundary, [view.outline(polytope, level)[1] for level in (-1, 1)], len(corners) > 0
 
 
@@ -133,8 +136,9 @@ def _contours(ax: Axes, view: View, shape: Region) -> tuple[Floats, list[Floats]
     line = np.tile(view.fixed, (GRID, 1))
     for row, height in enumerate(up):
         line[:, view.shown] = np.c_[across, np.full(GRID, height)][:, : len(view.shown)]
-        violations[row] = shape._violation(line)
-    if is_seen := bool(violations.min() < 0):
+        violations[row] = form_of(shape).violation(line)
+    is_seen = bool(violations.min() < 0)
+    if is_seen:
         ax.contourf(across, up, violations, [violations.min() - 1, 0], colors="C0", alpha=FILL)
     contours = contourpy.contour_generator(across, up, violations, line_type="Separate")
     inner, boundary, outer = (cast(Any, contours.lines(level)) for level in (-1, 0, 1))
@@ -142,15 +146,16 @@ def _contours(ax: Axes, view: View, shape: Region) -> tuple[Floats, list[Floats]
 
 
 def _view(shape: Region, points: Floats | None, features: Sequence[Any], at: Any) -> View:
-    names = shape._features.labels
+    names = features_of(shape).labels
     shown = [names.index(f) if f in names else f for f in features] if len(names) > 1 else [0]
     if len(names) > 1 and not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
         raise ValueError(f"features must be two of {list(names)}, or their indices; got {list(features)}.")
     extent = _without_data(shape) if points is None else points
-    inside = extent[shape._violation(extent) <= 0] if points is not None else extent[:1]
-    fixed = (
-        np.median(inside if len(inside) else extent, axis=0) if at is None else shape._features.dense_rows(at)[0].copy()
-    )
+    inside = extent[form_of(shape).violation(extent) <= 0] if points is not None else extent[:1]
+    if at is None:
+        fixed = np.median(inside if len(inside) else extent, axis=0)
+    else:
+        fixed = features_of(shape).dense_rows(at)[0].copy()
     fixed[shown] = 0.0
     low, high = np.full(2, -1.0), np.ones(2)
     low[: len(shown)] = extent[:, shown].min(axis=0)
@@ -161,27 +166,28 @@ def _view(shape: Region, points: Floats | None, features: Sequence[Any], at: Any
 
 def _without_data(shape: Region) -> Floats:
     """A point inside, and two corners of the view. One cell would be a poor guide to a whole union."""
-    training = shape._features.training
+    training = features_of(shape).training
     if training is None or isinstance(shape, Polytope):
         return _landmarks(shape)
-    corners = training.means + SPREADS_IN_VIEW * np.outer([-1, 1], shape._features.spreads())
+    corners = training.means + SPREADS_IN_VIEW * np.outer([-1, 1], features_of(shape).spreads())
     return np.r_[_landmarks(shape.clip(*corners))[:1], corners]
 
 
 def _landmarks(shape: Region) -> Floats:
     """A point inside, and the corners of a box around it that reaches past the nearer facets."""
-    size = shape._features.size
-    pieces = (piece.inequalities() for piece in shape._form.convex_pieces())
-    A, b = next((piece for piece in pieces if not geometry.is_empty(*piece)), (np.zeros((0, size)), np.zeros(0)))
+    size = features_of(shape).size
+    pieces = (piece.inequalities() for piece in form_of(shape).convex_pieces())
+    A, b = next((piece for piece in pieces if not is_empty(*piece)), (np.zeros((0, size)), np.zeros(0)))
     units = natural_units(A, b)
-    middle = geometry.interior(A, b, units).point
+    middle = interior(A, b, units).point
     room = np.abs(b - A @ middle).max(initial=0.0) + 1
     reach = room / np.maximum(np.abs(A).max(axis=0, initial=0.0), room / (FURTHEST_VIEW * units))
     return (middle + np.outer([0, -BEYOND, BEYOND], reach))[:, :size]
 
 
 def _draw(ax: Axes, segments: list[Floats], **style: Any) -> None:
-    if lines := [segment for part in segments for segment in part]:
+    lines = [segment for part in segments for segment in part]
+    if lines:
         ax.add_collection(LineCollection(lines, **style), autolim=False)
 
 
@@ -205,8 +211,11 @@ def _finish(ax: Axes, view: View, points: Floats | None, y: Any, labels: Any) ->
             )
     ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]))
     ax.set(**dict(zip(("xlabel", "ylabel"), (literal(view.names[k]) for k in view.shown), strict=False)))
-    if held := [f"{literal(name)} = {view.fixed[k]:.4g}" for k, name in enumerate(view.names) if k not in view.shown]:
-        ax.set_title("slice at " + ", ".join(held[:4] + ["..."] * (len(held) > 4)), fontsize="medium")
+    held = [f"{literal(name)} = {view.fixed[k]:.4g}" for k, name in enumerate(view.names) if k not in view.shown]
+    if len(held) > MOST_HELD:
+        held[MOST_HELD:] = ["..."]
+    if held:
+        ax.set_title("slice at " + ", ".join(held), fontsize="medium")
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize="small", frameon=False)
     return ax

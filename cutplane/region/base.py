@@ -4,16 +4,16 @@ import warnings
 from collections.abc import Callable, Mapping
 from numbers import Integral
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
 from cutplane.region.calibration import safe_shift
-from cutplane.region.form import Form, Scores
+from cutplane.region.form import Form, Scores, kind_of
 from cutplane.region.io import storage
-from cutplane.region.optimize import levels, linear_model, optimum
+from cutplane.region.optimize import levels, optimum
 from cutplane.region.optimize.checked import cheapest_accepted, verdict
 from cutplane.schema.features import Features
 
@@ -22,7 +22,6 @@ class Region:
     """A set of points that never changes. It may be unbounded or empty."""
 
     __slots__ = ("_features", "_form", "_intersected")
-    _kind: ClassVar[str]  # its name in a file
     _features: Features
     _form: Form
     _intersected: bool  # some facets came from &; it is no part of the region's value
@@ -110,12 +109,10 @@ class Region:
         """The part that is also in a polytope. If both have names, the polytope may use any of this one's features."""
         if not isinstance(other, Region):
             return NotImplemented
-        if other._kind == "polytope":
-            mine, theirs = set(self.feature_names or ()), set(other.feature_names or ())
-            knows_more = mine < theirs or (mine == theirs and other._features.columns and not self._features.columns)
-            if self._kind != "polytope" or not (mine and knows_more):
-                return self._within(other)
-        if self._kind != "polytope":
+        is_polytope = kind_of(self._form) == "polytope"
+        if kind_of(other._form) == "polytope" and not (is_polytope and _knows_more(other._features, self._features)):
+            return self._within(other)
+        if not is_polytope:
             raise TypeError(f"One side of & must be a Polytope; got {type(self).__name__} and {type(other).__name__}.")
         return other._within(self)
 
@@ -178,7 +175,7 @@ class Region:
         """A MILP chooses the levels, and the numbers are then found as in any region."""
         held = self._features.indicators
         chosen = levels.cheapest_levels(self._form, self._features, cost)
-        if chosen is None or (held.all() and self._violation(chosen[None])[0] > 0):
+        if chosen is None or (held.all() and self._form.violation(chosen[None])[0] > 0):
             raise ValueError(optimum.EMPTY)
         if held.all():
             if check is not None and not verdict(check(chosen.copy())):
@@ -194,20 +191,13 @@ class Region:
 
         on_numbers = None if check is None else lambda numbers: check(whole(numbers))
         best = whole(_minimize(levels.holding(self._form, chosen, held), cost[~held], on_numbers, max_checks))
-        if self._violation(best[None])[0] > 0:
+        if self._form.violation(best[None])[0] > 0:
             raise ValueError(optimum.FLAT)
         return best
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""
         storage.write(path, storage.Record([self._form], self._features))
-
-    def _violation(self, X: Floats) -> Floats:
-        """For rows that are already validated."""
-        return self._form.violation(X)
-
-    def _linear_model(self) -> linear_model.LinearModel:
-        return linear_model.of(self._form, self._features)
 
     def __eq__(self, other: object) -> bool:
         """Whether the inequalities and names are the same, in the same order."""
@@ -220,6 +210,15 @@ class Region:
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         return self._of, (self._form, self._features, self._intersected)
+
+
+def _knows_more(features: Features, than: Features) -> bool:
+    """Whether these have all the others' names and more, or the same names and the raw table's columns too."""
+    names = set(features.names or ())
+    fewer = set(than.names or ())
+    if names == fewer:
+        return bool(names and features.columns and not than.columns)
+    return bool(fewer) and fewer < names
 
 
 def _minimize(form: Form, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, chunks
-from cutplane.region.geometry.shape import rounding_error
+from cutplane.region.rounding import rounding_error
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the scores again
 
@@ -184,6 +184,13 @@ class Form(NamedTuple):
         weights, biases = Scores.stacked([self.facets, self.rivals, self.terms, opposite])
         on_bounds = [np.zeros((self.facets.size, count)), np.ones((self.rivals.size, count)), *[-np.eye(count)] * 2]
         return np.c_[weights, np.concatenate(on_bounds)], -biases
+
+
+def kind_of(form: Form) -> str:
+    """The kind of region, by its name in a file."""
+    if form.own.size:
+        return "union"
+    return "lifted" if form.terms.size else "polytope"
 
 
 def share_their_scores(forms: list[Form]) -> bool:

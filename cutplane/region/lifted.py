@@ -1,7 +1,10 @@
 """A polytope with very many facets and few weights."""
 
+import pandas as pd
+
 from cutplane.region.base import Region
-from cutplane.region.text import SHOWN_FACETS, affine_text, counted, facet_lines
+from cutplane.region.table import score_table
+from cutplane.region.text import SHOWN_FACETS, affine_text, counted, within
 
 
 class LiftedRegion(Region):
@@ -11,7 +14,14 @@ class LiftedRegion(Region):
     """
 
     __slots__ = ()
-    _kind = "lifted"
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each score ``weights @ x + bias``, a column for each feature, and last the ``bias``.
+
+        The index gives each score's ``part``: ``"linear"``, ``"term"``, or ``"facet"`` for one that must be at most 0.
+        """
+        facets, linear, _, terms = self._form
+        return score_table(self._features, linear=linear, term=terms, facet=facets)
 
     def __repr__(self) -> str:
         facets, first, _, terms = self._form
@@ -20,5 +30,7 @@ class LiftedRegion(Region):
         lines += [f"    {affine_text(weights, bias, features)}" for weights, bias in zip(*first, strict=True)]
         shown = zip(*terms.take(slice(SHOWN_FACETS)), strict=True)
         lines += [f"  + |{affine_text(weights, bias, features)}|" for weights, bias in shown]
-        lines += [f"  + ... and {terms.size - SHOWN_FACETS:,} more"] * (terms.size > SHOWN_FACETS)
-        return "\n".join([*lines, "  <= 0" + ", within" * bool(facets.size), *facet_lines(facets, features)])
+        if terms.size > SHOWN_FACETS:
+            lines.append(f"  + ... and {terms.size - SHOWN_FACETS:,} more")
+        lines.append("  <= 0")
+        return within("\n".join(lines), facets, features)

@@ -4,8 +4,7 @@ A ``Form`` is its formula, and ``Features`` are its coordinates. Neither is publ
 """
 
 from cutplane.region.base import Region
-from cutplane.region.form import Form
-from cutplane.region.io.storage import kind_of
+from cutplane.region.form import Form, kind_of
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.union import UnionRegion

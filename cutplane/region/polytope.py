@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Floats
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.projection import nearest_points
-from cutplane.region.geometry.vertices import vertices
 from cutplane.region.io import storage
 from cutplane.region.optimize import advice
 from cutplane.region.pruning.redundancy import bounding_facets
+from cutplane.region.table import weight_table
 from cutplane.region.text import Explanation, describe
+from cutplane.region.vertices import vertices
 from cutplane.schema.features import Features
 
 
@@ -33,7 +34,6 @@ class Polytope(Region):
     """
 
     __slots__ = ()
-    _kind = "polytope"
 
     def __init__(self, A: ArrayLike, b: ArrayLike, feature_names: Iterable[str] | None = None) -> None:
         A, b = np.asarray(A, dtype=np.float64), np.asarray(b, dtype=np.float64)
@@ -62,20 +62,21 @@ class Polytope(Region):
 
     def without_redundant(self) -> "Polytope":
         """The same region, without the inequalities that the others imply."""
-        return self._subset(bounding_facets(self.A, self.b).facets)
+        kept = bounding_facets(self.A, self.b).facets
+        return self._derived(Form.polytope(self._form.facets.take(kept)))
 
     def is_empty(self) -> bool:
         """Whether no point meets every inequality, even allowing for their rounding."""
-        return geometry.is_empty(self.A, self.b)
+        return shape.is_empty(self.A, self.b)
 
     def is_bounded(self) -> bool:
         """Whether some box holds the region. Most learned regions are unbounded: see :meth:`clip`."""
-        return geometry.is_bounded(self.A, self.b)
+        return shape.is_bounded(self.A, self.b)
 
     def center(self) -> Floats:
         """The Chebyshev centre: the middle of a largest ball inside. A ``ValueError`` says why if there is none."""
         self._check_no_categories("center")
-        return geometry.chebyshev_centre(self.A, self.b)
+        return shape.chebyshev_centre(self.A, self.b)
 
     def vertices(self) -> Floats:
         """The corners of a bounded region of up to 8 features, one a row. In the plane they run anticlockwise."""
@@ -86,7 +87,7 @@ class Polytope(Region):
         """The nearest point inside to each row, by Euclidean distance in these units. A vector gives a vector."""
         self._check_no_categories("project")
         points = self._features.dense_rows(X).copy()
-        outside = np.flatnonzero(self._violation(points) > 0)
+        outside = np.flatnonzero(self._form.violation(points) > 0)
         if len(outside):
             if self.is_empty():
                 raise ValueError("The region is empty, so no point is nearest.")
@@ -104,10 +105,7 @@ class Polytope(Region):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each facet, a column for each feature, and last the ``bound``."""
-        bound = "bound"
-        while bound in self._features.labels:
-            bound += "_"
-        return pd.DataFrame(np.c_[self.A, self.b], columns=[*self._features.labels, bound]).rename_axis("facet")
+        return weight_table(self.A, self.b, self._features, "bound").rename_axis("facet")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Polytope":
@@ -127,9 +125,6 @@ class Polytope(Region):
                 f"{action} would give fractions of a category's levels. Hold each category with fix({{name: level}}) "
                 "first, or use explain or minimize, which switch whole categories."
             )
-
-    def _subset(self, facets: Ints) -> "Polytope":
-        return self._derived(self._form._replace(facets=self._form.facets.take(facets)))
 
     def __repr__(self) -> str:
         """The inequalities, to six digits."""

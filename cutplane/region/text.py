@@ -17,7 +17,7 @@ RULE_TERMS = 12  # in a summary of the rules
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 facet" or "2 facets"."""
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def shown(name: str) -> str:
@@ -42,7 +42,9 @@ def _heading(facets: Scores, features: Features) -> str:
 def _weightiest(weights: Floats, features: Features, most: int = RULE_TERMS) -> Ints:
     """The features whose weight times training spread is largest, in falling order of that."""
     used = np.flatnonzero(weights)
-    return used[np.argsort(-np.abs(weights * features.spreads())[used], kind="stable")[:most]]
+    effects = np.abs(weights * features.spreads())[used]
+    order = np.argsort(-effects, kind="stable")
+    return used[order[:most]]
 
 
 def _all_that_fit(weights: Floats, features: Features) -> Ints:
@@ -56,7 +58,15 @@ def facet_lines(
     """The inequalities, to six digits."""
     first = zip(*facets.take(slice(SHOWN_FACETS)), strict=True)
     lines = [f"  {_sum(normal, pick(normal, features), features)} <= {0.0 - bias:.6g}" for normal, bias in first]
-    return lines + [f"  ... and {facets.size - SHOWN_FACETS:,} more"] * (facets.size > SHOWN_FACETS)
+    hidden = facets.size - SHOWN_FACETS
+    if hidden > 0:
+        lines.append(f"  ... and {hidden:,} more")
+    return lines
+
+
+def within(core: str, facets: Scores, features: Features) -> str:
+    """The text of a region's core, and then its plain facets, if it has any."""
+    return "\n".join([f"{core}, within", *facet_lines(facets, features)]) if facets.size else core
 
 
 def affine_text(weights: Floats, bias: float, features: Features) -> str:
@@ -67,7 +77,9 @@ def affine_text(weights: Floats, bias: float, features: Features) -> str:
 def _sum(weights: Floats, picked: Ints, features: Features) -> str:
     names = features.labels
     terms = [f"{'-' if weights[k] < 0 else '+'} {abs(weights[k]):.6g} {shown(names[k])}" for k in picked]
-    text = " ".join(terms + ["+ ..."] * bool(np.count_nonzero(weights) > len(picked))) or "+ 0"
+    if np.count_nonzero(weights) > len(picked):
+        terms.append("+ ...")
+    text = " ".join(terms) or "+ 0"
     return text[0].strip("+") + text[2:]
 
 
@@ -100,7 +112,8 @@ class Explanation:
             return "Inside: no facet is violated."
         lines = [f"Outside: {counted(len(self.facets), 'facet')} violated."]
         lines += [f"  facet {k} by {v:.4g}" for k, v in zip(self.facets[:SHOWN_FACETS], self.violations, strict=False)]
-        lines += [f"What does most to keep it out: {', '.join(self._causes)}."] * bool(self._causes)
+        if self._causes:
+            lines.append(f"What does most to keep it out: {', '.join(self._causes)}.")
         if self.row is None:
             return "\n".join([*lines, "No allowed change gets in."])
         return "\n".join([*lines, "The smallest change that gets in:", *(f"  {change}" for change in self._changes)])

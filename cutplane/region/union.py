@@ -1,9 +1,12 @@
 """A class that need not be convex."""
 
+import pandas as pd
+
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores
 from cutplane.region.polytope import Polytope
-from cutplane.region.text import counted, facet_lines
+from cutplane.region.table import score_table
+from cutplane.region.text import counted, within
 
 
 class UnionRegion(Region):
@@ -13,7 +16,6 @@ class UnionRegion(Region):
     """
 
     __slots__ = ()
-    _kind = "union"
 
     @property
     def cells(self) -> tuple[Polytope, ...]:
@@ -22,10 +24,13 @@ class UnionRegion(Region):
         forms = (Form.of(self._features.size, facets=each) for each in facets)
         return tuple(Polytope._of(form, self._features, self._intersected) for form in forms)
 
-    def _others(self) -> list["UnionRegion"]:
-        """The region of the rivals, unless plain facets make that no union of this kind."""
-        swapped = self._form._replace(own=self._form.rivals, rivals=self._form.own)
-        return [] if self._form.facets.size else [self._of(swapped, self._features)]
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each score ``weights @ x + bias``, a column for each feature, and last the ``bias``.
+
+        The index gives each score's ``part``: ``"own"``, ``"rival"``, or ``"facet"`` for one that must be at most 0.
+        """
+        facets, rivals, own, _ = self._form
+        return score_table(self._features, own=own, rival=rivals, facet=facets)
 
     def __repr__(self) -> str:
         facets, rivals, own, _ = self._form
@@ -33,4 +38,4 @@ class UnionRegion(Region):
             f"Union of {counted(own.size, 'cell')} of {counted(rivals.size, 'facet')} "
             f"in {counted(self._features.size, 'dimension')}"
         )
-        return "\n".join([heading + ", within" * bool(facets.size), *facet_lines(facets, self._features)])
+        return within(heading, facets, self._features)

@@ -62,12 +62,8 @@ class Category(NamedTuple):
     @property
     def choices(self) -> list[int]:
         """The positions of the levels that are values, and do not just stand for the gaps."""
-        gaps = {
-            place
-            for place, level in enumerate(self.levels)
-            if level is None or (level, place) == (NAN_LEVEL, self.fill)
-        }
-        return [place for place in range(len(self.levels)) if place not in gaps]
+        gaps = NAN_LEVEL, self.fill
+        return [place for place, level in enumerate(self.levels) if level is not None and (level, place) != gaps]
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -122,7 +118,8 @@ class Category(NamedTuple):
 
     def level_of(self, indicators: Floats) -> Any:
         """The level that these stand for."""
-        return self.levels[self.shown[indicators.argmax()] if indicators.any() else self.dropped or 0]
+        place = self.shown[indicators.argmax()] if indicators.any() else self.dropped
+        return self.levels[place or 0]
 
 
 Column = Number | Category
@@ -178,7 +175,9 @@ def _as_parsed(level: Any) -> Any:
     """The number or truth that a reader such as pandas makes of a level's text, if any."""
     if not isinstance(level, str):
         return level
-    return float(level) if re.fullmatch(NUMBER, level) else {"true": True, "false": False}.get(level.lower(), level)
+    if re.fullmatch(NUMBER, level):
+        return float(level)
+    return {"true": True, "false": False}.get(level.lower(), level)
 
 
 def _is_nan(value: Any) -> bool:

@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from sklearn.utils import check_array
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.form import Scores
 from cutplane.schema.columns import Category, Column, Number, encoded_table, spans
 from cutplane.schema.frames import is_keyed, labels_of, named_columns
 
@@ -61,18 +60,6 @@ class Features(NamedTuple):
         """Which features belong to a category."""
         return np.array([isinstance(column, Category) for column in self.described() for _ in column.features])
 
-    def one_level_each(self) -> Scores:
-        """Facets that hold each indicator from 0 to 1, and a category's sum at 1 (at most 1 with a dropped level)."""
-        each = np.eye(self.size)[self.indicators] if self.columns else np.zeros((0, self.size))
-        parts = [Scores(each, -np.ones(len(each))), Scores(-each, np.zeros(len(each)))]
-        for column, span in zip(self.columns or (), spans(self.columns or ()), strict=True):
-            if isinstance(column, Category):
-                signs = np.array([1.0, -1.0] if column.dropped is None else [1.0])
-                weights = np.zeros((len(signs), self.size))
-                weights[:, span] = signs[:, None]
-                parts.append(Scores(weights, -signs))
-        return Scores.stacked(parts)
-
     @property
     def labels(self) -> tuple[str, ...]:
         """The names; without any, x0, x1 and so on."""
@@ -97,10 +84,12 @@ class Features(NamedTuple):
 
     def in_order(self, X: Any) -> Any:
         """The named columns of a frame, or entries of a dict or a Series. Without a string label, X as it is."""
-        if self.columns and (cells := self.raw_columns(X)) is not None:
+        cells = self.raw_columns(X)
+        if self.columns and cells is not None:
             rows = encoded_table(self.columns, [np.atleast_1d(each) for each in cells])
             return rows[0] if np.ndim(cells[0]) == 0 else rows
-        if self.names is None or (columns := named_columns(X, self.names)) is None:
+        columns = None if self.names is None else named_columns(X, self.names)
+        if columns is None:
             return X
         return np.stack([np.asarray(column, dtype=np.float64) for column in columns], axis=-1)
 
@@ -109,13 +98,15 @@ class Features(NamedTuple):
         if self.columns is None or sp.issparse(X):
             return None
         names = tuple(column.name for column in self.columns)
-        if (labels := labels_of(X)) is not None:
+        labels = labels_of(X)
+        if labels is not None:
             is_encoded = set(self.labels) <= labels and not set(names) <= labels
             return None if is_encoded else [_cells(each) for each in named_columns(X, names) or ()]
         table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
         if table.ndim not in (1, 2) or table.shape[-1] != len(names):
             return None
-        has_words = any(isinstance(level, str) for each in self.columns for level in getattr(each, "levels", ()))
+        categories = [column for column in self.columns if isinstance(column, Category)]
+        has_words = any(isinstance(level, str) for category in categories for level in category.levels)
         is_numbers = table.dtype.kind in "biuf" or all(isinstance(cell, Real) and cell == cell for cell in table.flat)
         if len(names) == self.size and has_words and is_numbers:
             return None
@@ -135,7 +126,8 @@ class Features(NamedTuple):
         for key, value in values.items():
             span = self.span(key)
             if key in categories:
-                given.update(enumerate(categories[key].encoded(_cells([value]))[0].tolist(), span.start))
+                indicators = categories[key].encoded(_cells([value]))[0]
+                given.update(enumerate(indicators.tolist(), span.start))
             else:
                 given[self.place(key)] = float(value)
         for name in categories:

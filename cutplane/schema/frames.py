@@ -15,9 +15,11 @@ def labels_of(X: Any) -> set[Any] | None:
 def named_columns(X: Any, names: tuple[str, ...]) -> list[Any] | None:
     """The columns or entries of these names, or None if X has no string label."""
     frame = None if is_keyed(X) else _frame(X)
-    if (labels := labels_of(X if frame is None else frame)) is None:
+    labels = labels_of(X if frame is None else frame)
+    if labels is None:
         return None
-    if missing := [name for name in names if name not in labels]:
+    missing = [name for name in names if name not in labels]
+    if missing:
         raise ValueError(f"The features {missing} are missing." if frame is None else f"X lacks the columns {missing}.")
     return [X[name] if frame is None else frame.get_column(name).to_numpy() for name in names]
 
@@ -31,9 +33,8 @@ def with_cells(x: Any, names: tuple[str, ...], changes: dict[int, Any]) -> Any:
         return pd.Series(x.to_dict() | named, name=x.name)
     if is_keyed(x):
         return dict(x) | named
-    return (
-        _frame(x).with_columns(nw.lit(value).alias(name) for name, value in named.items()).to_native() if named else x
-    )
+    cells = [nw.lit(value).alias(name) for name, value in named.items()]
+    return _frame(x).with_columns(cells).to_native() if cells else x
 
 
 def is_keyed(x: Any) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 
 from cutplane.arrays import Floats
 from cutplane.backends.quadprog import QPError, guarded_quadprog, nudges
-from cutplane.region.geometry.shape import rounding_error, unit_rows
+from cutplane.region.geometry.shape import unit_rows
 from cutplane.region.geometry.verified import natural_units
+from cutplane.region.rounding import rounding_error
 
 NEW_FACETS = 32  # the most violated ones join the QP, this many at a time
 UNEVEN = 1e5  # quadprog fails on features whose scales differ by far more; squeezing them hardly moves the answer
@@ -46,7 +47,10 @@ def _nearest(A: Floats, b: Floats, x: Floats, inwards: float) -> Floats:
     unit = max(-room.min(), np.finfo(float).tiny)
     step = np.zeros(len(x))
     held = np.zeros(len(b), dtype=bool)
-    while len(violated := np.flatnonzero(~held & (A @ step > room))):
-        held[violated[np.argsort((room - A @ step)[violated])[:NEW_FACETS]]] = True
+    while True:
+        violated = np.flatnonzero(~held & (A @ step > room))
+        if not len(violated):
+            return x + step
+        worst_first = np.argsort((room - A @ step)[violated])
+        held[violated[worst_first[:NEW_FACETS]]] = True
         step = unit * guarded_quadprog(np.eye(len(x)), np.zeros(len(x)), -A[held], -room[held] / unit, SECONDS)[0]
-    return x + step

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints
-from cutplane.region.geometry.verified import ROUNDING, Inequalities, Optimum, natural_units, row_sizes
+from cutplane.messages import Message, Setting
+from cutplane.region.geometry.verified import ALLOWED_ROUNDING, Inequalities, Optimum, natural_units, row_sizes
+from cutplane.region.rounding import rounding_error
 
-GIVE_A_BOX = "Intersect it with a box first: region.clip(lower, upper)."
+GIVE_A_BOX = Message("Intersect it with a box first: give each feature its bounds with ", Setting("clip"), ".")
 INWARD_STEPS = 8  # each goes twice as deep
 SHORT_BITS = 11  # numbers of this many bits on each side of the point have exact products and sums
 
@@ -23,11 +25,6 @@ def unit_rows(A: Floats, b: Floats) -> tuple[Floats, Floats]:
     """Scale each inequality to a unit normal. One with no normal stays as it is."""
     lengths = np.where(A.any(axis=1), _lengths(A), 1.0)
     return A / lengths[:, None], b / lengths
-
-
-def rounding_error(A: Floats, b: Floats, sizes: Floats) -> Floats:
-    """A bound on the rounding in each ``A @ x - b``, in any order of summation, for ``|x| <= sizes``."""
-    return 2 * (A.shape[1] + 2) * np.finfo(float).eps * (sizes @ np.abs(A.T) + np.abs(b))
 
 
 def boxed_units(A: Floats, b: Floats) -> Floats:
@@ -89,7 +86,8 @@ def is_bounded(A: Floats, b: Floats) -> bool:
     units = natural_units(A, b)
     cone = Inequalities(A, np.zeros(len(A)), np.zeros(features), units)
     normals = A * units / row_sizes(A * units)[:, None]
-    if np.linalg.matrix_rank(normals, rtol=ROUNDING**0.5) == features:  # then any ray moves away from some facet
+    rank = np.linalg.matrix_rank(normals, rtol=ALLOWED_ROUNDING**0.5)
+    if rank == features:  # then any ray moves away from some facet
         return cone.maximise(-normals.sum(axis=0) / units) is not None
     return all(cone.maximise(axis) is not None for axis in np.r_[np.eye(features), -np.eye(features)])
 
@@ -105,7 +103,9 @@ def chebyshev_centre(A: Floats, b: Floats) -> Floats:
     balls = Inequalities(np.c_[A, _lengths(A)], b, np.r_[inside.point, 0.0], np.r_[units, units.min()])
     largest = balls.maximise(np.r_[np.zeros(len(units)), 1.0])
     if largest is None:
-        raise ValueError(f"The region is unbounded and holds balls of any size, so it has no centre. {GIVE_A_BOX}")
+        raise ValueError(
+            Message("The region is unbounded and holds balls of any size, so it has no centre. ", GIVE_A_BOX)
+        )
     return pulled_inside(A, b, largest.point[None, :-1], inside)[0]
 
 

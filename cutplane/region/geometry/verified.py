@@ -14,7 +14,7 @@ from cutplane.arrays import Bools, Floats
 from cutplane.backends.highs import LinearProgram, Status
 from cutplane.region.geometry.simplex import maximise_exactly
 
-ROUNDING = 2.0**-44  # 256 units in the last place, as a share of the terms of a sum
+ALLOWED_ROUNDING = 2.0**-44  # 256 units in the last place, as a share of the terms of a sum
 BALANCING_PASSES = 4
 FARTHEST = 1e15  # HiGHS is not told of a facet that is this many times further than most
 STEPS_PER_ROW = 100  # a run that needs more is cycling
@@ -33,7 +33,7 @@ class Optimum(NamedTuple):
 
 def rounding(A: Floats, b: Floats, x: Floats) -> Floats:
     """By how much each inequality may be off at ``x``, for the rounding of its own terms."""
-    return ROUNDING * (np.abs(x) @ np.abs(A.T) + np.abs(b))
+    return ALLOWED_ROUNDING * (np.abs(x) @ np.abs(A.T) + np.abs(b))
 
 
 def natural_units(A: Floats, b: Floats) -> Floats:
@@ -114,8 +114,9 @@ class Inequalities:
             self._program.forget_basis()
             found = _magnified(A, b, gain, centre)
         if found is None:
-            loosened = b + ROUNDING / 8 * np.abs(b)  # so that rounding cannot tilt a flat region shut
-            if (exact := maximise_exactly(A, loosened, gain, self._start)) is None:
+            loosened = b + ALLOWED_ROUNDING / 8 * np.abs(b)  # so that rounding cannot tilt a flat region shut
+            exact = maximise_exactly(A, loosened, gain, self._start)
+            if exact is None:
                 return None
             found = _verified(A, b, gain, *exact) or exact
         point, used = found
@@ -214,7 +215,7 @@ def _is_complementary(A: Floats, b: Floats, point: Floats, active: Bools) -> boo
 
 def _without_noise(values: Floats) -> Floats:
     """A true zero comes out of a solve as a tiny number, which the entrywise test would not forgive."""
-    return np.where(np.abs(values) > ROUNDING * np.abs(values).max(initial=0.0), values, 0.0)
+    return np.where(np.abs(values) > ALLOWED_ROUNDING * np.abs(values).max(initial=0.0), values, 0.0)
 
 
 def _has_ray(A: Floats, gain: Floats) -> bool:
@@ -225,4 +226,4 @@ def _has_ray(A: Floats, gain: Floats) -> bool:
         return False
     ray = _without_noise(rays.point)
     stays = (A @ ray <= rounding(A, np.zeros(len(A)), ray)).all()
-    return bool(stays and gain @ ray > ROUNDING**0.5 * (np.abs(gain) @ np.abs(ray)))
+    return bool(stays and gain @ ray > ALLOWED_ROUNDING**0.5 * (np.abs(gain) @ np.abs(ray)))

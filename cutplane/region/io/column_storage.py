@@ -8,12 +8,12 @@ import numpy as np
 from cutplane.schema.columns import NO_LEVEL, Category, Column, Number
 from cutplane.schema.features import Features, Training
 
-KINDS = {"number": Number, "category": Category}
+COLUMN_TYPES = {"number": Number, "category": Category}
 
 
 def as_json(features: Features) -> dict[str, Any]:
     """The keys that version 2 adds to the head of a file."""
-    kinds = {kind: name for name, kind in KINDS.items()}
+    kinds = {kind: name for name, kind in COLUMN_TYPES.items()}
     columns = features.columns and [{"kind": kinds[type(each)]} | each._asdict() for each in features.columns]
     training = features.training and {key: values.tolist() for key, values in features.training._asdict().items()}
     return {"columns": columns, "training": training}
@@ -21,7 +21,8 @@ def as_json(features: Features) -> dict[str, Any]:
 
 def from_json(content: dict[str, Any], features: Features) -> Features:
     """The features with those keys read."""
-    if (training := content["training"]) is not None:
+    training = content["training"]
+    if training is not None:
         expect(isinstance(training, dict), "training must be an object")
         arrays = [training[key] for key in Training._fields]
         sound = all(is_list(values, int, float) and len(values) == features.size for values in arrays)
@@ -39,7 +40,7 @@ def from_json(content: dict[str, Any], features: Features) -> Features:
 
 
 def _column(entry: dict[str, Any]) -> Column:
-    expect(entry["kind"] in list(KINDS), f"a column's kind must be one of {list(KINDS)}")
+    expect(entry["kind"] in list(COLUMN_TYPES), f"a column's kind must be one of {list(COLUMN_TYPES)}")
     expect(isinstance(entry["name"], str) and _are_cells(entry["markers"]), "a column needs a name and its markers")
     name, markers, fill = entry["name"], tuple(entry["markers"]), entry["fill"]
     if entry["kind"] == "number":

@@ -3,16 +3,11 @@
 from os import PathLike
 from typing import Any
 
-from cutplane.region.base import Region
 from cutplane.region.io import storage
-from cutplane.region.lifted import LiftedRegion
-from cutplane.region.polytope import Polytope
-from cutplane.region.union import UnionRegion
-
-KINDS: dict[str, type[Region]] = {kind._kind: kind for kind in (Polytope, UnionRegion, LiftedRegion)}
+from cutplane.region.parts import AnyRegion, region_from
 
 
-def load(path: str | PathLike[str], label: Any = None) -> Any:
+def load(path: str | PathLike[str], label: Any = None) -> AnyRegion:
     """Read any region written by ``save`` or by ``cutplane fit``.
 
     Parameters
@@ -32,14 +27,16 @@ def load(path: str | PathLike[str], label: Any = None) -> Any:
     return by_label[str(label)]
 
 
-def regions(record: storage.Record) -> list[Region]:
+def regions(record: storage.Record) -> list[AnyRegion]:
     """Those that the file lists."""
-    return [KINDS[storage.kind_of(form)]._of(form, record.features) for form in record.forms]
+    return [region_from(form, record.features) for form in record.forms]
 
 
-def labelled_regions(record: storage.Record) -> dict[str, Region]:
+def labelled_regions(record: storage.Record) -> dict[str, AnyRegion]:
     """By label. Of two classes, the outer one has a region too if the inner one's is a union."""
     found = regions(record)
-    if len(found) == 1 and isinstance(found[0], UnionRegion):
-        found += found[0]._others()
+    form = record.forms[0]
+    if len(found) == 1 and form.own.size and not form.facets.size:  # what plain facets leave out is no such union
+        swapped = form._replace(own=form.rivals, rivals=form.own)
+        found.append(region_from(swapped, record.features))
     return dict(zip(record.labels or (), found, strict=False))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.files import Where, write_text
-from cutplane.region.form import Form, Scores, others_own, share_their_scores
+from cutplane.region.form import Form, Scores, kind_of, others_own, share_their_scores
 from cutplane.region.io import column_storage
 from cutplane.region.io.column_storage import expect, is_list
 from cutplane.schema.features import Features
@@ -34,11 +34,6 @@ class Record(NamedTuple):
     features: Features
     labels: tuple[str, ...] | None = None  # inside and outside for one region; else one for each
     target: str | None = None  # the name of the labels' column
-
-
-def kind_of(form: Form) -> str:
-    """Its name in a file."""
-    return "union" if form.own.size else "lifted" if form.terms.size else "polytope"
 
 
 def write(path: Where, record: Record) -> None:
@@ -136,7 +131,8 @@ def _table(content: dict[str, Any], matrix_key: str, vector_key: str, size: int)
 
 
 def _names(content: dict[str, Any], key: str, count: int) -> tuple[str, ...] | None:
-    if (names := content[key]) is None:
+    names = content[key]
+    if names is None:
         return None
     expect(is_list(names, str) and len(names) == len(set(names)) == count, f"{key} must be {count} different strings")
     return tuple(names)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cutplane.arrays import Bools, Floats
 from cutplane.region.form import Form, Scores
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.projection import nearest_points
 from cutplane.region.optimize import levels, milp
 from cutplane.region.text import Explanation, shown
@@ -31,7 +31,8 @@ def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any]) -> Exp
     for key in [fixed] if isinstance(fixed, str) else fixed:
         held[features.span(key)] = True
     excess = form.facets.weights @ point + form.facets.biases
-    facets = np.argsort(-excess, kind="stable")[: (excess > 0).sum()]
+    worst_first = np.argsort(-excess, kind="stable")
+    facets = worst_first[excess[worst_first] > 0]
     nearest = _nearest(form, features, point, held) if len(facets) else point.copy()
     if nearest is None:
         if not (held.any() or features.indicators.any()):
@@ -39,9 +40,8 @@ def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any]) -> Exp
         return Explanation(facets, excess[facets], None, None, None, _causes(form, features, point, None), ())
     changes, lines = _changes(features, point, nearest)
     causes = _causes(form, features, point, nearest) if len(facets) else ()
-    return Explanation(
-        facets, excess[facets], nearest - point, nearest, _row(features, x, nearest, changes), causes, lines
-    )
+    row = _row(features, x, nearest, changes)
+    return Explanation(facets, excess[facets], nearest - point, nearest, row, causes, lines)
 
 
 def _nearest(form: Form, features: Features, point: Floats, held: Bools) -> Floats | None:
@@ -57,7 +57,7 @@ def _nearest(form: Form, features: Features, point: Floats, held: Bools) -> Floa
     if held.all():
         return None
     weights, biases = levels.holding(form, point, held).facets
-    if geometry.is_empty(weights, -biases):
+    if shape.is_empty(weights, -biases):
         return None
     nearest = point.copy()
     nearest[~held] = nearest_points(weights, -biases, point[None, ~held])[0]
@@ -125,7 +125,8 @@ def _row(features: Features, x: Any, nearest: Floats, changes: dict[int, Any]) -
         changes = dict(enumerate(nearest.tolist()))
     else:
         names = tuple(column.name for column in features.described())
-    if (changed := with_cells(x, names if features.names else (), changes)) is not None:
+    changed = with_cells(x, names if features.names else (), changes)
+    if changed is not None:
         return changed
     cells = np.array(x, dtype=object).ravel() if features.raw_columns(x) is not None else nearest.copy()
     cells[list(changes)] = list(changes.values())

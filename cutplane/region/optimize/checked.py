@@ -7,7 +7,7 @@ import numpy as np
 
 from cutplane.arrays import Floats
 from cutplane.region.form import Form
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.verified import natural_units
 from cutplane.region.optimize import optimum
 from cutplane.region.optimize.optimum import Cheapest
@@ -117,10 +117,10 @@ def _retreat(point: Floats, centre: Floats, trials: _Trials) -> Floats | None:
 def _centre(piece: Form) -> Floats:
     """The deepest point, with each feature measured by the width of its box, if it has one."""
     A, b = piece.inequalities()
-    lower, upper = geometry.box(A, b)
+    lower, upper = shape.box(A, b)
     widths = upper - lower
     units = np.where(np.isfinite(widths) & (widths > 0), widths, natural_units(A, b))
-    return geometry.interior(A, b, units).point[: piece.features]
+    return shape.interior(A, b, units).point[: piece.features]
 
 
 def _through(piece: Form, failed: Floats, works: Floats, centre: Floats) -> Form:

@@ -4,17 +4,33 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.form import Form
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.form import Form, Scores
 from cutplane.region.optimize.milp import solve_milp
+from cutplane.region.rounding import rounding_error
+from cutplane.schema.columns import Category, spans
 from cutplane.schema.features import Features
+
+
+def with_one_level_each(form: Form, features: Features) -> Form:
+    """With facets that hold each indicator from 0 to 1, and a category's sum at 1 (at most 1 with a dropped level)."""
+    if not features.columns:
+        return form
+    each = np.eye(features.size)[features.indicators]
+    parts = [Scores(each, -np.ones(len(each))), Scores(-each, np.zeros(len(each)))]
+    for column, span in zip(features.columns, spans(features.columns), strict=True):
+        if isinstance(column, Category):
+            signs = np.array([1.0, -1.0] if column.dropped is None else [1.0])
+            weights = np.zeros((len(signs), features.size))
+            weights[:, span] = signs[:, None]
+            parts.append(Scores(weights, -signs))
+    return form.with_facets(Scores.stacked(parts))
 
 
 def cheapest_levels(form: Form, features: Features, cost: Floats) -> Floats | None:
     """A point with the indicators of a cheapest one, or None if the region has no point with whole categories."""
     found = []
     for piece in form.convex_pieces():
-        A, b = piece.with_facets(features.one_level_each()).inequalities()
+        A, b = with_one_level_each(piece, features).inequalities()
         binary = np.r_[features.indicators, np.zeros(piece.terms.size, dtype=bool)]
         point = solve_milp(A, b, binary, np.r_[cost, np.zeros(piece.terms.size)])
         if point is not None:
@@ -29,7 +45,7 @@ def holding(form: Form, point: Floats, held: Bools) -> Form:
     weights, biases = form.facets
     mixed = weights[:, held].any(axis=1) & weights[:, ~held].any(axis=1)
     mixed &= ~_have_opposites(np.c_[weights, biases])  # an equality has no room to give
-    facets = reduced.facets.raised(mixed * geometry.rounding_error(weights, biases, np.abs(point)))
+    facets = reduced.facets.raised(mixed * rounding_error(weights, biases, np.abs(point)))
     facets = facets.take(facets.weights.any(axis=1) | (facets.biases > 0))
     return reduced._replace(facets=facets, rivals=reduced.rivals.raised(form.core_rounding(np.abs(point))))
 

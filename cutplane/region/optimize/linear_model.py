@@ -6,8 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
+from cutplane.messages import Message
 from cutplane.region.form import Form
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
+from cutplane.region.optimize.levels import with_one_level_each
 from cutplane.schema.features import Features
 
 SMALLEST_ENTRY = 1e-9  # solvers drop entries up to the first, and refuse them from the second
@@ -37,7 +39,7 @@ class LinearModel(NamedTuple):
 
 def of(form: Form, features: Features) -> LinearModel:
     """A union needs a binary for each cell. A lifted region needs a free variable for each term."""
-    form = form.with_facets(features.one_level_each())
+    form = with_one_level_each(form, features)
     if form.own.size:
         return _union(form, features)
     A, b = form.inequalities()
@@ -71,19 +73,19 @@ def _bounds(form: Form, features: Features) -> tuple[Floats, Floats]:
     """That the plain facets put on each feature. A feature that no score weighs needs none."""
     A, b = form.facets.weights, -form.facets.biases
     weighed = np.ptp(np.r_[form.rivals.weights, form.own.weights], axis=0) > 0
-    bounds = np.where(weighed, geometry.box(A, b), 0.0)
-    if np.isfinite(bounds).all() or geometry.is_empty(A, b):
+    bounds = np.where(weighed, shape.box(A, b), 0.0)
+    if np.isfinite(bounds).all() or shape.is_empty(A, b):
         return tuple(np.nan_to_num(bounds, posinf=0.0, neginf=0.0))
-    system = geometry.system(A, b)
+    system = shape.system(A, b)
     for side, axis in np.argwhere(np.isinf(bounds)):
         furthest = system.maximise((2 * side - 1) * (np.arange(features.size) == axis))
         if furthest is not None:
             bounds[side, axis] = furthest.point[axis]
-    if len(open_axes := np.flatnonzero(np.isinf(bounds).any(axis=0))):
-        raise ValueError(
-            f"A union becomes a MILP, which needs bounds, and there are none for "
-            f"{[features.labels[axis] for axis in open_axes[:10]]}. {geometry.GIVE_A_BOX}"
-        )
+    open_axes = np.flatnonzero(np.isinf(bounds).any(axis=0))
+    if len(open_axes):
+        names = [features.labels[axis] for axis in open_axes[:10]]
+        cause = f"A union becomes a MILP, which needs bounds, and there are none for {names}. "
+        raise ValueError(Message(cause, shape.GIVE_A_BOX))
     return tuple(bounds)
 
 

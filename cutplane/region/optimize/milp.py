@@ -10,10 +10,11 @@ import numpy as np
 
 from cutplane.arrays import Bools, Floats
 from cutplane.backends.highs import LinearProgram, Status
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.simplex import PrecisionError
 from cutplane.region.geometry.verified import Optimum, for_highs, natural_units, rounding, row_sizes
 from cutplane.region.optimize.optimum import UnboundedError, solve_lp
+from cutplane.region.rounding import rounding_error
 
 TOLERANCE = 1e-9  # HiGHS's, on integrality and on the rows
 SECONDS = 600.0  # so that a search always ends
@@ -72,7 +73,7 @@ def _completed(A: Floats, b: Floats, binary: Bools, cost: Floats, proposal: Floa
     point = np.where(binary, proposal.round() + 0.0, 0.0)
     room = b - A @ point
     has_numbers = A[:, ~binary].any(axis=1)
-    if (room < -geometry.rounding_error(A, b, point))[~has_numbers].any():
+    if (room < -rounding_error(A, b, point))[~has_numbers].any():
         return None
     if binary.all():
         return Completion(point, 0.0)
@@ -147,14 +148,14 @@ class _Proposer:
 
 def _units(A: Floats, b: Floats, binary: Bools, near: Floats) -> Floats:
     """1 for a binary. For a number, the step that makes up for a switch; 0 if no switch can make it move."""
-    lower, upper = geometry.box(A, b)
+    lower, upper = shape.box(A, b)
     effects = np.abs(A[:, binary]).max(axis=1, initial=0.0)
     moving = _linked(A, binary, ~binary & (lower < upper))
     units = binary.astype(float)
     if moving.any():
         distances = np.where(effects > 0, effects + rounding(A, b, near), 0.0)
         units[moving] = natural_units(A[:, moving], distances)
-    return np.where(binary, 1.0, geometry.within_box(units, A, b))
+    return np.where(binary, 1.0, shape.within_box(units, A, b))
 
 
 def _linked(A: Floats, binary: Bools, numbers: Bools) -> Bools:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats
+from cutplane.messages import Message
 from cutplane.region.form import Form
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.verified import Inequalities, Optimum
+from cutplane.region.rounding import rounding_error
 
 INWARD_SHARES = 2.0 ** np.arange(-50, 1)  # of the way to a point well inside, tried in turn
 AFFORDABLE_LOSS = 2.0**10  # on that way, as a multiple of the optimum's own rounding; more is worth a second LP
@@ -20,7 +22,7 @@ FLAT = (
     "The region is flat, and rounding keeps its cheapest point from passing contains. Give its equalities a little "
     "room, or use fix for features that are held at a value."
 )
-UNBOUNDED = f"The problem is unbounded: the cost falls for ever within the region. {geometry.GIVE_A_BOX}"
+UNBOUNDED = Message("The problem is unbounded: the cost falls for ever within the region. ", shape.GIVE_A_BOX)
 
 
 class UnboundedError(ValueError):
@@ -44,13 +46,13 @@ def cheapest_by_piece(form: Form, cost: Floats) -> list[Cheapest]:
     return [best._replace(point=_on_the_flat(form, best.point)), *others]
 
 
-def solve_lp(A: Floats, b: Floats, cost: Floats) -> tuple[Optimum, geometry.Interior] | None:
+def solve_lp(A: Floats, b: Floats, cost: Floats) -> tuple[Optimum, shape.Interior] | None:
     """The verified least ``cost @ v`` over ``A @ v <= b``, and a point well inside; None if there is no point."""
-    if geometry.is_empty(A, b):
+    if shape.is_empty(A, b):
         return None
-    units = geometry.boxed_units(A, b)
-    inside = geometry.interior(A, b, units)
-    pinned = np.equal(*geometry.box(A, b))  # their cost is a constant, which could only drown the others
+    units = shape.boxed_units(A, b)
+    inside = shape.interior(A, b, units)
+    pinned = np.equal(*shape.box(A, b))  # their cost is a constant, which could only drown the others
     best = Inequalities(A, b, inside.point, units).maximise(np.where(pinned, 0.0, -cost))
     if best is None:
         raise UnboundedError(UNBOUNDED)
@@ -70,7 +72,7 @@ def solve_piece(form: Form, piece: Form, cost: Floats) -> Floats | None:
         return point
     # In a long, thin region the way to the point inside is dear, so the facets are moved in instead.
     sizes = np.abs(best.point)
-    margins = geometry.rounding_error(A, b, sizes) * (np.count_nonzero(A, axis=1) > 1)
+    margins = rounding_error(A, b, sizes) * (np.count_nonzero(A, axis=1) > 1)
     margins[piece.facets.size : piece.facets.size + piece.rivals.size] += form.core_rounding(sizes[: form.features])
     tightened = solve_lp(A, b - 2 * margins * ~inside.equalities, padded_cost)
     if tightened is None:
@@ -79,14 +81,14 @@ def solve_piece(form: Form, piece: Form, cost: Floats) -> Floats | None:
     return other if cost @ (other - point) < 0 else point
 
 
-def _clear_of_rounding(form: Form, A: Floats, b: Floats, point: Floats, inside: geometry.Interior) -> Floats:
+def _clear_of_rounding(form: Form, A: Floats, b: Floats, point: Floats, inside: shape.Interior) -> Floats:
     """The features of an LP's point, moved towards the inside until they pass in any order of summation."""
-    point = geometry.pulled_inside(A, b, point[None], inside)[0]
+    point = shape.pulled_inside(A, b, point[None], inside)[0]
     if not form.rivals.size:
         return point[: form.features]
     # The core is evaluated in another order than the LP's rows, so it needs its own allowance for rounding.
     for share in (0.0, *INWARD_SHARES):
-        moved = geometry.pulled_inside(A, b, (point + share * (inside.point - point))[None], inside)[:, : form.features]
+        moved = shape.pulled_inside(A, b, (point + share * (inside.point - point))[None], inside)[:, : form.features]
         if form.core(moved)[0] <= -form.core_rounding(np.abs(moved[0])):
             return moved[0]
     return point[: form.features]

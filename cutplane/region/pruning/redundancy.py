@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from cutplane.arrays import Bools, Floats, Ints, highest_scores
 from cutplane.clock import NEVER, Deadline
-from cutplane.region.geometry import shape as geometry
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.simplex import PrecisionError
 from cutplane.region.geometry.verified import Inequalities, natural_units, rounding
 
@@ -28,11 +28,12 @@ def bounding_facets(A: Floats, b: Floats, deadline: Deadline = NEVER) -> Kept:
     real = np.flatnonzero(A.any(axis=1))
     if not deadline.seconds_left:
         return Kept(np.arange(len(A)), finished=False)
-    if len(conflict := geometry.conflict(A, b)):
+    conflict = shape.conflict(A, b)
+    if len(conflict):
         return Kept(conflict)
     A, b = A[real], b[real]
     units = natural_units(A, b)
-    inside = geometry.interior(A, b, units)
+    inside = shape.interior(A, b, units)
     kept = np.ones(len(A), dtype=bool)
     doubtful = kept.copy()
     if len(A) > MANY_FACETS and not inside.equalities.any():
@@ -77,7 +78,10 @@ def _screened(
         if not deadline.seconds_left:
             break
         known.replace(0, A[facet])
-        while not kept[facet] and (point := _beyond(known, 0, A[facet], b[facet], units)) is not None:
+        while not kept[facet]:
+            point = _beyond(known, 0, A[facet], b[facet], units)
+            if point is None:
+                break
             progress = np.where(waiting & ~kept, A @ (point - centre) / room, -np.inf)
             first_met = progress.argmax() if np.isfinite(point).all() else facet
             kept[first_met] = True

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
 from cutplane import KernelPolytope, Polytope, PolytopeSolver, polytope_of
-from cutplane.region.geometry.vertices import least_bounding_facets
+from cutplane.region.vertices import least_bounding_facets
 
 TRIANGLE = Polytope([[-1, 0], [0, -1], [4, 3], [1, 1]], [0, 0, 12, 9], ["width", "top speed"])
 
@@ -136,7 +136,7 @@ def test_polytope_of_refuses_other_steps_by_name(disc, steps, name):
 
 def test_too_many_facets_for_vertices_are_refused_without_an_lp_for_each(monkeypatch):
     A = np.random.default_rng(0).normal(size=(5000, 8))
-    monkeypatch.delattr("cutplane.region.geometry.vertices.bounding_facets")
+    monkeypatch.delattr("cutplane.region.vertices.bounding_facets")
     with pytest.raises(ValueError, match="over 10,000,000 vertices"):
         Polytope(A * np.logspace(-3, 3, 8), np.linalg.norm(A, axis=1)).vertices()
 

@@ -60,7 +60,7 @@ def check_levels(kind, seed, offset, spread, dear=0.0, width=3.0):
     numbers_only = np.r_[cost[:3], np.zeros(6)]
     truth = min(least(form, numbers_only, [*box, *np.c_[each, each]]) + cost[3:] @ each for each in CHOICES)
     best = region.minimize(cost / spreads)
-    assert region._violation(best[None])[0] <= 0
+    assert region.violation(best)[0] <= 0
     assert cost @ ((best - offsets) / spreads) == pytest.approx(truth, abs=1e-6 + 1e-12 * offset / spread, rel=1e-12)
 
 

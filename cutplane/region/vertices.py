@@ -6,9 +6,10 @@ import numpy as np
 from scipy.spatial import HalfspaceIntersection, QhullError
 
 from cutplane.arrays import Bools, Floats, Ints, chunks, highest_scores
-from cutplane.region.geometry import shape as geometry
+from cutplane.messages import Message
+from cutplane.region.geometry import shape
 from cutplane.region.geometry.shape import Interior
-from cutplane.region.geometry.verified import ROUNDING, natural_units, rounding, row_sizes
+from cutplane.region.geometry.verified import ALLOWED_ROUNDING, natural_units, rounding, row_sizes
 from cutplane.region.pruning.redundancy import bounding_facets
 
 MOST_FEATURES = 8  # the number of vertices can grow as the facets to the power of half the features
@@ -25,10 +26,10 @@ def vertices(A: Floats, b: Floats) -> Floats:
     features = A.shape[1]
     if features > MOST_FEATURES:
         raise ValueError(f"vertices is limited to {MOST_FEATURES} features; there are {features}.")
-    if geometry.is_empty(A, b):
+    if shape.is_empty(A, b):
         return np.zeros((0, features))
-    if not geometry.is_bounded(A, b):
-        raise ValueError(f"The region is unbounded, so vertices do not describe it. {geometry.GIVE_A_BOX}")
+    if not shape.is_bounded(A, b):
+        raise ValueError(Message("The region is unbounded, so vertices do not describe it. ", shape.GIVE_A_BOX))
     if not _few_vertices(*A.shape):  # an LP for each facet would be a slow way to find that there are too many
         _check_count(least_bounding_facets(A, b), features)
     bounding = bounding_facets(A, b).facets
@@ -42,14 +43,14 @@ def vertices(A: Floats, b: Floats) -> Floats:
     if features == 2:
         across, up = (points - middle.point).T
         points = points[np.argsort(np.arctan2(up, across))]
-    parts = [geometry.pulled_inside(A, b, points[rows] * widths, inside) for rows in chunks(len(points), len(A))]
+    parts = [shape.pulled_inside(A, b, points[rows] * widths, inside) for rows in chunks(len(points), len(A))]
     return np.concatenate(parts)
 
 
 def least_bounding_facets(A: Floats, b: Floats) -> int:
     """A quick lower bound on their number: those that rays from a point inside meet first."""
     units = natural_units(A, b)
-    inside = geometry.interior(A, b, units)
+    inside = shape.interior(A, b, units)
     if inside.equalities.any():
         return 0
     real = A.any(axis=1)
@@ -77,7 +78,7 @@ def _check_count(facets: int, features: int) -> None:
 
 def _middle(A: Floats, b: Floats, bounding: Ints) -> tuple[Interior, Floats]:
     """A point far from every facet, and a power of two near the region's width along each axis."""
-    system = geometry.system(A[bounding], b[bounding])
+    system = shape.system(A[bounding], b[bounding])
     axes = np.eye(A.shape[1])
     optima = [system.maximise(axis) for axis in np.r_[axes, -axes]]
     extremes = np.array([optimum.point for optimum in optima if optimum is not None])
@@ -85,10 +86,10 @@ def _middle(A: Floats, b: Floats, bounding: Ints) -> tuple[Interior, Floats]:
         raise ValueError(TOO_THIN)
     widths = np.ptp(extremes, axis=0)
     units = natural_units(A, b)
-    wide = widths > FORGIVEN * ROUNDING * np.maximum(np.abs(extremes).max(axis=0), ROUNDING * units)
+    wide = widths > FORGIVEN * ALLOWED_ROUNDING * np.maximum(np.abs(extremes).max(axis=0), ALLOWED_ROUNDING * units)
     wide &= widths > FORGIVEN * np.array([optimum.error for optimum in optima if optimum]).reshape(2, -1).sum(axis=0)
     widths = np.where(wide, row_sizes(widths[:, None]), units)
-    deepest = geometry.interior(A, b, widths)
+    deepest = shape.interior(A, b, widths)
     return deepest._replace(point=(deepest.point + extremes.mean(axis=0)) / 2), widths
 
 
@@ -119,7 +120,7 @@ def _proposed(A: Floats, b: Floats, middle: Interior) -> tuple[Floats, list[list
     equalities = np.flatnonzero(middle.equalities).tolist()
     others = np.flatnonzero(~middle.equalities)
     _, sizes, axes = np.linalg.svd(A[equalities])
-    plane = axes[np.count_nonzero(sizes > FORGIVEN * ROUNDING) :]
+    plane = axes[np.count_nonzero(sizes > FORGIVEN * ALLOWED_ROUNDING) :]
     if not len(plane):
         return middle.point[None], [equalities]
     polar = A[others] @ plane.T / (b - A @ middle.point)[others, None]
@@ -141,7 +142,7 @@ def _proposed(A: Floats, b: Floats, middle: Interior) -> tuple[Floats, list[list
 def _solved(A: Floats, b: Floats, points: Floats, facets: Ints) -> tuple[Floats, Bools]:
     """Refine each point on its own facets. Returns those that are corners, and all the facets through each."""
     left, sizes, right = np.linalg.svd(A[facets], full_matrices=False)
-    corner = sizes[:, -1] > ROUNDING * sizes[:, 0]  # rounding can make facets that share an edge seem to meet
+    corner = sizes[:, -1] > ALLOWED_ROUNDING * sizes[:, 0]  # rounding can make facets that share an edge seem to meet
     points = points[corner]
     facets = facets[corner]
     inverses = (left[corner] / sizes[corner, None] @ right[corner]).mT
