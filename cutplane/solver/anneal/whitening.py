@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.utils.extmath import randomized_range_finder
 
 from cutplane.arrays import Floats, row_dots
 from cutplane.solver.anneal.thresholds import WHITENED_FEATURES
@@ -49,12 +50,11 @@ class Whitening(NamedTuple):
 
 
 def _leading_axes(spans: Floats) -> tuple[Floats, Floats]:
-    """By one step of subspace iteration on evenly spaced rows."""
+    """A randomised SVD. The axes' span comes from evenly spaced rows, and their variances from all."""
     stride = 1 if len(spans) <= LEADING_AXES else -(-spans.size // SKETCH_ENTRIES)
     sketch = spans[::stride]
-    basis = np.random.default_rng(0).normal(size=(min(LEADING_AXES, len(sketch)), len(sketch))) @ sketch
-    basis = np.linalg.qr(basis.T)[0]
-    basis = np.linalg.qr(sketch.T @ (sketch @ basis))[0]
+    count = min(LEADING_AXES, len(sketch))
+    basis = randomized_range_finder(sketch.T, size=count, n_iter=1, power_iteration_normalizer="QR", random_state=0)
     projected = spans @ basis
     variances, turn = np.linalg.eigh(projected.T @ projected)
     return variances, basis @ turn
