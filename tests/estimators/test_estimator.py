@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import cutplane as cp
 from cutplane import PolytopeSolver
 from cutplane.datasets import make_ball
 
@@ -53,3 +54,37 @@ def test_a_low_c_that_loses_a_class_warns_with_remedies():
 def test_a_bad_parameter_is_named(blobs, parameter):
     with pytest.raises(ValueError, match=f"^{next(iter(parameter))} "):
         PolytopeSolver(**parameter).fit(*blobs)
+
+
+@pytest.mark.parametrize("model", [PolytopeSolver(n_facets=4), cp.PolytopeSolverCV([10], n_facets=4)], ids=repr)
+def test_a_polytope_is_also_the_region(disc, model):
+    X, y = disc
+    assert not hasattr(model, "region_")
+    assert model.fit(X, y).region_ is model.polytope_
+    assert not hasattr(model, "regions_")
+    assert model.fit(X, y + (X[:, 0] > 0.8)).regions_ is model.polytopes_
+    assert not hasattr(model, "region_")
+
+
+@pytest.mark.parametrize(
+    ("search", "kind"),
+    [(cp.PolytopeSolverCV(2, n_facets=[2, 5]), PolytopeSolver), (cp.LiftedPolytopeCV(2, n_terms=3), cp.LiftedPolytope)],
+    ids=repr,
+)
+def test_the_best_parameters_give_the_same_region(disc, search, kind):
+    X, y = disc[0], 1 - disc[1]
+    assert kind(**search.fit(X, y).best_params_).fit(X, y).region_ == search.region_
+
+
+def test_ovr_is_one_against_all(disc):
+    X, y = disc[0], disc[1] + (disc[0][:, 0] > 0.8)
+    scores = [cp.SupportVectorClassifier(multi_class=name).fit(X, y).decision_function(X) for name in ("ova", "ovr")]
+    np.testing.assert_array_equal(*scores)
+
+
+def test_a_warning_points_at_the_callers_line_and_survives_pickling(disc):
+    with pytest.warns(UserWarning, match="keeps only") as caught:
+        PolytopeSolver(1e-6).fit(*make_ball(110, inner_share=1 / 11))
+    message = pickle.loads(pickle.dumps(caught[0].message)).args[0]
+    assert caught[0].filename == __file__
+    assert "Use a larger cost or cost." in message.worded(lambda setting: None if setting.name == "scoring" else "cost")
