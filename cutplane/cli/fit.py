@@ -13,8 +13,9 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder
 
+from cutplane.arrays import Floats
 from cutplane.cli.formats import add_format_arguments, format_of
 from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.saved import check_output, find_label
@@ -65,13 +66,15 @@ def run(arguments: argparse.Namespace) -> None:
     X_train, X_held, y_train, y_held = train_test_split(
         X, y, test_size=HELD_OUT, stratify=pd.factorize(y)[0], random_state=0
     )
-    encoder = _encoder(X)
     signs = directions(_feature_names(X), table.header, arguments)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-        solver = chosen(encoder.fit_transform(X_train), y_train, inner, signs, arguments)
-        wrong = solver.predict(encoder.transform(X_held)) != y_held
-    model = make_pipeline(clone(encoder), clone(solver)).fit(X, y)
-    final = model[-1]
+        encoders = [encoder.fit(X_train) for encoder in _encoders(X)]
+        solver = chosen(_encoded(encoders, X_train), y_train, inner, signs, arguments)
+        wrong = solver.predict(_encoded(encoders, X_held)) != y_held
+    encoders = [encoder.fit(X) for encoder in _encoders(X)]
+    named = pd.DataFrame(_encoded(encoders, X), columns=_feature_names(X))  # so that a warning can name a column
+    final = clone(solver).fit(named, y)
+    model = make_pipeline(*encoders, final)
     labels = list(final.classes_)
     first = inner
     if first is None and len(labels) == 2 and not arguments.union:
@@ -139,16 +142,22 @@ def _task(table: Table, inner: str | None) -> tuple[pd.DataFrame, Any, str | Non
     return X.iloc[order], y[order], inner
 
 
-def _encoder(X: pd.DataFrame) -> Any:
-    """Numbers first, standardised, and then an indicator for each level. Clean numbers need only the first part."""
+def _encoders(X: pd.DataFrame) -> list[ColumnTransformer]:
+    """The step that fills gaps, and gives the numbers and then an indicator for each level. Clean numbers need none."""
     numbers, texts = _by_kind(X)
     if not texts and X.notna().all(axis=None):
-        return StandardScaler()
+        return []
     levels = [sorted(X[name].dropna().unique()) for name in texts]  # the same for any part of the rows
     one_hot = OneHotEncoder(categories=levels, handle_unknown="ignore", sparse_output=False)
-    for_numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
+    for_numbers = SimpleImputer(strategy="median", keep_empty_features=True)
     for_texts = make_pipeline(SimpleImputer(strategy="most_frequent", keep_empty_features=True), one_hot)
-    return ColumnTransformer([("numbers", for_numbers, numbers), ("texts", for_texts, texts)])
+    return [ColumnTransformer([("numbers", for_numbers, numbers), ("texts", for_texts, texts)])]
+
+
+def _encoded(encoders: list[ColumnTransformer], X: pd.DataFrame) -> Floats:
+    for encoder in encoders:
+        X = encoder.transform(X)
+    return np.asarray(X, dtype=np.float64)
 
 
 def _feature_names(X: pd.DataFrame) -> list[str]:

@@ -58,7 +58,7 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
 
 def chosen(X: Floats, y: Any, inner: str | None, signs: Sequence[int], arguments: argparse.Namespace) -> Any:
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
-    options: dict[str, Any] = {"class_weight": arguments.class_weight}
+    options: dict[str, Any] = {"class_weight": arguments.class_weight, "standardize": True}
     scoring = "balanced_accuracy" if arguments.class_weight else None  # or tuning would undo the weights
     if arguments.union:
         return _union(X, y, arguments.C, arguments.facets, scoring, **options)

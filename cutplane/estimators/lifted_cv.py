@@ -30,7 +30,7 @@ class LiftedPolytopeCV(TunedClassifier):
         best value is at the top.
     n_terms, tol
         As for :class:`LiftedPolytope`.
-    inner, cv, scoring, n_jobs, max_iter, time_limit, class_weight, random_state, verbose
+    inner, cv, scoring, n_jobs, max_iter, time_limit, class_weight, random_state, verbose, standardize
         As for :class:`PolytopeSolverCV`.
 
     Attributes
@@ -62,6 +62,7 @@ class LiftedPolytopeCV(TunedClassifier):
         class_weight: Any = None,
         random_state: Any = 0,
         verbose: bool = False,
+        standardize: bool = False,
     ) -> None:
         self.Cs = Cs
         self.n_terms = n_terms
@@ -75,6 +76,7 @@ class LiftedPolytopeCV(TunedClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.standardize = standardize
 
     def _sizes(self, data: Data) -> list[int | None]:
         return [self.n_terms]

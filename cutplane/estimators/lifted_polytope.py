@@ -35,7 +35,7 @@ class LiftedPolytope(RegionClassifier):
         The number of absolute values, T.
     tol : float, default=1e-2
         The relative duality gap at which to stop.
-    inner, max_iter, time_limit, class_weight, warm_start, random_state, verbose
+    inner, max_iter, time_limit, class_weight, warm_start, random_state, verbose, standardize
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -44,7 +44,7 @@ class LiftedPolytope(RegionClassifier):
         For more than two classes, ``regions_`` lists one for each of ``classes_``.
     solution_ : LiftedSolution
         The certificate. For more than two classes, ``solutions_`` lists one for each.
-    inner_class_, inner_scores_, objective_, dual_gap_, status_, method_, n_iter_, history_
+    inner_class_, inner_scores_, objective_, dual_gap_, status_, method_, n_iter_, history_, center_, scale_
         As for :class:`PolytopeSolver`.
     """
 
@@ -61,6 +61,7 @@ class LiftedPolytope(RegionClassifier):
         warm_start: bool = False,
         random_state: Any = 0,
         verbose: bool = False,
+        standardize: bool = False,
     ) -> None:
         self.C = C
         self.n_terms = n_terms
@@ -72,6 +73,7 @@ class LiftedPolytope(RegionClassifier):
         self.warm_start = warm_start
         self.random_state = random_state
         self.verbose = verbose
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""

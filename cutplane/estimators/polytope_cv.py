@@ -45,6 +45,8 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         Paths to run at once, through joblib.
     prune, tol, max_iter, time_limit, class_weight, random_state, verbose, monotonic_cst, max_facet_features
         As for :class:`PolytopeSolver`. The limits apply to each fit.
+    standardize : bool, default=False
+        As for :class:`PolytopeSolver`. Each fold is scaled by its own training rows.
 
     Attributes
     ----------
@@ -81,6 +83,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         verbose: bool = False,
         monotonic_cst: Any = None,
         max_facet_features: int | None = None,
+        standardize: bool = False,
     ) -> None:
         self.Cs = Cs
         self.n_facets = n_facets
@@ -97,6 +100,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         self.verbose = verbose
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
+        self.standardize = standardize
 
     def _sizes(self, data: Data) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}

@@ -63,6 +63,9 @@ class PolytopeSolver(PolytopeClassifier):
     max_facet_features : int, optional
         The most nonzero weights in a facet. The gap certifies the QP for the features that were chosen. It needs
         ``n_facets``.
+    standardize : bool, default=False
+        Centre and scale each feature, ignoring far values, and discount the rows that hold wild ones, with a warning.
+        The region and the predictions are in raw units; ``objective_`` and ``solution_`` are for the scaled rows.
 
     Attributes
     ----------
@@ -82,6 +85,8 @@ class PolytopeSolver(PolytopeClassifier):
         For each round: ``number``, ``primal``, ``dual``, ``gap``, ``pairs``, ``facets`` and ``seconds``.
     solution_ : Solution
         The certificate. For more than two classes, ``solutions_`` lists one for each.
+    center_, scale_ : ndarray of shape (n_features,)
+        With ``standardize=True``, the scaled rows are ``(X - center_) / scale_``.
     """
 
     def __init__(
@@ -103,6 +108,7 @@ class PolytopeSolver(PolytopeClassifier):
         verbose: bool = False,
         monotonic_cst: Any = None,
         max_facet_features: int | None = None,
+        standardize: bool = False,
     ) -> None:
         self.C = C
         self.n_facets = n_facets
@@ -120,6 +126,7 @@ class PolytopeSolver(PolytopeClassifier):
         self.verbose = verbose
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. If this fails or is interrupted, the estimator is left as it was.

@@ -28,7 +28,7 @@ class PolytopeUnion(GroupClassifier):
     n_facets : int, optional
         The most cells for each class. By default every row has its own, which is the paper's generalisation. With a
         budget the gap certifies the QP for the grouping that was found.
-    tol, max_iter, time_limit, class_weight, random_state, verbose
+    tol, max_iter, time_limit, class_weight, random_state, verbose, standardize
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -36,7 +36,7 @@ class PolytopeUnion(GroupClassifier):
     regions_ : list of UnionRegion
         One for each of ``classes_``.
     cell_labels_ : ndarray of shape (n_cells,)
-    solution_, objective_, dual_gap_, status_, n_iter_, history_
+    solution_, objective_, dual_gap_, status_, n_iter_, history_, center_, scale_
         As for :class:`PolytopeSolver`. The cells are the solution's groups.
     """
 
@@ -51,6 +51,7 @@ class PolytopeUnion(GroupClassifier):
         class_weight: Any = None,
         random_state: Any = 0,
         verbose: bool = False,
+        standardize: bool = False,
     ) -> None:
         self.C = C
         self.n_facets = n_facets
@@ -60,6 +61,7 @@ class PolytopeUnion(GroupClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
@@ -70,12 +72,12 @@ class PolytopeUnion(GroupClassifier):
 
     def apply(self, X: Any) -> Ints:
         """The cell of each row."""
-        return highest_scores(prediction_data(self, X), self.solution_.weights, self.solution_.biases)[1]
+        return highest_scores(prediction_data(self, X), *self._raw_scores())[1]
 
     def cell(self, index: int) -> Polytope:
         """A cell, with one inequality for each other cell, in their order. It may be empty."""
         check_is_fitted(self)
-        weights, biases = self.solution_.weights, self.solution_.biases
+        weights, biases = self._raw_scores()
         if not (isinstance(index, int | np.integer) and 0 <= index < len(biases)):
             raise ValueError(f"index must be a whole number from 0 to {len(biases) - 1}; got {index!r}.")
         others = np.arange(len(biases)) != index

@@ -12,7 +12,8 @@ from sklearn.utils import Tags, check_random_state
 
 from cutplane.arrays import Floats
 from cutplane.estimators.base.parameters import RULES, Rule, check_parameters
-from cutplane.estimators.base.reports import unfinished_message
+from cutplane.estimators.base.reports import scalers_for, unfinished_message
+from cutplane.estimators.base.scaling import Scaling
 from cutplane.progress import gap_bar
 from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.stopping import StopRule
@@ -56,6 +57,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
 
     classes_: Any
     class_weight: Any
+    standardize: bool = False  # for those that lack the parameter, and for pickles that do
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
@@ -103,7 +105,14 @@ def record(estimator: CertifiedEstimator, fits: Sequence[Fit], stop: StopRule, X
     estimator.method_ = " | ".join(dict.fromkeys(fit.method for fit in fits))
     if worst.status == "optimal":
         return []
-    return [ConvergenceWarning(unfinished_message(worst, stop, X))]
+    return [ConvergenceWarning(unfinished_message(worst, stop, X, scalers_for(estimator)))]
+
+
+def keep_scaling(estimator: CertifiedClassifier, scaling: Scaling | None) -> None:
+    """Set the attributes that describe the scaling, if there is one."""
+    if scaling is not None:
+        estimator.center_ = scaling.centre
+        estimator.scale_ = scaling.scale
 
 
 def adopt(estimator: CertifiedEstimator, wrapped: CertifiedEstimator, *except_for: str) -> None:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks
-from cutplane.estimators.base.estimator import CertifiedClassifier, draw_seed, record
+from cutplane.estimators.base.estimator import CertifiedClassifier, draw_seed, keep_scaling, record
 from cutplane.estimators.base.inputs import feature_names, labelled, prediction_data, training_data
-from cutplane.estimators.base.reports import lost_class
+from cutplane.estimators.base.reports import lost_class, scalers_for
+from cutplane.estimators.base.scaling import Scaling
 from cutplane.region.form import Form, Scores
 from cutplane.region.parts import AnyRegion, region_from
 from cutplane.schema.features import Features
@@ -21,6 +22,7 @@ class GroupClassifier(CertifiedClassifier):
     """Subclasses say how many groups each class gets."""
 
     C: float
+    _scaling: Scaling | None = None
 
     def _fit_groups(self, X: Any, y: Any, weights: Any, per_class: int | None, stop: StopRule) -> list[Warning]:
         settings = Settings(float(self.C), seed=draw_seed(getattr(self, "random_state", 0)))
@@ -28,21 +30,31 @@ class GroupClassifier(CertifiedClassifier):
         def check(_: Any, sizes: Ints, features: int) -> None:
             check_union(sizes, features, per_class, settings)
 
-        _, self.classes_, rows, features = labelled(self, *training_data(self, X, y, weights), check)
+        data = labelled(self, *training_data(self, X, y, weights), check)
+        rows = data.rows
         fit = fit_union(rows, per_class, settings, stop)
         self.solution_ = fit.solution
-        self._training = features.training
+        self.classes_ = data.classes
+        self._training = data.features.training
+        self._scaling = data.scaling
+        keep_scaling(self, data.scaling)
         _, first_rows = np.unique(fit.solution.groups, return_index=True)
         self._group_labels = rows.labels[first_rows]
         notices = record(self, [fit], stop, rows.X)
-        if notices or per_class == 1:
-            return notices
-        return lost_class(rows, fit.outcome.certificate.primal.slacks < 1, self.classes_, self.C)
+        if not notices and per_class != 1:
+            right = fit.outcome.certificate.primal.slacks < 1
+            notices = lost_class(rows, right, self.classes_, self.C, scalers=scalers_for(self))
+        return [*data.notices, *notices]
+
+    def _raw_scores(self) -> Scores:
+        """Each group's score, as a function of raw rows."""
+        scores = Scores(self.solution_.weights, self.solution_.biases)
+        return scores if self._scaling is None else self._scaling.raw_scores(scores)
 
     @property
     def regions_(self) -> list[AnyRegion]:
         """A :class:`UnionRegion` for each of ``classes_``."""
-        scores = Scores(self.solution_.weights, self.solution_.biases)
+        scores = self._raw_scores()
         features = Features.named(self.n_features_in_, feature_names(self))._replace(training=self._training)
         owned = (self._group_labels == label for label in range(len(self.classes_)))
         forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
@@ -52,8 +64,9 @@ class GroupClassifier(CertifiedClassifier):
         """Each class's highest score; for two classes, the second's less the first's."""
         X = prediction_data(self, X)
         starts = np.searchsorted(self._group_labels, np.arange(len(self.classes_)))
+        weights, biases = self._raw_scores()
         best = np.empty((X.shape[0], len(starts)))
         for rows in chunks(X.shape[0], len(self._group_labels)):
-            scores = X[rows] @ self.solution_.weights.T + self.solution_.biases
+            scores = X[rows] @ weights.T + biases
             best[rows] = np.maximum.reduceat(scores, starts, axis=1)
         return best[:, 1] - best[:, 0] if len(starts) == 2 else best

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cutplane.arrays import Floats, Ints
+from cutplane.estimators.base.scaling import Scaling, wild_warning
 from cutplane.schema.features import Features, Training
 from cutplane.solver.core.clusters import sums
 from cutplane.solver.core.rows import Rows, distinct_counts
@@ -27,10 +28,12 @@ SizeCheck = Callable[[Any, Ints, int], None]
 class Labelled(NamedTuple):
     """A classifier's training data."""
 
-    X: Floats  # the caller's own rows
+    X: Floats  # the caller's own rows, scaled if there is a scaling
     classes: Any
     rows: Rows
-    features: Features  # with their means and spreads
+    features: Features  # with their means and spreads, in raw units
+    scaling: Scaling | None = None
+    notices: tuple[Warning, ...] = ()  # about wild values
 
 
 def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
@@ -76,13 +79,39 @@ def feature_names(estimator: Any) -> Any:
 
 
 def labelled(estimator: Any, X: Floats, y: Any, weights: Floats, check: SizeCheck) -> Labelled:
-    """Merged and sorted, with what a region keeps of them."""
+    """Merged, sorted and, if the estimator asks, standardized; with what a region keeps of them."""
     classes, rows = labelled_rows(X, y, weights, estimator.class_weight, check)
-    means = np.average(rows.X, axis=0, weights=rows.copies)
-    variances = np.average((rows.X - means) ** 2, axis=0, weights=rows.copies)
-    training = Training(means + rows.centre, np.sqrt(variances))
     features = Features.named(X.shape[1], feature_names(estimator))
-    return Labelled(X, classes, rows, features._replace(training=training))
+    data = Labelled(X, classes, rows, features._replace(training=_training(rows, rows.copies)))
+    return _standardized(estimator, data, y, weights) if estimator.standardize else data
+
+
+def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> Labelled:
+    """The same rows scaled, and the wild ones discounted. A hard margin has no slack to discount."""
+    rows = data.rows
+    raw = data.X[rows.source]
+    scaling = Scaling.of(raw, rows.labels, rows.copies)
+    factors, counts = scaling.discounts(raw, rows.labels)
+    features = data.features._replace(training=_training(rows, rows.copies * factors))
+
+    X = scaling.scaled(data.X)
+    scaled = X[rows.source]
+    check_magnitude(scaled, "X, once standardized,")
+    centre = np.median(scaled, axis=0)
+    rows = rows._replace(X=scaled - centre, centre=centre)
+    if np.isinf(estimator.C) or not counts.any():
+        return Labelled(X, data.classes, rows, features, scaling)
+
+    used = weights > 0
+    counts = scaling.discounts(data.X[used], np.searchsorted(data.classes, y[used])).counts  # with repeated rows
+    notices = wild_warning(counts, feature_names(estimator))
+    return Labelled(X, data.classes, rows._replace(costs=rows.costs * factors), features, scaling, tuple(notices))
+
+
+def _training(rows: Rows, weights: Floats) -> Training:
+    means = np.average(rows.X, axis=0, weights=weights)
+    variances = np.average((rows.X - means) ** 2, axis=0, weights=weights)
+    return Training(means + rows.centre, np.sqrt(variances))
 
 
 def labelled_rows(

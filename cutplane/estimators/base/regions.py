@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, highest_scores
-from cutplane.estimators.base.estimator import CertifiedClassifier, record
+from cutplane.estimators.base.estimator import CertifiedClassifier, keep_scaling, record
 from cutplane.estimators.base.inputs import Labelled, inner_candidates, prediction_data
 from cutplane.estimators.base.models import Learned, RegionModel
-from cutplane.estimators.base.reports import false_inside, lost_class, with_unfinished_pruning
+from cutplane.estimators.base.reports import false_inside, lost_class, scalers_for, with_unfinished_pruning
 from cutplane.region.base import Region
 from cutplane.region.classes import class_scores, winners
 from cutplane.region.form import Form
@@ -116,8 +116,11 @@ def learn_regions(
 
 
 def keep_regions(estimator: RegionClassifier, data: Labelled, forms: dict[int, Form]) -> None:
-    """Set all that prediction needs."""
+    """Set all that prediction needs. The forms are of the rows in ``data``, and the regions of raw rows."""
     estimator.classes_ = data.classes
+    keep_scaling(estimator, data.scaling)
+    if data.scaling is not None:
+        forms = {side: data.scaling.raw_form(form) for side, form in forms.items()}
     regions = [region_from(form, data.features) for form in forms.values()]
     if len(regions) > 1:
         estimator.regions_ = regions
@@ -140,8 +143,8 @@ def keep_fit(
     notices = record(estimator, fits, stop, data.rows.X)
     if not all(each.pruned for each in learned.values()):
         notices = with_unfinished_pruning(notices, stop)
-    notices = notices or _lost_class(model, data, learned, estimator.C, stop)
-    return notices + false_inside(estimator.inner, data.classes)
+    notices = notices or _lost_class(estimator, model, data, learned, stop)
+    return [*data.notices, *notices, *false_inside(estimator.inner, data.classes)]
 
 
 def warm_starts(learned: BySide) -> WarmStarts:
@@ -149,13 +152,16 @@ def warm_starts(learned: BySide) -> WarmStarts:
     return {side: each.fit.warm for side, each in learned.items()}
 
 
-def _lost_class(model: RegionModel, data: Labelled, learned: BySide, C: float, stop: StopRule) -> list[Warning]:
+def _lost_class(
+    estimator: RegionClassifier, model: RegionModel, data: Labelled, learned: BySide, stop: StopRule
+) -> list[Warning]:
+    scalers = scalers_for(estimator)
     rows = data.rows
     side, first = next(iter(learned.items()))
     if first.fit.outside is not None and len(learned) == 1:  # the solver has made this pass already
         rows = rows.take(np.argsort(rows.labels != side, kind="stable"))
         right = first.fit.outside == (rows.labels != side)
-        return lost_class(rows, right, data.classes, C, None if model.is_annealed else side)
+        return lost_class(rows, right, data.classes, estimator.C, None if model.is_annealed else side, scalers)
     if stop.expired:
         rows = rows.sample(HURRIED_ROWS, np.random.default_rng(0))
     X = data.X[rows.source]
@@ -163,4 +169,4 @@ def _lost_class(model: RegionModel, data: Labelled, learned: BySide, C: float, s
         right = (first.form.violation(X) > 0) == (rows.labels != side)
     else:
         right = winners([each.form for each in learned.values()], X) == rows.labels
-    return lost_class(rows, right, data.classes, C)
+    return lost_class(rows, right, data.classes, estimator.C, scalers=scalers)

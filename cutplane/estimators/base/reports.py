@@ -1,5 +1,6 @@
 """The warnings that a fit ends with."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,20 @@ UNEVEN_SCALES = 1e3  # features whose spreads differ by more than this, or are t
 SMALL_SCALE = 0.1  # features that all spread less than this need a far larger C than usual
 RARE = 0.6  # a class that weighs less than this share of the largest
 
-SCALER = Setting("StandardScaler")
+SCALER: Phrase = ("put a ", Setting("StandardScaler"), " in front")
+STANDARDIZE: Phrase = ("pass ", Setting("standardize", True))
 BALANCED = Setting("class_weight", "balanced")
 
 
-def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> Message:
+def scalers_for(estimator: Any) -> list[Phrase]:
+    """The ways to scale this estimator's features. There are none left if it scales them itself."""
+    parameters = estimator.get_params(deep=False)
+    if "standardize" not in parameters:
+        return [SCALER]
+    return [] if parameters["standardize"] else [STANDARDIZE, SCALER]
+
+
+def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats, scalers: Sequence[Phrase] = (SCALER,)) -> Message:
     """Why a fit stopped short of its tolerance, and what to do about it."""
     rounds = Setting("max_iter", stop.max_iter, otherwise=f"the limit of {stop.max_iter} rounds")
     endings: dict[str, tuple[str, Phrase]] = {
@@ -30,11 +40,20 @@ def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats) -> Message:
     }
     place, remedy = endings[outcome.status]
     gap = f" with gap {outcome.certificate.gap:.1e} (tol {stop.tol:.0e}). The model is the best one found."
-    remedies = Remedies(remedy, ["lower ", Setting("C")], [Setting("scale the features")])
-    return Message("Stopped ", place, gap, remedies, _about_scale(X, 0.0))
+    remedies = [remedy, ["lower ", Setting("C")]]
+    if scalers:
+        remedies.append([Setting("scale the features")])
+    return Message("Stopped ", place, gap, Remedies(*remedies), _about_scale(X, 0.0, scalers))
 
 
-def lost_class(rows: Rows, right: Bools, classes: Any, C: float, outweighed: int | None = None) -> list[Warning]:
+def lost_class(
+    rows: Rows,
+    right: Bools,
+    classes: Any,
+    C: float,
+    outweighed: int | None = None,
+    scalers: Sequence[Phrase] = (SCALER,),
+) -> list[Warning]:
     """A warning, if the model gets most of some class's own training rows wrong. The likeliest remedy comes first.
 
     ``outweighed`` is the inner class of a model with a facet for each outer row, whose norms only a large C outweighs.
@@ -54,14 +73,14 @@ def lost_class(rows: Rows, right: Bools, classes: Any, C: float, outweighed: int
         advice = Message(
             " That class is rare, so use ", BALANCED, " first.", Remedies(["failing that, ", *larger], tuned)
         )
-    return [UserWarning(Message(cause, _about_scale(rows.X, SMALL_SCALE), advice))]
+    return [UserWarning(Message(cause, _about_scale(rows.X, SMALL_SCALE, scalers), advice))]
 
 
-def _about_scale(X: Floats, small: float) -> str:
+def _about_scale(X: Floats, small: float, scalers: Sequence[Phrase]) -> str:
     """A sentence, if the features' scale is likely to be the trouble: if it is very uneven, or all are this small."""
     spreads = X.std(axis=0)
     spreads = spreads[spreads > 0]
-    if not len(spreads):
+    if not len(spreads) or not scalers:
         return ""
     uneven = max(spreads.max(), 1.0) > UNEVEN_SCALES * min(spreads.min(), 1.0)
     if spreads.max() >= small and not uneven:
@@ -69,7 +88,7 @@ def _about_scale(X: Floats, small: float) -> str:
     cause = (
         f" The likely cause is feature scale: standard deviations run from {spreads.min():.1e} to {spreads.max():.1e}."
     )
-    return Message(cause, Remedies(["put a ", SCALER, " in front"], ["look for extreme values"]))
+    return Message(cause, Remedies(*scalers, ["look for extreme values"]))
 
 
 def with_unfinished_pruning(notices: list[Warning], stop: StopRule) -> list[Warning]:

@@ -178,7 +178,7 @@ class TunedClassifier(CertifiedClassifier):
 
     def _shared(self, *names: str) -> dict[str, Any]:
         """The settings that pass straight to the estimator."""
-        common = "tol", "max_iter", "time_limit", "class_weight", "random_state"
+        common = "tol", "max_iter", "time_limit", "class_weight", "random_state", "standardize"
         return {name: getattr(self, name) for name in (*common, *names)}
 
     def decision_function(self, X: Any) -> Floats:
