@@ -22,6 +22,18 @@ def disc():
     return make_ball(300, flipped=0.03)
 
 
+@pytest.fixture(scope="session")
+def cluster():
+    """A client of two worker processes. It computes only inside ``with dask.config.set(scheduler=cluster)``."""
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as workers,
+        Client(workers, set_as_default=False) as client,
+    ):
+        yield client
+
+
 KINDS = {
     "polytope": (cp.PolytopeSolver(n_facets=6), 0),
     "union": (cp.PolytopeUnion(n_facets=5), 1),

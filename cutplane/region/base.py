@@ -16,6 +16,7 @@ from cutplane.region.io import storage
 from cutplane.region.optimize import levels, optimum
 from cutplane.region.optimize.checked import cheapest_accepted, verdict
 from cutplane.schema.features import Features
+from cutplane.sources import by_chunks
 
 
 class Region:
@@ -56,10 +57,16 @@ class Region:
 
     def violation(self, X: Any) -> Floats:
         """For each row, positive outside and at most zero inside. A polytope's is ``max(A @ x - b)``."""
-        return self._form.violation(self._features.rows(X))
+        return by_chunks(self._violation, X)
 
     def contains(self, X: Any) -> Bools:
         """Whether each row is in the region. The boundary is inside."""
+        return by_chunks(self._contains, X)
+
+    def _violation(self, X: Any) -> Floats:
+        return self._form.violation(self._features.rows(X))
+
+    def _contains(self, X: Any) -> Bools:
         return self._form.violation(self._features.rows(X)) <= 0
 
     def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95, *, keep_box: bool | None = None) -> Self:

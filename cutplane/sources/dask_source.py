@@ -1,0 +1,169 @@
+"""Rows that Dask holds. The chunks are X's, and the labels and weights are cut to match."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from dask.task_spec import DataNode, List, Task, TaskRef
+
+from cutplane.sources import dask_graphs, rows
+from cutplane.sources.dask_graphs import Blocks, Graph, new_name
+from cutplane.sources.lazy import is_lazy
+from cutplane.sources.source import FAN_IN, Chunk, T
+from cutplane.threads import cores
+
+
+class DaskSource:
+    """A source that is read by whichever Dask scheduler is active."""
+
+    def __init__(self, X: Any, y: Any, weights: Any) -> None:
+        columns = {"y": y}
+        self._constant = weights if rows.is_constant(weights) else None
+        if not rows.is_constant(weights):
+            columns["sample_weight"] = weights
+        self.template, table = _table(X)
+        lazy = {name: _column(values, name) for name, values in columns.items() if is_lazy(values)}
+        paired = [name for name, blocks in lazy.items() if _pairs_uncounted(table, blocks)]
+        if len(paired) < len(columns):
+            to_cut = {name: blocks for name, blocks in lazy.items() if name not in paired}
+            lazy |= dask_graphs.counted({"X": table, **to_cut})
+            table = lazy.pop("X")
+        self.sizes = table.sizes
+        self.n_chunks = len(table.keys)
+        self._graph = dict(table.graph)
+        self._keys = [table.keys]
+        for name, values in columns.items():
+            blocks = lazy[name] if name in paired else _cut_to(table.sizes or [], lazy.get(name, values), name)
+            self._graph.update(blocks.graph)
+            self._keys.append(blocks.keys)
+
+    def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
+        """See :meth:`Source.reduce`."""
+        graph, keys = self._applying(task)
+        shared = new_name("combiner")
+        if len(keys) > 1:
+            graph[shared] = DataNode(shared, combine)
+        while len(keys) > 1:
+            name = new_name("combine")
+            groups = [keys[start : start + FAN_IN] for start in range(0, len(keys), FAN_IN)]
+            keys = []
+            for number, group in enumerate(groups):
+                if len(group) == 1:
+                    keys.append(group[0])
+                    continue
+                graph[name, number] = Task((name, number), _combine, TaskRef(shared), List(*map(TaskRef, group)))
+                keys.append((name, number))
+        return dask_graphs.run(graph, keys)[0]
+
+    def load(self) -> tuple[Any, Any, Any]:
+        """See :meth:`Source.load`."""
+        _, X, y, weights = zip(*dask_graphs.run(*self._applying(_itself)), strict=True)
+        return rows.stacked(X), rows.stacked(y), None if weights[0] is None else rows.stacked(weights)
+
+    def _applying(self, task: Callable[[Chunk], Any]) -> tuple[Graph, list[Any]]:
+        """A graph that holds ``task`` once, and the key of its result for each chunk."""
+        shared = new_name("task")
+        name = new_name("chunk")
+        graph = {**self._graph, shared: DataNode(shared, task)}
+        for number, keys in enumerate(zip(*self._keys, strict=True)):
+            size = None if self.sizes is None else self.sizes[number]
+            arguments = (TaskRef(shared), number, size, self._constant, *map(TaskRef, keys))
+            graph[name, number] = Task((name, number), _apply, *arguments)
+        return graph, [(name, number) for number in range(self.n_chunks)]
+
+
+def _table(X: Any) -> tuple[Any, Blocks]:
+    """X's template and blocks."""
+    if not is_lazy(X):
+        X = rows.as_table(X)
+        sizes = rows.chunk_sizes(X.shape[0], rows.rows_per_chunk(X))
+        return rows.cut(X, 0, 0), dask_graphs.blocks_in_memory(X, sizes)
+    rows.check_table(X)
+    if not dask_graphs.is_array(X):
+        return X._meta, dask_graphs.blocks_of(X)  # noqa: SLF001 (Dask documents it, and has no other name for it)
+    if math.isnan(X.shape[1]):
+        raise ValueError("The number of columns of X is unknown. Call X.compute_chunk_sizes() first.")
+    return np.empty((0, X.shape[1]), X.dtype), dask_graphs.blocks_of(X)
+
+
+def _column(values: Any, name: str) -> Blocks:
+    rows.check_column(values, name)
+    return dask_graphs.blocks_of(values)
+
+
+def _pairs_uncounted(table: Blocks, column: Blocks) -> bool:
+    """Whether to pair block with block. This only saves a read: each pair is checked when it is used."""
+    if table.sizes is not None and column.sizes is not None:
+        return table.sizes == column.sizes
+    return dask_graphs.same_partitions(table, column)
+
+
+def _cut_to(sizes: list[int], column: Any, name: str) -> Blocks:
+    """Blocks of these sizes, from counted blocks or from values in memory."""
+    if not isinstance(column, Blocks):
+        values = rows.as_column(column, name)
+        rows.check_length(len(values), sum(sizes), name)
+        column = dask_graphs.blocks_in_memory(values, sizes)
+    assert column.sizes is not None
+    rows.check_length(sum(column.sizes), sum(sizes), name)
+    edges = [0, *accumulate(column.sizes)]
+    graph = dict(column.graph)
+    cut = new_name("cut")
+    for number, (start, stop) in enumerate(pairwise([0, *accumulate(sizes)])):
+        first = min(bisect_right(edges, start), len(column.keys)) - 1
+        last = max(bisect_right(edges, stop - 1) - 1, first)
+        pieces = List(*map(TaskRef, column.keys[first : last + 1]))
+        lengths = column.sizes[first : last + 1]
+        graph[cut, number] = Task((cut, number), _span, pieces, lengths, start - edges[first], stop - start, name)
+    return Blocks(graph, [(cut, number) for number in range(len(sizes))], sizes)
+
+
+def _span(pieces: list[Any], lengths: list[int], start: int, size: int, name: str) -> Any:
+    """``size`` values from neighbouring blocks, beginning at ``start`` in the first."""
+    parts = []
+    for piece, length in zip(pieces, lengths, strict=True):
+        _check_unchanged(len(piece), length, f"A chunk of {name}")
+        parts.append(rows.flat(rows.cut(piece, max(start, 0), start + size)))
+        start -= length
+    return rows.stacked(parts)
+
+
+def _check_unchanged(length: int, expected: int, what: str) -> None:
+    if length != expected:
+        raise ValueError(
+            f"{what} has {length:,} rows where {expected:,} were expected. Either the data changed between passes, "
+            "or its chunk sizes are declared wrongly. Fit from data that stays the same, such as saved files."
+        )
+
+
+def _paired(X: Any, values: Any, name: str, number: int) -> Any:
+    """A chunk's labels or weights, once they are known to belong to its rows."""
+    remedy = "Take both from the same frame or array, after any filtering or sorting."
+    if len(values) != X.shape[0]:
+        raise ValueError(f"Chunk {number} has {X.shape[0]:,} rows of X but {len(values):,} of {name}. {remedy}")
+    if isinstance(X, rows.PANDAS) and isinstance(values, rows.PANDAS) and not X.index.equals(values.index):
+        raise ValueError(f"In chunk {number}, X and {name} have different indexes, so their rows may differ. {remedy}")
+    return rows.flat(values)
+
+
+def _apply(
+    task: Callable[[Chunk], T], number: int, size: int | None, constant: Any, X: Any, y: Any, weights: Any = None
+) -> T:
+    if size is not None:
+        _check_unchanged(X.shape[0], size, f"Chunk {number} of X")
+    y = _paired(X, y, "y", number)
+    weights = rows.repeated(constant, len(y)) if weights is None else _paired(X, weights, "sample_weight", number)
+    with cores.borrowed():  # BLAS's sums depend on its thread count, which differs from worker to worker
+        return task(Chunk(number, X, y, weights))
+
+
+def _combine(combine: Callable[[list[T]], T], results: list[T]) -> T:
+    with cores.borrowed():
+        return combine(list(results))
+
+
+def _itself(chunk: Chunk) -> Chunk:
+    return chunk

@@ -1,0 +1,72 @@
+"""Rows that this process can reach: arrays, memory maps and pandas frames."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cutplane.sources import rows
+from cutplane.sources.source import FAN_IN, Chunk, T
+from cutplane.threads import cores, in_parallel
+
+CHUNKS_PER_THREAD = 16  # in one batch: threads seldom wait for its last chunk, and few results are held
+
+
+class ArraySource:
+    """A source that is cut by size alone, and read on cutplane's threads.
+
+    With ``order``, the rows are ``X[order]``. The labels and weights are already in that order.
+    """
+
+    def __init__(self, X: Any, y: Any, weights: Any = None, order: Any = None) -> None:
+        self._X = rows.as_table(X)
+        self._order = order
+        self._n_rows = self._X.shape[0] if order is None else len(order)
+        self._y = rows.as_column(y, "y")
+        rows.check_length(len(self._y), self._n_rows, "y")
+        self._weights = weights
+        if not rows.is_constant(weights):
+            self._weights = rows.as_column(weights, "sample_weight")
+            rows.check_length(len(self._weights), self._n_rows, "sample_weight")
+        self._step = rows.rows_per_chunk(self._X)
+        self.template = rows.cut(self._X, 0, 0)
+        self.sizes = rows.chunk_sizes(self._n_rows, self._step)
+        self.n_chunks = len(self.sizes)
+
+    def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
+        """See :meth:`Source.reduce`."""
+        levels: list[list[T]] = [[]]
+        batch = CHUNKS_PER_THREAD * cores.count
+        for first in range(0, self.n_chunks, batch):
+            numbers = range(first, min(first + batch, self.n_chunks))
+            for result in in_parallel(lambda number: task(self._chunk(number)), numbers):
+                _carry(levels, result, combine)
+        rest: list[T] = []
+        for level in levels:
+            group = level + rest
+            rest = [combine(group)] if len(group) > 1 else group
+        return rest[0]
+
+    def load(self) -> tuple[Any, Any, Any]:
+        """See :meth:`Source.load`."""
+        return self._between(0, self._n_rows)
+
+    def _chunk(self, number: int) -> Chunk:
+        start = number * self._step
+        return Chunk(number, *self._between(start, start + self.sizes[number]))
+
+    def _between(self, start: int, stop: int) -> tuple[Any, Any, Any]:
+        X = rows.cut(self._X, start, stop) if self._order is None else rows.picked(self._X, self._order[start:stop])
+        y = rows.flat(rows.cut(self._y, start, stop))
+        if rows.is_constant(self._weights):
+            return X, y, rows.repeated(self._weights, len(y))
+        return X, y, rows.flat(rows.cut(self._weights, start, stop))
+
+
+def _carry(levels: list[list[T]], result: T, combine: Callable[[list[T]], T]) -> None:
+    """Add a result to the lowest level. A full level becomes one result of the next, as in counting."""
+    for level in levels:
+        level.append(result)
+        if len(level) < FAN_IN:
+            return
+        result = combine(level.copy())
+        level.clear()
+    levels.append([result])

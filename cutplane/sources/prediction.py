@@ -1,0 +1,56 @@
+"""Answers for many rows, a chunk at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cutplane.sources import rows
+from cutplane.sources.lazy import is_lazy
+
+FEW_ENTRIES = rows.CHUNK_ENTRIES  # a copy of so few costs no more than a chunk does
+
+
+def by_chunks(function: Callable[[Any], Any], X: Any) -> Any:
+    """``function(X)`` as a NumPy array, with no whole copy of a long or lazy X. It must treat each row alone.
+
+    An error or a warning comes from one chunk, and any count or row number in it is that chunk's.
+    """
+    if isinstance(X, (np.ndarray, pd.DataFrame)):
+        if X.size <= FEW_ENTRIES or X.ndim != 2:
+            return function(X)
+        return _in_memory(function, X)
+    return _lazily(function, X) if is_lazy(X) else function(X)
+
+
+def _in_memory(function: Callable[[Any], Any], X: Any) -> Any:
+    step = rows.rows_per_chunk(X)
+    answers = []
+    for start in range(0, len(X), step):
+        chunk = rows.cut(X, start, start + step)
+        answers.append(_answer(function, chunk, f"rows {start:,} to {start + len(chunk) - 1:,}"))
+    return np.concatenate(answers)
+
+
+def _lazily(function: Callable[[Any], Any], X: Any) -> Any:
+    from cutplane.sources import dask_graphs
+
+    rows.check_table(X)
+    blocks = dask_graphs.blocks_of(X)
+    answers = dask_graphs.map_blocks(partial(_block_answer, function), blocks.graph, blocks.keys)
+    answers = [answer for answer in answers if answer is not None]
+    return np.concatenate(answers) if answers else function(X.compute())
+
+
+def _block_answer(function: Callable[[Any], Any], number: int, block: Any) -> Any:
+    return _answer(function, block, f"chunk {number}") if block.shape[0] else None
+
+
+def _answer(function: Callable[[Any], Any], chunk: Any, where: str) -> Any:
+    try:
+        return function(chunk)
+    except (ValueError, TypeError) as error:
+        error.add_note(f"This is about {where} of X. Any count or row number above is within that part.")
+        raise
