@@ -75,7 +75,6 @@ RULES = {
     "class_weight": one_of(None, "balanced") | Rule(lambda value: isinstance(value, dict), "a dict by label"),
     "warm_start": FLAG,
     "standardize": FLAG,
-    "standardize": FLAG,
     "verbose": FLAG | number("a whole number", lambda value: value >= 0, Integral),
 }
 

@@ -40,7 +40,7 @@ def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats, scalers: Seq
     }
     place, remedy = endings[outcome.status]
     gap = f" with gap {outcome.certificate.gap:.1e} (tol {stop.tol:.0e}). The model is the best one found."
-    remedies = [remedy, ["lower ", Setting("C")]]
+    remedies: list[Phrase] = [remedy, ["lower ", Setting("C")]]
     if scalers:
         remedies.append([Setting("scale the features")])
     return Message("Stopped ", place, gap, Remedies(*remedies), _about_scale(X, 0.0, scalers))
