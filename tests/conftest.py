@@ -24,7 +24,7 @@ def disc():
 
 @pytest.fixture(scope="session")
 def cluster():
-    """A client of two worker processes. It computes only inside ``with dask.config.set(scheduler=cluster)``."""
+    """A client of two worker processes. It computes only inside ``with cluster.as_current()``."""
     from distributed import Client, LocalCluster
 
     with (

@@ -108,9 +108,10 @@ def same_partitions(first: Blocks, second: Blocks) -> bool:
 
 def _origins(blocks: Blocks) -> list[frozenset[Any]]:
     """For each block, the tasks without inputs that it depends on."""
-    _, inputs = cull(blocks.graph, blocks.keys)
+    _, needs = cull(blocks.graph, blocks.keys)
+    inputs = {key: set(others) - {key} for key, others in needs.items()}  # a persisted block names itself
     origins: dict[Any, frozenset[Any]] = {}
-    for key in toposort(blocks.graph):
+    for key in toposort(blocks.graph, dependencies=inputs):
         distinct = {origins[other] for other in inputs[key]} or {frozenset([key])}
         origins[key] = distinct.pop() if len(distinct) == 1 else frozenset().union(*distinct)
     return [origins[key] for key in blocks.keys]
