@@ -105,3 +105,10 @@ def test_the_command_line_names_a_stuck_column(extra, readings, tmp_path, monkey
     pd.DataFrame({**extra, "volts": X[:, 0], "time": X[:, 1], "state": y}).to_csv("data.csv", index=False)
     main(["fit", "data.csv", "--target", "state", "--inner", "0", "-C", "1", "--facets", "4", "-o", "model.json"])
     assert "2 in column 'volts'" in capsys.readouterr().err
+
+
+def test_a_wild_row_does_not_stall_a_lifted_fit(readings):
+    X, y = readings
+    X[y.argmax(), 0] = 1e8
+    with pytest.warns(UserWarning, match="1 in column 0"):
+        assert LiftedPolytope(1, n_terms=4, standardize=True).fit(X, y).status_ == "optimal"

@@ -105,7 +105,8 @@ def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> La
     used = weights > 0
     counts = scaling.discounts(data.X[used], np.searchsorted(data.classes, y[used])).counts  # with repeated rows
     notices = wild_warning(counts, feature_names(estimator))
-    return Labelled(X, data.classes, rows._replace(costs=rows.costs * factors), features, scaling, tuple(notices))
+    rows = rows._replace(copies=rows.copies * factors, costs=rows.costs * factors)
+    return Labelled(X, data.classes, rows, features, scaling, tuple(notices))
 
 
 def _training(rows: Rows, weights: Floats) -> Training:

@@ -19,7 +19,7 @@ NAMED_COLUMNS = 10  # keeps the warning readable
 class Discounts(NamedTuple):
     """What is wild among some rows."""
 
-    factors: Floats  # on each row's slack cost
+    factors: Floats  # on each row's weight, and so on its slack cost
     counts: Ints  # of wild cells, in each column
 
 
