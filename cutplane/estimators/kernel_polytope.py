@@ -10,6 +10,7 @@ from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedClassifier,
     adopt,
+    chunk_by_chunk,
     draw_seed,
     fitting,
     solving,
@@ -141,6 +142,7 @@ class KernelPolytope(CertifiedClassifier):
         shared["class_weight"] = dict(zip(classes.tolist(), factors, strict=True))
         return PolytopeSolver(**shared)
 
+    @chunk_by_chunk
     def decision_function(self, X: Any) -> Floats:
         """See :meth:`PolytopeSolver.decision_function`."""
         X = prediction_data(self, X)

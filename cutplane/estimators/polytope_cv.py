@@ -1,5 +1,6 @@
 """The polytope classifier, with its settings chosen by cross-validation."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from cutplane.estimators.base.estimator import MAX_ITER
 from cutplane.estimators.base.grid import Data, Path
 from cutplane.estimators.base.models import Facets
 from cutplane.estimators.base.regions import PolytopeNames
+from cutplane.estimators.base.streaming import Streaming
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.solver.core.rows import Rows
@@ -101,6 +103,11 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
         self.standardize = standardize
+
+    def _streaming(self) -> Streaming:
+        if None in np.ravel(self.n_facets).tolist():
+            return Streaming.NEVER
+        return Streaming.IF_FASTER if isinstance(self.cv, Integral) else Streaming.IF_NEEDED
 
     def _sizes(self, data: Data) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}

@@ -1,10 +1,10 @@
 """The polytope classifier."""
 
+import math
 from typing import Any, Self
 
 from cutplane.estimators.base import knowledge
 from cutplane.estimators.base.estimator import MAX_ITER, draw_seed, fitting, solving
-from cutplane.estimators.base.inputs import labelled, training_data
 from cutplane.estimators.base.models import Facets, size_check
 from cutplane.estimators.base.regions import (
     BySide,
@@ -14,6 +14,7 @@ from cutplane.estimators.base.regions import (
     learn_regions,
     warm_starts,
 )
+from cutplane.estimators.base.streaming import Streaming, labelled_input, training_input
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.reduced import PACKAGES
 
@@ -83,7 +84,7 @@ class PolytopeSolver(PolytopeClassifier):
     n_iter_ : int
     history_ : list of named tuples
         For each round: ``number``, ``primal``, ``dual``, ``gap``, ``pairs``, ``facets`` and ``seconds``.
-    solution_ : Solution
+    solution_ : Solution or StreamedSolution
         The certificate. For more than two classes, ``solutions_`` lists one for each.
     center_, scale_ : ndarray of shape (n_features,)
         With ``standardize=True``, the scaled rows are ``(X - center_) / scale_``.
@@ -133,23 +134,29 @@ class PolytopeSolver(PolytopeClassifier):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
+        X : array-like, sparse matrix or Dask collection of shape (n_samples, n_features)
+            With ``n_facets``, any number of rows are read a chunk at a time.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
             A row of weight ``t`` means exactly ``t`` copies of it.
         """
         with fitting(self) as notices, solving(self) as stop:
-            X, y, weights = training_data(self, X, y, sample_weight)
-            knowledge.check_applies(self, [self.n_facets], y, weights)
+            given = training_input(self, X, y, sample_weight, self._streaming())
+            knowledge.check_applies(self, [self.n_facets], given.y, given.weights)
             model = Facets(self.n_facets, self.prune)
             settings = self._settings()
-            data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
+            data = labelled_input(self, given, size_check(model, self.inner, settings))
             sides = choose_sides(self, model, data, settings, stop)
             learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
             notices += keep_fit(self, model, data, learned, stop)
             notices += self._package_gave_way(learned)
             self._warm = warm_starts(learned)
         return self
+
+    def _streaming(self) -> Streaming:
+        if self.n_facets is None or math.isinf(self.C) or not self.working_set:
+            return Streaming.NEVER
+        return Streaming.IF_NEEDED if self.prune == "cover" else Streaming.IF_FASTER
 
     def _settings(self) -> Settings:
         if self.init == "anneal" and self.n_facets is None:

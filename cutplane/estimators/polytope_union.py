@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from cutplane.arrays import Ints, highest_scores
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
+    chunk_by_chunk,
     fitting,
     solving,
 )
@@ -16,6 +17,7 @@ from cutplane.estimators.base.inputs import (
     feature_names,
     prediction_data,
 )
+from cutplane.estimators.base.streaming import Streaming
 from cutplane.region.polytope import Polytope
 
 
@@ -70,6 +72,10 @@ class PolytopeUnion(GroupClassifier):
             self.cell_labels_ = self.classes_[self._group_labels]
         return self
 
+    def _streaming(self) -> Streaming:
+        return Streaming.NEVER if self.n_facets is None or np.isinf(self.C) else Streaming.IF_FASTER
+
+    @chunk_by_chunk
     def apply(self, X: Any) -> Ints:
         """The cell of each row."""
         return highest_scores(prediction_data(self, X), *self._raw_scores())[1]

@@ -12,6 +12,7 @@ from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedClassifier,
+    chunk_by_chunk,
     fitting,
     record,
     solving,
@@ -126,6 +127,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
             self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
         return record(self, fits, stop, rows.X)
 
+    @chunk_by_chunk
     def votes(self, X: Any) -> Ints:
         """How many one-against-one contests each class wins, for each row."""
         check_is_fitted(self)
@@ -133,6 +135,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
             raise ValueError("Only a model fitted with multi_class='ovo' votes.")
         return self._machine_scores(X, self._votes)
 
+    @chunk_by_chunk
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class.
 

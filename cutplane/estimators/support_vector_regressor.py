@@ -9,6 +9,7 @@ from cutplane.arrays import Floats
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedEstimator,
+    chunk_by_chunk,
     fitting,
     record,
     solving,
@@ -79,6 +80,7 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
             notices += record(self, [fit], stop, rows.X)
         return self
 
+    @chunk_by_chunk
     def predict(self, X: Any) -> Floats:
         """The predicted value for each row."""
         return self._machine_scores(X)[:, 0]

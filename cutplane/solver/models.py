@@ -22,6 +22,8 @@ from cutplane.solver.lifted.problem import LiftedProblem
 from cutplane.solver.pairs.fit import fit_pairs
 from cutplane.solver.pairs.naive import fit_naive
 from cutplane.solver.pairs.separability import check_hull
+from cutplane.solver.stream.fit import fit_stream
+from cutplane.solver.stream.stream import Stream
 from cutplane.solver.svm.budget import check_budget, fit_budget, is_within
 from cutplane.solver.svm.fit import classification, fit_machine, regression
 from cutplane.solver.svm.kernels import KernelMatrix
@@ -43,6 +45,17 @@ def fit_polytope(
     _, _, weights, biases, _ = fit.outcome.certificate.primal
     scores, deciding = highest_scores(rows.X, weights[1:] - weights[0], biases[1:] - biases[0])
     return fit._replace(outside=scores > 0, deciding=deciding)
+
+
+def stream_polytope(stream: Stream, n_facets: int, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
+    """The same with a budget, for rows that are read a chunk at a time."""
+    fit, leads = _stream_budgets(stream, np.array([1, n_facets]), settings, stop, warm)
+    return fit._replace(deciding=np.flatnonzero(leads[0, 1:]))
+
+
+def stream_union(stream: Stream, per_label: int, settings: Settings, stop: StopRule) -> Fit:
+    """So many groups for each label, for rows that are read a chunk at a time."""
+    return _stream_budgets(stream, np.full(len(stream.labels), per_label), settings, stop, None)[0]
 
 
 def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
@@ -161,6 +174,14 @@ def _fit_budgets(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, 
         return check_tries(tries) if budgets.max() > 1 else check_groups(rows, fit, stop)
 
     return _at_any_c(solve, check, rows, settings.C, stop, warm)
+
+
+def _stream_budgets(
+    stream: Stream, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None
+) -> tuple[Fit, Ints]:
+    capped = np.minimum(budgets, np.bincount(stream.sample.labels)).astype(np.int64)
+    method = plan.ForGroups(*stream.sample.X.shape, int(capped.sum()), settings)
+    return fit_stream(stream, capped, settings, method, stop, warm)
 
 
 def _at_any_c(

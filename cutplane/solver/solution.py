@@ -33,6 +33,39 @@ class Solution:
 
 
 @dataclass(frozen=True, eq=False)
+class StreamedSolution:
+    """A model of rows that were read a chunk at a time, and a feasible dual point of the QP on their cells' means.
+
+    That QP is a relaxation, so its dual value bounds the optimum over all the rows.
+
+    Attributes
+    ----------
+    weights, biases
+        As in a :class:`Solution`.
+    grouping_weights, grouping_biases
+        Of the same shapes. A row is in the group of its own label that these score highest.
+    labels : ndarray of shape (n_groups,)
+        Each group's position in ``classes_``. With more than two classes, a polytope's facets have -1: all the others.
+    means : ndarray of shape (n_cells, n_features)
+    costs : ndarray of shape (n_cells,)
+        What a unit of each cell's slack costs: C times its rows' weights, class weights included.
+    groups : ndarray of shape (n_cells,)
+    multipliers : sparse array of shape (n_cells, n_groups)
+        The multiplier of the constraint between each cell and each group of another label.
+    """
+
+    weights: Floats
+    biases: Floats
+    grouping_weights: Floats
+    grouping_biases: Floats
+    labels: Ints
+    means: Floats
+    costs: Floats
+    groups: Ints
+    multipliers: sp.csr_array
+
+
+@dataclass(frozen=True, eq=False)
 class LiftedSolution:
     """A feasible primal point and a feasible dual point of a lifted polytope with T terms.
 

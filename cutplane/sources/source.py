@@ -41,3 +41,12 @@ class Source(Protocol):
 
     def load(self) -> tuple[Any, Any, Any]:
         """X, y and the weights, whole and in memory."""
+
+
+def count_rows(source: Source) -> int:
+    """That takes a read, unless the sizes are known."""
+    return source.reduce(_length, sum) if source.sizes is None else sum(source.sizes)
+
+
+def _length(chunk: Chunk) -> int:
+    return len(chunk.y)

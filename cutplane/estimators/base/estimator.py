@@ -1,14 +1,18 @@
 """What all estimators share: a fit that either completes or changes nothing, and reports how it ended."""
 
+import copy
+import dataclasses
+import functools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats
 from cutplane.estimators.base.parameters import RULES, Rule, check_parameters
@@ -17,10 +21,36 @@ from cutplane.estimators.base.scaling import Scaling
 from cutplane.progress import gap_bar
 from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.solution import Solution
+from cutplane.sources import by_chunks, is_lazy
 from cutplane.threads import cores
 
 MAX_ITER = 1000  # rounds; most fits take a few dozen
 CALLER = 4  # frames above `fitting`: itself, contextlib, `fit`, and the code that called that
+
+Method = TypeVar("Method", bound=Callable[[Any, Any], Any])
+
+
+def chunk_by_chunk(method: Method) -> Method:
+    """Let a method that answers for each row take long or lazy input, with no whole copy."""
+
+    @functools.wraps(method)
+    def answer(self: Any, X: Any) -> Any:
+        if is_lazy(X):
+            check_is_fitted(self)
+            self = _for_travel(self)
+        return by_chunks(functools.partial(method, self), X)
+
+    return cast(Method, answer)
+
+
+def _for_travel(estimator: Any) -> Any:
+    """A copy without its multipliers, which may be as large as the data that it was fitted on."""
+    light = copy.copy(estimator)
+    vars(light).pop("solutions_", None)
+    if isinstance(getattr(light, "solution_", None), Solution):
+        light.solution_ = dataclasses.replace(light.solution_, rows=None, groups=None, multipliers=None)
+    return light
 
 
 class CertifiedEstimator(BaseEstimator):
@@ -63,6 +93,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
         raise NotImplementedError
 
+    @chunk_by_chunk
     def predict(self, X: Any) -> Any:
         """The label of each row."""
         scores = self.decision_function(X)

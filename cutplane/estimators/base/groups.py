@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints, chunks
-from cutplane.estimators.base.estimator import CertifiedClassifier, draw_seed, keep_scaling, record
-from cutplane.estimators.base.inputs import feature_names, labelled, prediction_data, training_data
+from cutplane.arrays import Floats, Ints, chunks, highest_scores
+from cutplane.estimators.base.estimator import CertifiedClassifier, chunk_by_chunk, draw_seed, keep_scaling, record
+from cutplane.estimators.base.inputs import feature_names, prediction_data
 from cutplane.estimators.base.reports import lost_class, scalers_for
 from cutplane.estimators.base.scaling import Scaling
+from cutplane.estimators.base.streaming import Streaming, labelled_input, training_input, wild_notices
 from cutplane.region.form import Form, Scores
 from cutplane.region.parts import AnyRegion, region_from
 from cutplane.schema.features import Features
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_union
-from cutplane.solver.models import fit_union
+from cutplane.solver.models import fit_union, stream_union
 
 
 class GroupClassifier(CertifiedClassifier):
@@ -30,21 +31,30 @@ class GroupClassifier(CertifiedClassifier):
         def check(_: Any, sizes: Ints, features: int) -> None:
             check_union(sizes, features, per_class, settings)
 
-        data = labelled(self, *training_data(self, X, y, weights), check)
+        data = labelled_input(self, training_input(self, X, y, weights, self._streaming()), check)
         rows = data.rows
-        fit = fit_union(rows, per_class, settings, stop)
+        if data.stream is None:
+            fit = fit_union(rows, per_class, settings, stop)
+        else:
+            assert per_class is not None
+            fit = stream_union(data.stream, per_class, settings, stop)
         self.solution_ = fit.solution
         self.classes_ = data.classes
         self._training = data.features.training
         self._scaling = data.scaling
         keep_scaling(self, data.scaling)
-        _, first_rows = np.unique(fit.solution.groups, return_index=True)
-        self._group_labels = rows.labels[first_rows]
+        self._group_labels = rows.labels if fit.warm is None else fit.warm.iterate.labels
         notices = record(self, [fit], stop, rows.X)
         if not notices and per_class != 1:
-            right = fit.outcome.certificate.primal.slacks < 1
+            _, _, group_weights, biases, slacks = fit.outcome.certificate.primal
+            right = slacks < 1
+            if data.stream is not None:  # it keeps no slacks, so its sample is scored
+                right = self._group_labels[highest_scores(rows.X, group_weights, biases)[1]] == rows.labels
             notices = lost_class(rows, right, self.classes_, self.C, scalers=scalers_for(self))
-        return [*data.notices, *notices]
+        return [*wild_notices(data), *notices]
+
+    def _streaming(self) -> Streaming:
+        return Streaming.NEVER
 
     def _raw_scores(self) -> Scores:
         """Each group's score, as a function of raw rows."""
@@ -60,6 +70,7 @@ class GroupClassifier(CertifiedClassifier):
         forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
         return [region_from(form, features) for form in forms]
 
+    @chunk_by_chunk
     def decision_function(self, X: Any) -> Floats:
         """Each class's highest score; for two classes, the second's less the first's."""
         X = prediction_data(self, X)

@@ -16,11 +16,17 @@ from cutplane.estimators.base.scaling import Scaling, wild_warning
 from cutplane.schema.features import Features, Training
 from cutplane.solver.core.clusters import sums
 from cutplane.solver.core.rows import Rows, distinct_counts
+from cutplane.solver.stream.stream import Stream
+from cutplane.sources import count_rows, is_lazy, lazy_source
 
 LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
 MOST_ROWS = 10**7  # a fit takes about a kilobyte for each row
 MOST_FEATURES = 10**5
 MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
+STREAMED_MODELS = (
+    " With n_facets and a finite C, PolytopeSolver, PolytopeSolverCV and PolytopeUnion stream any number of rows from "
+    "a NumPy array, a pandas frame or Dask."
+)
 
 SizeCheck = Callable[[Any, Ints, int], None]
 
@@ -34,18 +40,30 @@ class Labelled(NamedTuple):
     features: Features  # with their means and spreads, in raw units
     scaling: Scaling | None = None
     notices: tuple[Warning, ...] = ()  # about wild values
+    stream: Stream | None = None  # if there is one, X and the rows are only its sample
+
+    def one_against_rest(self, inner: int) -> "Labelled":
+        """With the label 0 for the class ``inner``, whose rows come first, and 1 for all others."""
+        if self.stream is None:
+            return self._replace(rows=self.rows.one_against_rest(inner))
+        stream = self.stream.one_against_rest(inner)
+        return self._replace(rows=stream.sample, stream=stream)
 
 
 def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
     """Dense float64 rows, their targets and their weights. Notes the feature names on the estimator."""
+    if y is not None and is_lazy(X, y, sample_weight):
+        source = lazy_source(X, y, sample_weight)
+        check_size(count_rows(source), source.template.shape[1], "X", STREAMED_MODELS)
+        X, y, sample_weight = source.load()
     shape: Any = getattr(X, "shape", ())
     if len(shape) == 2:
-        check_size(shape[0], shape[1], "X")
+        check_size(shape[0], shape[1], "X", STREAMED_MODELS)
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
-    check_size(X.shape[0], X.shape[1], "X")  # a list has no shape until now
+    check_size(X.shape[0], X.shape[1], "X", STREAMED_MODELS)  # a list has no shape until now
     X = X.toarray() if sp.issparse(X) else X
     check_magnitude(X, "X")
-    return X, y, _weights(sample_weight, len(X))
+    return X, y, checked_weights(sample_weight, len(X))
 
 
 def prediction_data(estimator: Any, X: Any) -> Floats:
@@ -54,12 +72,17 @@ def prediction_data(estimator: Any, X: Any) -> Floats:
     return validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
 
 
-def check_size(rows: int, features: int, name: str) -> None:
+def is_too_large(rows: int, features: int) -> bool:
+    """To be held as one dense array."""
+    return rows > MOST_ROWS or features > MOST_FEATURES or int(rows) * int(features) > MOST_ENTRIES
+
+
+def check_size(rows: int, features: int, name: str, advice: str = "") -> None:
     """Refuse an array that is too large, before it is made."""
-    if rows > MOST_ROWS or features > MOST_FEATURES or int(rows) * int(features) > MOST_ENTRIES:
+    if is_too_large(rows, features):
         raise ValueError(
             f"{name} needs a dense array of {rows:,} by {features:,}. The limits are {MOST_ROWS:,} rows, "
-            f"{MOST_FEATURES:,} features and {MOST_ENTRIES:,} entries."
+            f"{MOST_FEATURES:,} features and {MOST_ENTRIES:,} entries.{advice}"
         )
 
 
@@ -159,7 +182,8 @@ def inner_candidates(inner: Any, classes: Any) -> list[int]:
     raise ValueError(f"inner must be None, 'auto' or one of the labels {labels}; got {inner!r}.")
 
 
-def _weights(sample_weight: Any, rows: int) -> Floats:
+def checked_weights(sample_weight: Any, rows: int) -> Floats:
+    """One for each row."""
     if sample_weight is None or np.isscalar(sample_weight):
         sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")

@@ -26,7 +26,7 @@ class Learned(NamedTuple):
 
 
 class RegionModel(Protocol):
-    """In the ``rows`` that it is given, the inner class is labelled 0 and comes first."""
+    """In the rows that it learns from, the inner class is labelled 0 and comes first."""
 
     @property
     def is_annealed(self) -> bool:
@@ -35,8 +35,8 @@ class RegionModel(Protocol):
     def check_sizes(self, sides: list[int], sizes: Ints, features: int, settings: Settings) -> None:
         """Refuse classes of these sizes, if none of ``sides`` could be inside."""
 
-    def learn(self, X: Floats, rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
-        """Solve and prune. X holds the caller's own rows."""
+    def learn(self, data: Labelled, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
+        """Solve and prune."""
 
     def rough(self, rows: Rows, settings: Settings, stop: StopRule) -> Form:
         """A region to judge the side by."""
@@ -62,10 +62,14 @@ class Facets:
     def check_sizes(self, sides: list[int], sizes: Ints, features: int, settings: Settings) -> None:
         limits.check_sides(sides, sizes, features, self.n_facets, settings)
 
-    def learn(self, X: Floats, rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
-        fit = self._solve(rows, settings, stop, warm)
-        whole = _every_facet(fit, rows.centre)
-        facets, finished = needed_facets(whole, self.prune, X[rows.source], _deciding(fit), stop)
+    def learn(self, data: Labelled, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
+        if data.stream is None:
+            fit = self._solve(data.rows, settings, stop, warm)
+        else:
+            assert self.n_facets is not None
+            fit = models.stream_polytope(data.stream, self.n_facets, settings, stop, warm)
+        whole = _every_facet(fit, data.rows.centre)
+        facets, finished = needed_facets(whole, self._prune(data), data.X[data.rows.source], _deciding(fit), stop)
         return Learned(fit, keep(whole, facets), finished)
 
     def rough(self, rows: Rows, settings: Settings, stop: StopRule) -> Form:
@@ -76,13 +80,17 @@ class Facets:
         return models.sketch_polytope(rows, self.n_facets, settings)
 
     def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
-        if self.prune != "cover":
+        if self._prune(data) != "cover":
             return learned
         active = [keep(_every_facet(each.fit, data.rows.centre), _deciding(each.fit).facets) for each in learned]
         covers = keep_winners([each.form for each in learned], active, data.X[data.rows.source], stop)
         if covers is None:
             return [Learned(each.fit, form, False) for each, form in zip(learned, active, strict=True)]
         return [each._replace(form=form) for each, form in zip(learned, covers, strict=True)]
+
+    def _prune(self, data: Labelled) -> str | None:
+        """A cover of the sample could let other rows in."""
+        return "inactive" if self.prune == "cover" and data.stream is not None else self.prune
 
     def _solve(self, rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
         return models.fit_polytope(rows, self.n_facets, settings, stop, warm)
@@ -106,8 +114,8 @@ class Terms:
         regions = 1 if len(sizes) == 2 else len(sizes)
         limits.check_lifted(int(sizes.sum()), features, self.n_terms, regions)
 
-    def learn(self, X: Floats, rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
-        fit = models.fit_lifted_polytope(rows, self.n_terms, settings, stop, warm)
+    def learn(self, data: Labelled, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
+        fit = models.fit_lifted_polytope(data.rows, self.n_terms, settings, stop, warm)
         return Learned(fit, Form.lifted(Scores(fit.solution.weights, fit.solution.biases)))
 
     def rough(self, rows: Rows, settings: Settings, stop: StopRule) -> Form:

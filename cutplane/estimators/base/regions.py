@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, highest_scores
-from cutplane.estimators.base.estimator import CertifiedClassifier, keep_scaling, record
+from cutplane.estimators.base.estimator import CertifiedClassifier, chunk_by_chunk, keep_scaling, record
 from cutplane.estimators.base.inputs import Labelled, inner_candidates, prediction_data
 from cutplane.estimators.base.models import Learned, RegionModel
 from cutplane.estimators.base.reports import false_inside, lost_class, scalers_for, with_unfinished_pruning
+from cutplane.estimators.base.streaming import wild_notices
 from cutplane.region.base import Region
 from cutplane.region.classes import class_scores, winners
 from cutplane.region.form import Form
@@ -40,6 +41,7 @@ class RegionClassifier(CertifiedClassifier):
     regions_: Any
     _warm: WarmStarts = MappingProxyType({})
 
+    @chunk_by_chunk
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``, whichever is inside; its margins are at ±1.
 
@@ -67,6 +69,7 @@ class PolytopeNames:
 class PolytopeClassifier(PolytopeNames, RegionClassifier):
     """One whose regions are plain polytopes."""
 
+    @chunk_by_chunk
     def apply(self, X: Any) -> Ints:
         """The facet of ``polytope_`` that scores highest at each row. It sorts the outer class into subtypes.
 
@@ -101,12 +104,12 @@ def learn_regions(
 ) -> BySide:
     """Solve for each of these classes against the rest, and prune."""
     settings = settings._replace(siblings=len(sides))
-    at_once = cores.count if model.is_annealed else 1  # the other models use the threads within one fit
+    at_once = cores.count if model.is_annealed and data.stream is None else 1  # the others use threads within a fit
 
     def learn(done: int) -> Learned:
         side = sides[done]
         share = stop.share(math.ceil((len(sides) - done) / at_once))
-        return model.learn(data.X, data.rows.one_against_rest(side), settings.with_inside(side), share, warm.get(side))
+        return model.learn(data.one_against_rest(side), settings.with_inside(side), share, warm.get(side))
 
     turns = range(len(sides))
     learned = in_parallel(learn, turns) if at_once > 1 else list(map(learn, turns))
@@ -144,7 +147,7 @@ def keep_fit(
     if not all(each.pruned for each in learned.values()):
         notices = with_unfinished_pruning(notices, stop)
     notices = notices or _lost_class(estimator, model, data, learned, stop)
-    return [*data.notices, *notices, *false_inside(estimator.inner, data.classes)]
+    return [*wild_notices(data), *notices, *false_inside(estimator.inner, data.classes)]
 
 
 def warm_starts(learned: BySide) -> WarmStarts:

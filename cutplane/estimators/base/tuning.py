@@ -16,10 +16,11 @@ from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import knowledge
 from cutplane.estimators.base.estimator import CertifiedClassifier, adopt, draw_seed, fitting
 from cutplane.estimators.base.grid import DIGITS, Data, Fold, Path, Race, Task, Trial, beyond_the_ends
-from cutplane.estimators.base.inputs import inner_candidates, labelled_rows, training_data
+from cutplane.estimators.base.inputs import inner_candidates, labelled_rows
 from cutplane.estimators.base.models import RegionModel
 from cutplane.estimators.base.parameters import COST, COUNT, RULES, Rule, list_of
 from cutplane.estimators.base.reports import false_inside
+from cutplane.estimators.base.streaming import Streaming, training_input
 from cutplane.estimators.base.trials import Candidate, walk
 from cutplane.progress import counting_bar
 from cutplane.solver.core.rows import Rows, sort_keys
@@ -47,7 +48,7 @@ class TunedClassifier(CertifiedClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self, TUNING_RULES) as notices:
-            data = Data(*training_data(self, X, y, sample_weight))
+            data = self._rows_to_search(X, y, sample_weight)
             sizes = self._sizes(data)
             self.classes_, rows = labelled_rows(*data, self.class_weight, partial(self._check_sizes, sizes))
             race = self._race(sizes, rows, data)
@@ -59,6 +60,17 @@ class TunedClassifier(CertifiedClassifier):
                 notices.append(ConvergenceWarning(message))
             notices += false_inside(self.inner, self.classes_)
         return self
+
+    def _rows_to_search(self, X: Any, y: Any, sample_weight: Any) -> Data:
+        """All of them, or a stream's sample."""
+        with cores.borrowed():
+            given = training_input(self, X, y, sample_weight, self._streaming())
+        if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
+            raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
+        return Data(given.X, given.y, given.weights)
+
+    def _streaming(self) -> Streaming:
+        return Streaming.NEVER
 
     def _sizes(self, data: Data) -> list[int | None]:
         """The facet budgets, or the counts of terms, to compare."""

@@ -61,19 +61,16 @@ def fit_groups(
 ) -> Fit:
     """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
     fingerprint = rows.fingerprint()
-    earlier = None
-    if warm is not None and warm.fingerprint == fingerprint and isinstance(warm.iterate, Model):
-        earlier = warm.iterate if (np.bincount(warm.iterate.labels) <= budgets).all() else None
-    model = _proposed(rows, budgets, settings, plan, stop.share(SEARCH_SHARES), earlier)
+    model = proposed(rows, budgets, settings, plan, stop.share(SEARCH_SHARES), resumable(warm, fingerprint, budgets))
     if plan.pilot_rows and not stop.expired:
         groups, _ = proposal.assigned(rows, model)
         pilot = rows.sample(plan.pilot_rows, np.random.default_rng(settings.seed), groups)
         rule = stop.share(PILOT_SHARES).rough(stop.tol, PILOT_ROUNDS)
         model = _regrouped(pilot, model, settings, plan, rule).model
     outcome, groups, model = _regrouped(rows, model, settings, plan, stop)
-    search = SEARCH_NAMES.get(settings.init, "annealing") if budgets.max() > 1 else "one group a class"
     last = Model(outcome.iterate.weights, outcome.iterate.biases, model.labels)
-    return Fit(outcome, search, WarmStart(fingerprint, settings.C, last), _solution(rows, outcome, groups))
+    warm = WarmStart(fingerprint, settings.C, last)
+    return Fit(outcome, search_name(settings, budgets), warm, _solution(rows, outcome, groups))
 
 
 def fit_each_row(rows: Rows, settings: Settings, plan: GroupPlan, stop: StopRule) -> Fit:
@@ -97,9 +94,22 @@ def solve_groups(data: GroupData, start: Model, settings: Settings, plan: GroupP
     return loop.solve(problem, reduced, iterate.with_pairs(iterate.pairs.add(everything)), stop, retain=loop.keep_all)
 
 
-def _proposed(
+def resumable(warm: WarmStart | None, fingerprint: bytes, budgets: Ints) -> Model | None:
+    """The earlier fit's model, if that was for the same rows and is within the budgets."""
+    if warm is None or warm.fingerprint != fingerprint or not isinstance(warm.iterate, Model):
+        return None
+    return warm.iterate if (np.bincount(warm.iterate.labels) <= budgets).all() else None
+
+
+def search_name(settings: Settings, budgets: Ints) -> str:
+    """How the groups are found, in words."""
+    return SEARCH_NAMES.get(settings.init, "annealing") if budgets.max() > 1 else "one group a class"
+
+
+def proposed(
     rows: Rows, budgets: Ints, settings: Settings, plan: GroupPlan, stop: StopRule, earlier: Model | None
 ) -> Model:
+    """A first model, by the search that the settings name."""
     if settings.init in SEARCH_NAMES:
         rng = np.random.default_rng(settings.seed)
         return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)

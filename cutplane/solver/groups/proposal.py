@@ -107,7 +107,9 @@ def assigned(rows: Rows, model: Model) -> tuple[Ints, Model]:
 
 
 def _spread(rows: Rows) -> float:
-    return float(np.sqrt(rows.X.var(axis=0).mean())) or 1.0
+    """By weight, so that a discounted wild row has no say."""
+    offsets = rows.X - np.average(rows.X, axis=0, weights=rows.copies)
+    return float(np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies).mean())) or 1.0
 
 
 def _first_model(rows: Rows, budgets: Ints, rng: np.random.Generator, stop: StopRule) -> Model:
