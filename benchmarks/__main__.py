@@ -7,6 +7,7 @@ import matplotlib
 import pandas as pd
 
 from benchmarks import (
+    billion,
     budget,
     everyday,
     family,
@@ -18,6 +19,7 @@ from benchmarks import (
     scaling,
     seeds,
     speed,
+    streaming,
     thresholds,
 )
 from benchmarks.harness import Options
@@ -27,10 +29,12 @@ SUITES = {
     for suite in (
         full_qp,
         speed,
+        streaming,
         everyday,
         thresholds,
         scaling,
         regimes,
+        billion,
         budget,
         grouping,
         seeds,

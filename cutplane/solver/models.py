@@ -180,7 +180,7 @@ def _stream_budgets(
     stream: Stream, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None
 ) -> tuple[Fit, Ints]:
     capped = np.minimum(budgets, np.bincount(stream.sample.labels)).astype(np.int64)
-    method = plan.ForGroups(*stream.sample.X.shape, int(capped.sum()), settings)
+    method = plan.ForGroups(len(stream.sample.X), stream.sample.X.shape[1], int(capped.sum()), settings)
     return fit_stream(stream, capped, settings, method, stop, warm)
 
 

@@ -45,7 +45,11 @@ class Source(Protocol):
 
 def count_rows(source: Source) -> int:
     """That takes a read, unless the sizes are known."""
-    return source.reduce(_length, sum) if source.sizes is None else sum(source.sizes)
+    return source.reduce(_length, _total) if source.sizes is None else sum(source.sizes)
+
+
+def _total(counts: list[int]) -> int:
+    return sum(counts)
 
 
 def _length(chunk: Chunk) -> int:

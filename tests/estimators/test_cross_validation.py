@@ -41,7 +41,7 @@ def test_the_default_grid_grows_when_its_best_is_at_an_end(disc):
 def test_folds_spread_over_a_dask_cluster(disc):
     model = PolytopeSolverCV([1, 30], n_facets=4)
     serial = model.fit(*disc).cv_results_["mean_score"]
-    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
         with joblib.parallel_config(backend="dask"):
             spread = model.set_params(n_jobs=-1).fit(*disc).cv_results_["mean_score"]
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0

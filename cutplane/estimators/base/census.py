@@ -12,8 +12,8 @@ from sklearn.utils import check_array
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base.inputs import LARGEST_VALUE, check_magnitude
 from cutplane.solver.limits import MOST_GROUPS
+from cutplane.solver.stream import thresholds
 from cutplane.solver.stream.hashing import own_floats, row_hashes
-from cutplane.solver.stream.thresholds import SAMPLE_ENTRIES, SAMPLE_ROWS
 from cutplane.sources import Chunk, Source
 from cutplane.sources.rows import cut, rows_per_chunk
 
@@ -66,7 +66,7 @@ def parts_of(chunk: Chunk) -> Iterator[Part]:
 
 def take_census(source: Source, names: Any, seed: int) -> Census:
     """Read every row once. ``names`` are the columns', or None."""
-    size = min(SAMPLE_ROWS, SAMPLE_ENTRIES // source.template.shape[1])
+    size = min(thresholds.SAMPLE_ROWS, thresholds.SAMPLE_ENTRIES // source.template.shape[1])
     rows = None if source.sizes is None else sum(source.sizes)
     taker = _Taker(names, seed, size, rows, source.n_chunks)
     census = source.reduce(taker.of_chunk, taker.combined)

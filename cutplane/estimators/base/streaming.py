@@ -145,7 +145,7 @@ def _lazily(estimator: Any, source: Source) -> Given | None:
 
 def _from_memory(estimator: Any, X: Any, y: Any, sample_weight: Any, streaming: Streaming) -> Given | None:
     """None if its rows are better solved for one by one."""
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     if len(shape) != 2 or shape[0] <= thresholds.CELL_ROWS:
         return None
     if is_too_large(*shape):

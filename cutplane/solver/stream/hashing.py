@@ -62,11 +62,11 @@ def distinct_shuffled(X: Any, labels: Ints, weights: Floats) -> tuple[Ints, Floa
     merged_into = np.cumsum(~is_copy) - 1
     weights = weights[order]
     by_size = np.argsort(weights) if np.ptp(weights) else slice(None)  # sums of floats depend on their order
-    return first, np.bincount(merged_into[by_size], weights[by_size])
+    return first, np.asarray(np.bincount(merged_into[by_size], weights[by_size]), dtype=np.float64)
 
 
 def _hashes(X: Any, seeds: Ints) -> Any:
-    pieces = chunks(*X.shape, PIECE_ENTRIES)
+    pieces = chunks(len(X), X.shape[1], PIECE_ENTRIES)
     return np.concatenate(in_parallel(lambda rows: row_hashes(own_floats(X[rows]), seeds[rows]), pieces))
 
 

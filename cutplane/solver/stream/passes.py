@@ -1,5 +1,6 @@
 """One pass over a stream: a map that sums each chunk's slacks and cells, and a reduce that adds those up."""
 
+import copy
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -47,8 +48,8 @@ class Pass(NamedTuple):
 
     def _sorted(self, chunk: Chunk) -> Iterator[tuple[Block, Ints, Ints, Totals]]:
         """Each block, with its rows' groups, their places among its cells, and its totals."""
-        tables = Tables(*map(np.array, self.tables))  # what has travelled may be read-only, which numba compiles anew
-        partition = Partition(*map(np.array, self.partition))
+        tables = copy.deepcopy(self.tables)  # what has travelled may be read-only, which numba compiles anew
+        partition = copy.deepcopy(self.partition)
         for block in self.reader.blocks(chunk):
             rows, features = block.X.shape
             leads = np.zeros((2, len(tables.labels)), dtype=np.int64)
