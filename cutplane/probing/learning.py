@@ -5,13 +5,10 @@ import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 from scipy.stats import qmc
-from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from cutplane.arrays import Bools, Floats
@@ -20,14 +17,13 @@ from cutplane.estimators.base.parameters import COUNT, NONE, check_parameters, n
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.files import Where
-from cutplane.folding.regions import WithRegions, region_of
+from cutplane.folding.regions import WithRegions
 from cutplane.folding.trace import steps_of
+from cutplane.probing.box import Box
 from cutplane.probing.calling import Check, call_all
 from cutplane.probing.log import Calls
 from cutplane.progress import counting_bar
 from cutplane.region.base import Region
-from cutplane.region.parts import form_of, region_from
-from cutplane.schema.features import Features
 from cutplane.solver.core.hard_margin import NotSeparableError
 
 EXPLORING_SHARE = 0.2  # of the calls, which go to a Sobol sample
@@ -56,40 +52,6 @@ class LearnedRegion:
     region: Any
     X: Floats
     y: Bools
-
-
-class Box(NamedTuple):
-    """The bounds. Models are fitted with each feature running from -1 to 1."""
-
-    names: tuple[str, ...]
-    lower: Floats
-    upper: Floats
-
-    @classmethod
-    def of(cls, bounds: Any) -> "Box":
-        """With the bounds checked."""
-        if not (isinstance(bounds, Mapping) and bounds and all(isinstance(name, str) for name in bounds)):
-            raise ValueError(f"bounds must be a dict of name to (low, high); got {bounds!r}.")
-        for name, ends in bounds.items():
-            is_pair = np.shape(ends) == (2,) and np.asarray(ends).dtype.kind in "iuf"
-            if not (is_pair and -np.inf < ends[0] < ends[1] < np.inf):
-                raise ValueError(f"bounds[{name!r}] must be (low, high), both finite and low the less; got {ends!r}.")
-        lower, upper = np.array(list(bounds.values()), dtype=np.float64).T
-        return cls(tuple(bounds), lower, upper)
-
-    def at(self, shares: Floats) -> Floats:
-        """The points that lie these shares of the way along each feature."""
-        return np.clip(self.lower + shares * (self.upper - self.lower), self.lower, self.upper)
-
-    def fit(self, solver: Any, X: Floats, y: Bools) -> Region:
-        """The region of the accepted points, in raw units and not yet clipped."""
-        factors = 2 / (self.upper - self.lower)
-        shifts = -1 - self.lower * factors
-        model = clone(solver)
-        model.set_params(**{name: True for name in model.get_params() if name.split("__")[-1] == "inner"})
-        model.fit(pd.DataFrame(X * factors + shifts, columns=self.names), y)
-        scaled = form_of(region_of(model, True))
-        return region_from(scaled.substituted(sp.diags_array(factors), shifts), Features(len(factors), self.names))
 
 
 def learn_region(
