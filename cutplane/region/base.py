@@ -13,7 +13,7 @@ from cutplane.arrays import Bools, Floats
 from cutplane.region.calibration import safe_shift
 from cutplane.region.form import Form, Scores, kind_of
 from cutplane.region.io import storage
-from cutplane.region.optimize import levels, optimum
+from cutplane.region.optimize import levels, optimum, ranges, repair
 from cutplane.region.optimize.checked import cheapest_accepted, verdict
 from cutplane.schema.features import Features
 from cutplane.sources import by_chunks
@@ -172,8 +172,7 @@ class Region:
         cost = self._features.vector(cost, 0.0, "cost")
         if not np.isfinite(cost).all():
             raise ValueError(f"cost must be finite; got {cost}.")
-        if not (isinstance(max_checks, Integral) and max_checks >= 1):
-            raise ValueError(f"max_checks must be a whole number from 1 up; got {max_checks!r}.")
+        _check_max_checks(max_checks)
         if self._features.indicators.any():
             return self._minimize_with_levels(cost, check, int(max_checks))
         return _minimize(self._form, cost, check, int(max_checks))
@@ -202,6 +201,45 @@ class Region:
             raise ValueError(optimum.FLAT)
         return best
 
+    def retreat(self, x: Any, check: Callable[[Floats], Any], *, max_checks: int = 24) -> Floats:
+        """``x`` if ``check`` accepts it, or else the nearest accepted point found on the way into the region.
+
+        ``x`` is one point, inside or outside: an array, a dict or a Series. ``check`` is a function from an array in
+        the features' order to True or False, and is called at most ``max_checks`` times. The way leads to the middle
+        of the largest box in the region, or in a union's nearest cell. Categories keep their levels.
+
+        The result has always passed the check. If no point did, a ``ValueError`` says so.
+        """
+        if not callable(check):
+            raise TypeError(f"check must be a function from a point to True or False; got {check!r}.")
+        _check_max_checks(max_checks)
+        return repair.retreat(self._form, self._features, self._one_point(x), check, int(max_checks))
+
+    def _one_point(self, x: Any) -> Floats:
+        if isinstance(x, Mapping) and not (self.feature_names and any(isinstance(key, str) for key in x)):
+            x = self._features.vector(x, np.nan, "x")
+            if not np.isfinite(x).all():
+                raise ValueError(f"x must give each feature a finite value; got {x}.")
+        points = self._features.dense_rows(x)
+        if len(points) != 1:
+            raise ValueError(f"x must be one point; got {len(points)} rows. Call retreat for each of them.")
+        return points[0]
+
+    def largest_box(self) -> dict[Any, tuple[float, float]]:
+        """A range ``(low, high)`` for each feature, by name or else by index, such that every combination is inside.
+
+        The box has the greatest volume, so it follows any change of units, and its middle is a natural set point.
+        It is exact for a polytope, and cautious otherwise: a union's lies in one cell. Hold categories with
+        :meth:`fix` first. A ``ValueError`` gives the remedy if the region is empty or flat, or boxes of any size fit.
+        """
+        if self._features.indicators.any():
+            raise ValueError(
+                "largest_box gives ranges, and a category has none. Hold each category with fix({name: level}) first."
+            )
+        box = ranges.largest_box(self._form)
+        ends = zip(box.low.tolist(), box.high.tolist(), strict=True)
+        return dict(zip(self.feature_names or range(self._features.size), ends, strict=True))
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""
         storage.write(path, storage.Record([self._form], self._features))
@@ -226,6 +264,11 @@ def _knows_more(features: Features, than: Features) -> bool:
     if names == fewer:
         return bool(names and features.columns and not than.columns)
     return bool(fewer) and fewer < names
+
+
+def _check_max_checks(max_checks: Any) -> None:
+    if not (isinstance(max_checks, Integral) and max_checks >= 1):
+        raise ValueError(f"max_checks must be a whole number from 1 up; got {max_checks!r}.")
 
 
 def _minimize(form: Form, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:

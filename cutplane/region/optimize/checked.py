@@ -1,7 +1,7 @@
 """An optimum that a simulator has accepted. An LP ends on a corner, which is where a learned region is worst."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,38 +26,64 @@ def verdict(answer: Any) -> bool:
     return bool(value.item())
 
 
-class _OutOfChecksError(Exception):
-    pass
+class OutOfChecksError(Exception):
+    """The check may not be called again."""
 
 
-class _Trials:
-    """Calls the check, never twice at one point, and keeps the cheapest point that passed."""
+class Checks:
+    """Calls the check, never twice at one point, and keeps the latest point that passed."""
 
-    def __init__(self, form: Form, cost: Floats, check: Callable[[Floats], Any], most: int) -> None:
+    def __init__(self, check: Callable[[Floats], Any], most: int) -> None:
         self.best: Floats | None = None
-        self.answers: dict[bytes, bool] = {}
-        self._form = form
-        self._cost = cost
+        self._answers: dict[bytes, bool] = {}
         self._check = check
         self._most = most
 
     @property
     def left(self) -> int:
-        return self._most - len(self.answers)
+        """How many calls may still be made."""
+        return self._most - len(self._answers)
+
+    def improves(self, point: Floats) -> bool:
+        """Whether to keep this point if it passes."""
+        return True
+
+    def passes(self, point: Floats) -> bool:
+        """What the check says."""
+        if point.tobytes() not in self._answers:
+            if not self.left:
+                raise OutOfChecksError
+            self._answers[point.tobytes()] = verdict(self._check(point.copy()))
+        if self._answers[point.tobytes()] and self.improves(point):
+            self.best = point
+        return self._answers[point.tobytes()]
+
+    def none_passed(self, way: str) -> str:
+        """The message for a search that found nothing."""
+        remedy = "Learn the region" if self.left else "Raise max_checks, or learn the region"
+        return f"No point passed the check in {len(self._answers)} calls, {way}. {remedy} from more points."
+
+
+class _Trials(Checks):
+    """Tries only points of the region, and keeps the cheapest that passed."""
+
+    def __init__(self, form: Form, cost: Floats, check: Callable[[Floats], Any], most: int) -> None:
+        super().__init__(check, most)
+        self._form = form
+        self._cost = cost
 
     def improves(self, point: Floats) -> bool:
         return self.best is None or bool(self._cost @ point < self._cost @ self.best)
 
     def passes(self, point: Floats) -> bool:
-        if self._form.violation(point[None])[0] > 0:
-            return False
-        if point.tobytes() not in self.answers:
-            if not self.left:
-                raise _OutOfChecksError
-            self.answers[point.tobytes()] = verdict(self._check(point.copy()))
-        if self.answers[point.tobytes()] and self.improves(point):
-            self.best = point
-        return self.answers[point.tobytes()]
+        return bool(self._form.violation(point[None])[0] <= 0) and super().passes(point)
+
+
+class Shares(NamedTuple):
+    """Of the way from a point to a centre: one that failed the check, and a greater one that passed."""
+
+    failed: float
+    passed: float
 
 
 def cheapest_accepted(
@@ -69,21 +95,17 @@ def cheapest_accepted(
         for start in pieces:
             if trials.improves(start.point):
                 _tighten(form, start, cost, trials)
-    except _OutOfChecksError:
+    except OutOfChecksError:
         pass
     if trials.best is None:
-        remedy = "Learn the region" if trials.left else "Raise max_checks, or learn the region"
-        raise ValueError(
-            f"No point passed the check in {len(trials.answers)} calls, from the region's optimum towards its centre. "
-            f"{remedy} from more points."
-        )
+        raise ValueError(trials.none_passed("from the region's optimum towards its centre"))
     return trials.best
 
 
 def _tighten(form: Form, start: Cheapest, cost: Floats, trials: _Trials) -> None:
     """Retreat to a point that works, move the binding facets to pass through it, and solve again."""
     point, piece = start
-    centre = _centre(piece)
+    centre = centre_of(piece)
     for _ in range(trials.left):
         works = _retreat(point, centre, trials)
         if works is None or works is point:
@@ -99,22 +121,35 @@ def _retreat(point: Floats, centre: Floats, trials: _Trials) -> Floats | None:
     """The point itself if it works; or else about the nearest that does, on the way to the centre."""
     if trials.passes(point):
         return point
+    shares = bracket(point, centre, trials)
+    if shares is None:
+        return None
+    for _ in range(BISECTIONS):
+        shares = bisected(point, centre, shares, trials)
+    return point + shares.passed * (centre - point)
+
+
+def bracket(point: Floats, centre: Floats, trials: Checks) -> Shares | None:
+    """Take growing steps from a point that failed, until one passes; None if even the centre fails."""
     failed = 0.0
     for share in RETREATS:
         if trials.best is None and trials.left < len(RETREATS):  # with few checks, spread them over the whole way
             share = max(share, HURRIED_GROWTH ** (1 - trials.left))
         if trials.passes(point + share * (centre - point)):
-            break
+            return Shares(failed, share)
         failed = share
-    else:
-        return None
-    for _ in range(BISECTIONS):
-        middle = (failed + share) / 2
-        failed, share = (failed, middle) if trials.passes(point + middle * (centre - point)) else (middle, share)
-    return point + share * (centre - point)
+    return None
 
 
-def _centre(piece: Form) -> Floats:
+def bisected(point: Floats, centre: Floats, shares: Shares, trials: Checks) -> Shares:
+    """Half as far apart, for one call."""
+    middle = (shares.failed + shares.passed) / 2
+    if trials.passes(point + middle * (centre - point)):
+        return Shares(shares.failed, middle)
+    return Shares(middle, shares.passed)
+
+
+def centre_of(piece: Form) -> Floats:
     """The deepest point, with each feature measured by the width of its box, if it has one."""
     A, b = piece.inequalities()
     lower, upper = shape.box(A, b)
