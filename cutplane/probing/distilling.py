@@ -16,13 +16,13 @@ from cutplane.probing.surrogate import Surrogate
 from cutplane.region.base import Region
 from cutplane.region.parts import features_of, form_of, region_from
 
-C = 100.0  # the labels are free of noise, and many
+C = 1000.0  # the labels are free of noise, and many
 C_FOR_CALLS = 1e4  # calls are few, and one may be all there is of its label
 FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
 FACETS_PER_FEATURE = 8
 FACETS = (16, 64)  # the fewest and the most by default
 NEAR_ROWS = 4000  # of each label, nearest the boundary
-OTHER_ROWS = 1500  # of each label, which hold the rest of the shape
+OTHER_ROWS = 4000  # of each label, which hold the rest of the shape
 REFITS = 2  # of a conservative region, each with the corners that the surrogate rejected
 CORNERS = 80  # tried each time; each takes an LP
 STOPS = 12  # on the way from a corner to a point inside

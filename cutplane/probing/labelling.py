@@ -8,6 +8,8 @@ from cutplane.arrays import Bools, Floats
 from cutplane.probing.surrogate import Surrogate
 
 AMPLE_SHARE = 0.05  # of a uniform sample; with less inside, a random walk finds the set
+LEAST_SHARE = 0.005  # of a box around the walkers; with less inside, their own steps are the sample
+WIDENING = 0.15  # of that box on each side, since the walkers miss the set's tips
 WALKERS = 500
 SETTLING_STEPS = 40  # each can halve the volume that the walkers are in
 STRIDES = (0.1, 1.5)  # as shares of the way between two walkers: short ones stay inside, and long ones cross out
@@ -36,10 +38,20 @@ def labelled_sample(surrogate: Surrogate, size: int, rng: np.random.Generator) -
     walkers = _settled(surrogate, _joined([even, Labelled(surrogate.calls, surrogate.worst(surrogate.calls))]), rng)
     level = max(0.0, walkers.worst.max())
     parts = [even]
+    lower, upper = _around(walkers.points)
+    points = rng.uniform(lower, upper, (size, len(lower)))
+    trial = surrogate.worst(points[: size // 8])
+    if np.mean(trial <= level) >= LEAST_SHARE:  # an even sample weighs the two kinds of error alike
+        return _joined([even, Labelled(points, np.r_[trial, surrogate.worst(points[len(trial) :])])])
     for _ in range(size // WALKERS):
         walkers, tried = _step(surrogate, walkers, level, rng)
         parts.append(tried)
     return _joined(parts)
+
+
+def _around(points: Floats) -> tuple[Floats, Floats]:
+    room = WIDENING * np.ptp(points, axis=0)
+    return np.maximum(points.min(axis=0) - room, 0), np.minimum(points.max(axis=0) + room, 1)
 
 
 def _settled(surrogate: Surrogate, start: Labelled, rng: np.random.Generator) -> Labelled:

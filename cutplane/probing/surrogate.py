@@ -1,6 +1,8 @@
 """Gaussian processes that stand in for the simulator. Points are shares of the way along each bound, from 0 to 1."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,9 @@ MOST_TUNING_CALLS = 200  # a tuning step costs their cube
 MOST_FITTED_CALLS = 1500  # and so does the one fit that follows
 MOST_TUNING_STEPS = 30  # later ones hardly move the boundary
 FEWEST_SOLVED = 3  # calls with numbers, below which only the verdicts are modelled
-LINEAR_RANGE = 1.0  # in median excesses; beyond it an excess counts by its logarithm, which tames heavy tails
+LINEAR_RANGE = 8.0  # in median excesses; beyond it an excess counts by its logarithm, which tames heavy tails
+
+Objective = Callable[[Floats], tuple[float, Floats]]  # a loss and its gradient
 
 
 class Process(NamedTuple):
@@ -113,8 +117,9 @@ def _process(calls: Floats, rows: Ints, targets: Floats, seen: Floats, rng: np.r
     smooth = ConstantKernel(1.0, (1e-2, 1e3)) * Matern(np.ones(calls.shape[1]), (2e-2, 1e2), nu=2.5)
     kernel = smooth + WhiteKernel(1e-2, (1e-6, 1.0))
     tuning = _most_telling(seen[rows], MOST_TUNING_CALLS, rng)
+    optimizer = partial(_tune, values=standardised[tuning].size)
     with warnings.catch_warnings(action="ignore"):  # a length scale at its bound only means that an input is idle
-        tuned = GaussianProcessRegressor(kernel, optimizer=_tune).fit(calls[rows[tuning]], standardised[tuning])
+        tuned = GaussianProcessRegressor(kernel, optimizer=optimizer).fit(calls[rows[tuning]], standardised[tuning])
     kept = _most_telling(seen[rows], MOST_FITTED_CALLS, rng)
     regressor = GaussianProcessRegressor(tuned.kernel_, optimizer=None).fit(calls[rows[kept]], standardised[kept])
     return Process(regressor, means, spreads, rows[kept])
@@ -127,7 +132,13 @@ def _most_telling(seen: Floats, count: int, rng: np.random.Generator) -> Ints:
     return np.sort(np.r_[order[:best], rng.permutation(order[best:])[: count - best]])
 
 
-def _tune(objective: object, start: Floats, bounds: Floats) -> tuple[Floats, float]:
+def _tune(objective: Objective, start: Floats, bounds: Floats, values: int) -> tuple[Floats, float]:
+    """By the loss for each value. With the total, the first step lands on the bounds, where all is called noise."""
+
+    def mean_loss(settings: Floats) -> tuple[float, Floats]:
+        loss, gradient = objective(settings)
+        return loss / values, gradient / values
+
     options = {"maxiter": MOST_TUNING_STEPS, "ftol": 1e-4}
-    result = scipy.optimize.minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
-    return result.x, result.fun
+    result = scipy.optimize.minimize(mean_loss, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
+    return result.x, result.fun * values
