@@ -23,6 +23,9 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
 
     ``x`` may also be a list or a dict of scalars, as for :func:`to_pyomo`. A union needs bounds, and a solver that
     takes binary variables.
+
+    For several periods, ``x`` is a matrix with a row for each, or a dict of vectors, in which a scalar stands for
+    every period. Each period is held in the region separately, so it may use its own cell of a union.
     """
     check_region(polytope)
     with needs("cvxpy", "cvxpy"):
@@ -31,21 +34,51 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
     model = rows_of(polytope)
     size = features_of(polytope).size
     if is_keyed(x):
-        x = cvxpy.hstack(_in_order(polytope, x, "x"))
+        x = _side_by_side(polytope, _in_order(polytope, x, "x"))
     elif not isinstance(x, cvxpy.Expression):
-        x = cvxpy.hstack(list(x))
-    if x.shape != (size,):
-        raise ValueError(f"x must have the shape ({size},), an entry for each feature; got {x.shape}.")
-    total = model.A[:, :size] @ x
+        entries = list(x)
+        are_rows = len(entries) > 1 and all(np.shape(entry) == (size,) for entry in entries) and size > 1
+        if are_rows and len(entries) == size:
+            raise ValueError("x could list periods or features. Pass a matrix with a row for each period, or a dict.")
+        x = cvxpy.vstack(entries) if are_rows else cvxpy.hstack(entries)
+    if x.ndim not in (1, 2) or x.shape[-1] != size:
+        raise ValueError(
+            f"x must have the shape ({size},), an entry for each feature, or (periods, {size}); got {x.shape}."
+        )
+    periods = x.shape[:-1]
+    columns = x.T
+    total = model.A[:, :size] @ columns
     for binary in (False, True):
         extras = size + np.flatnonzero(model.binary[size:] == binary)
         if len(extras):
-            total = total + model.A[:, extras] @ cvxpy.Variable(len(extras), boolean=binary)
-    constraints = [total <= model.b] if len(model.b) else []
+            total = total + model.A[:, extras] @ cvxpy.Variable((len(extras), *periods), boolean=binary)
+    constraints = [total <= np.tile(model.b, (*periods, 1)).T] if len(model.b) else []
     indicators = np.flatnonzero(model.binary[:size])
     if len(indicators):
-        constraints.append(x[indicators] == cvxpy.Variable(len(indicators), boolean=True))
+        constraints.append(columns[indicators] == cvxpy.Variable((len(indicators), *periods), boolean=True))
     return constraints
+
+
+def _side_by_side(region: Region, entries: list[Any]) -> Any:
+    """A vector from a scalar for each feature. If some are vectors, a matrix with a row for each period."""
+    import cvxpy
+
+    columns = []
+    for name, entry in zip(features_of(region).labels, entries, strict=True):
+        if not isinstance(entry, cvxpy.Expression):
+            numbers = np.asarray(entry, dtype=np.float64)
+            if not np.isfinite(numbers).all():
+                raise ValueError(f"The feature {name!r} needs a finite number in each period; got {entry!r}.")
+            entry = cvxpy.Constant(numbers)
+        columns.append(entry)
+    shapes = {column.shape for column in columns if column.size != 1}
+    if not shapes:
+        return cvxpy.hstack(columns)
+    periods = min(shapes)
+    if len(shapes) > 1 or len(periods) > 1:
+        raise ValueError(f"x must hold scalars, or vectors with one entry a period; got the shapes {sorted(shapes)}.")
+    repeated = [cvxpy.sum(column) * np.ones(periods) if column.size == 1 else column for column in columns]
+    return cvxpy.vstack(repeated).T
 
 
 def to_pyomo(polytope: Region, variables: Any) -> Any:

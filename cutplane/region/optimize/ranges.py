@@ -133,8 +133,8 @@ def _grown_by_cuts(piece: Form, middle: Floats, radii: Floats) -> tuple[Floats, 
 
 
 def _fitted(form: Form, piece: Form, middle: Floats, radii: Floats) -> Ranges | None:
-    """Shrunk just until every corner passes in any order of summation. Stated bounds are kept exactly if they can be."""
-    lower, upper = shape.box(piece.facets.weights, -piece.facets.biases)
+    """Shrunk just until every corner passes in any order of summation. Stated bounds stay exact if they can."""
+    lower, upper = np.add(shape.box(piece.facets.weights, -piece.facets.biases), 0.0)  # so that none prints as -0.0
     at_lower = middle - radii - lower <= ON_A_BOUND * radii
     at_upper = upper - middle - radii <= ON_A_BOUND * radii
     for share in SHRINKS:
