@@ -267,7 +267,7 @@ def _knows_more(features: Features, than: Features) -> bool:
 
 
 def _check_max_checks(max_checks: Any) -> None:
-    if not (isinstance(max_checks, Integral) and max_checks >= 1):
+    if not (isinstance(max_checks, Integral) and int(max_checks) >= 1):
         raise ValueError(f"max_checks must be a whole number from 1 up; got {max_checks!r}.")
 
 

@@ -6,7 +6,7 @@ A box is its middle ``m`` and its half-widths ``r``. With any extra variables ``
 """
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import qr, solve_triangular
 
 from cutplane.arrays import Floats
 
@@ -45,7 +45,7 @@ def _centred(
         # Newton's step as least squares: the Hessian itself would square the condition number.
         system = np.r_[rows / slacks[:, None], weight**0.5 * on_radii / state[:count, None], pulls]
         wanted = np.r_[-np.ones(len(slacks)), np.full(count, weight**0.5), -drift]
-        triangle = np.linalg.qr(np.c_[system, wanted], mode="r")[: len(state)]
+        triangle = qr(np.c_[system, wanted], mode="r")[0][: len(state)]
         if triangle[:, -1] @ triangle[:, -1] < CENTRED:
             break
         step = solve_triangular(triangle[:, :-1], triangle[:, -1])
