@@ -1,11 +1,13 @@
-"""Where to call: first evenly, and then where the region so far is most likely to be wrong."""
+"""`learn_region`: checking its arguments, running a search round by round, and saying what happened."""
 
 import contextlib
 import math
+import sys
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import qmc
@@ -13,45 +15,101 @@ from sklearn.utils import check_random_state
 
 from cutplane.arrays import Bools, Floats
 from cutplane.estimators.base.inputs import MOST_ENTRIES, MOST_ROWS
-from cutplane.estimators.base.parameters import COUNT, NONE, check_parameters, number
+from cutplane.estimators.base.parameters import COUNT, FLAG, NONE, RULES, check_parameters, number, one_of
 from cutplane.estimators.base.tuning import TunedClassifier
-from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.files import Where
 from cutplane.folding.regions import WithRegions
 from cutplane.folding.trace import steps_of
+from cutplane.probing import modelled
 from cutplane.probing.box import Box
-from cutplane.probing.calling import Check, call_all
-from cutplane.probing.log import Calls
+from cutplane.probing.calling import Caller, Check
+from cutplane.probing.calls import Calls
+from cutplane.probing.classified import FEWEST_ANSWERS, VerdictSearch
+from cutplane.probing.outputs import stacked
+from cutplane.probing.specs import Call, Specs, judged, unpacked
+from cutplane.probing.start import points_of, start_points
 from cutplane.progress import counting_bar
-from cutplane.region.base import Region
 from cutplane.solver.core.hard_margin import NotSeparableError
 
-EXPLORING_SHARE = 0.2  # of the calls, which go to a Sobol sample
-ROUNDS = 8  # of fitting and probing that follow it
-POOL = 40  # random points for each one that is probed: the nearest to the boundary
-LARGEST_POOL = 10**6
-CORNER_SHARE = 0.25  # of a round's calls, which go to optima in random directions
-MOST_CORNERS = 100  # in a round; each takes an LP
-FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
-DEFAULT_SOLVER = PolytopeSolver(1000.0, n_facets=24)
+MOST_MODELLED_CALLS = 10_000  # with specs: every output of every call is held in memory, and modelled in each round
+ARGUMENTS = {
+    "n_calls": COUNT,
+    "n_jobs": NONE | number("a whole number other than 0", lambda value: value != 0, int),
+    "on_error": one_of("raise", "reject"),
+    "conservative": FLAG,
+    "verbose": NONE | RULES["verbose"],
+}
 
 
 @dataclass(frozen=True, eq=False)
 class LearnedRegion:
-    """What :func:`learn_region` found.
+    """What :func:`learn_region` found. It pickles without its check.
 
     Attributes
     ----------
     region : region or None
-        In raw units, and clipped to the bounds. None if every call gave the same answer.
+        In raw units, and clipped to the bounds. None if the calls showed no region; a warning says why.
     X : ndarray of shape (n_calls, n_features)
     y : ndarray of bool
-        Every call, and whether the check accepted it.
+        Every call in the order in which it was made, and whether it was accepted.
+    outputs : dict or None
+        With ``specs``, an array for each output, with a row for each call and NaN where the call gave none. An output
+        that is text, or that changes its shape, is an array of objects.
+    held_out_error : float
+        The share of the calls that were misjudged by a fit that had not seen them. The calls crowd around the boundary,
+        so random points are misjudged far less often.
     """
 
     region: Any
     X: Floats
     y: Bools
+    outputs: dict[str, Any] | None = field(default=None, repr=False)
+    held_out_error: float = math.nan
+    _judge: Callable[[Any], bool] | None = field(default=None, repr=False)
+
+    def accepts(self, x: Any) -> bool:
+        """Make one new call at ``x``, and judge it as the others were: a ``check`` for ``minimize`` and ``retreat``.
+
+        ``x`` is an array, a dict or a Series. The call is not logged.
+        """
+        if self._judge is None:
+            raise ValueError(
+                "This result has no check, since a pickle or a copy leaves it out. "
+                "Call learn_region again with the same log, which needs no new calls."
+            )
+        return self._judge(x)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_judge": None}
+
+
+class OutputSearch(NamedTuple):
+    """Chooses the calls by a model of their outputs."""
+
+    box: Box
+    solver: Any
+    conservative: bool
+    n_calls: int
+    start: Floats
+    specs: Specs
+
+    def round_ends(self, calls: list[Call]) -> list[int]:
+        """How many calls have been made by the end of each round."""
+        return sorted({max(end, len(self.start)) for end in modelled.round_ends(self.n_calls, len(self.box.names))})
+
+    def next_points(self, calls: list[Call], count: int, rng: np.random.Generator) -> Floats:
+        """The points of the round that follows these calls."""
+        return modelled.next_points(self._evidence(calls), self.box, count, rng)
+
+    def result(self, calls: list[Call], rng: np.random.Generator) -> modelled.Modelled:
+        """The region, and how far it can be trusted."""
+        return modelled.modelled_region(self._evidence(calls), self.box, self.solver, self.conservative, rng)
+
+    def _evidence(self, calls: list[Call]) -> modelled.Evidence:
+        """Sorted, because a log has parallel calls in the order in which they ended."""
+        calls = sorted(calls, key=lambda call: call.point.tolist())
+        X = np.array([call.point for call in calls])
+        return modelled.Evidence(X, self.specs.excesses(calls), np.array([call.accepted for call in calls]))
 
 
 def learn_region(
@@ -63,69 +121,160 @@ def learn_region(
     log: Where | None = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
+    specs: Mapping[str, tuple[Any, Any]] | None = None,
+    start: Any = None,
+    on_error: str = "raise",
+    conservative: bool = False,
+    verbose: bool | None = None,
 ) -> LearnedRegion:
-    """Learn where a simulator's answer is True, choosing where to call it.
+    """Learn where a simulator's answer is acceptable, choosing where to call it.
 
     The calls crowd around the boundary, so they are no fair sample for ``calibrate``.
 
     Parameters
     ----------
     check : callable
-        Takes a 1-D array in the order of ``bounds``, and returns True or False. An exception in it reaches the caller,
-        once the other calls under way are in the log.
+        Takes a 1-D array in the order of ``bounds``. It returns True or False or, with ``specs``, a dict of numbers or
+        arrays, with up to 16,000 values in all.
     bounds : dict
         Each feature's name, and its ``(low, high)``.
     n_calls : int, default=1000
-        How many calls to have in the end, counting those in the log that lie within the bounds.
+        How many calls to have in the end, counting those in the log that lie within the bounds. With ``specs``, at
+        most 10,000.
     solver : estimator, optional
-        Any of cutplane's that has a region. It sees each feature from -1 to 1, and True is put inside. The default is
-        ``PolytopeSolver(1000, n_facets=24)``.
+        Any of cutplane's that has a region. It sees each feature from -1 to 1, and True is put inside. The default
+        gives a polytope.
     log : str or path, optional
-        A CSV file to which each result is appended at once. A later run resumes from it.
+        A CSV file to which each result is appended at once, with all its outputs. A later run resumes from it, and
+        judges the outputs by its own ``specs``.
     n_jobs : int, optional
         Calls to run at once, through joblib.
     random_state : int, RandomState or None, default=0
+    specs : dict, optional
+        An output's name, and its ``(low, high)``. None is no limit, and a limit may be an array. A call is accepted if
+        every named output is finite and within its limits.
+    start : dicts, frame or array, optional
+        Known points, which are called first. If the box is almost all infeasible, the search grows outwards from them.
+    on_error : {"raise", "reject"}, default="raise"
+        What an exception in ``check``, or an answer of the wrong type, does. Either way the point is logged as
+        infeasible, with the reason. "raise" then stops the run, once the other calls under way are in the log.
+    conservative : bool, default=False
+        Give up some of the feasible set, so that less of the region is infeasible. No call that failed lies inside.
+    verbose : bool, optional
+        Whether to show a progress bar. By default it shows only on a terminal.
     """
     if not callable(check):
         raise TypeError(f"check must be a function of one point; got {check!r}.")
-    jobs = NONE | number("a whole number other than 0", lambda value: value != 0, int)
-    check_parameters({"n_calls": n_calls, "n_jobs": n_jobs}, {"n_calls": COUNT, "n_jobs": jobs})
+    given = {"n_calls": n_calls, "n_jobs": n_jobs, "on_error": on_error, "conservative": conservative}
+    check_parameters(given | {"verbose": verbose}, ARGUMENTS)
     box = Box.of(bounds)
+    limits = None if specs is None else Specs(specs)
+    _check_size(n_calls, box, limits)
+    known = start_points(start, box, n_calls)
+    seed = int(check_random_state(random_state).randint(2**31))
+    if solver is not None:
+        _try_solver(solver, box)
+    calls = Calls(box, limits, log)
+    for notice in _on_resuming(calls):
+        warnings.warn(notice, stacklevel=2)
+
+    search: VerdictSearch | OutputSearch
+    if limits is None:
+        search = VerdictSearch(box, solver, conservative, n_calls, known, seed)
+    else:
+        search = OutputSearch(box, solver, conservative, n_calls, known, limits)
+    caller = Caller(check, box.names, n_jobs, on_error)
+    resumed = len(calls)
+    shown = sys.stderr is not None and sys.stderr.isatty() if verbose is None else bool(verbose)
+    with counting_bar(max(0, n_calls - resumed), shown, "calling") as count:
+        call_at = partial(caller.call_all, calls=calls, count=count)
+        call_at(calls.new_among(known)[: max(0, n_calls - resumed)])
+        _run_rounds(search, box, calls, call_at, n_calls, seed)
+
+    for notice in _on_finishing(calls, resumed, known):
+        warnings.warn(notice, stacklevel=2)
+    result = search.result(calls.made, np.random.default_rng(seed))
+    for notice in result.notices:
+        warnings.warn(notice, stacklevel=2)
+    outputs = None if limits is None else stacked([call.outputs for call in calls.made])
+    judge = partial(_accepts, check, box, limits, on_error)
+    return LearnedRegion(result.region, calls.X, calls.y, outputs, result.held_out_error, judge)
+
+
+def _run_rounds(
+    search: VerdictSearch | OutputSearch, box: Box, calls: Calls, call_at: Callable[..., None], n_calls: int, seed: int
+) -> None:
+    """A round that was interrupted is planned again from the calls before it, and so goes on as it would have."""
+    turn = 0
+    begin = 0
+    while begin < n_calls:
+        end = next(end for end in search.round_ends(calls.made) if end > begin)
+        wanted = end - len(calls)
+        if wanted > 0:
+            points = _even_sample(box, seed, end + len(calls))
+            if turn:
+                rng = np.random.default_rng([seed, turn])
+                points = np.r_[search.next_points(calls.made[:begin], end - begin, rng), points]
+            within = np.clip(points, box.lower, box.upper)  # a resumed run would set aside one that rounding put beyond
+            call_at(calls.new_among(within)[:wanted])
+        turn += 1
+        begin = end
+
+
+def _accepts(check: Check, box: Box, specs: Specs | None, on_error: str, x: Any) -> bool:
+    points = points_of(x, box, "x")
+    if len(points) != 1:
+        raise ValueError(f"x must be one point; got {len(points)}.")
+    try:
+        return judged(unpacked(check(points[0])), specs)
+    except Exception:
+        if on_error == "reject":
+            return False
+        raise
+
+
+def _on_resuming(calls: Calls) -> list[str]:
+    notices = []
+    if calls.n_beyond_bounds:
+        notices.append(f"{calls.n_beyond_bounds:,} calls in the log lie outside the bounds. They stay in it, unused.")
+    failures = [call.failure for call in calls.made if call.failure]
+    if failures:
+        notices.append(
+            f"{len(failures):,} of the calls in the log failed, and count as infeasible. To try one again, delete its "
+            f"line. The last was {failures[-1]}"
+        )
+    return notices
+
+
+def _on_finishing(calls: Calls, resumed: int, start: Floats) -> list[str]:
+    notices = []
+    failures = [call.failure for call in calls.made[resumed:] if call.failure]
+    if failures:
+        notices.append(
+            f"{len(failures):,} of {len(calls) - resumed:,} calls failed, and count as infeasible. "
+            f"The first was {failures[0]}"
+        )
+    known = {point.tobytes() for point in start}
+    verdicts = [call.accepted for call in calls.made if call.point.tobytes() in known]
+    if len(verdicts) < len(known):
+        notices.append(f"{len(known) - len(verdicts):,} start points were not called: the log is full. Raise n_calls.")
+    if verdicts and not any(verdicts):
+        notices.append("No start point was accepted. Give one that is known to work.")
+    return notices
+
+
+def _check_size(n_calls: int, box: Box, specs: Specs | None) -> None:
     most_calls = min(MOST_ROWS, MOST_ENTRIES // len(box.names))
     if n_calls > most_calls:
         raise ValueError(f"n_calls is {n_calls:,}, and the limit for {len(box.names):,} features is {most_calls:,}.")
-    seed = int(check_random_state(random_state).randint(2**31))
-    solver = DEFAULT_SOLVER if solver is None else _tried(solver, box)
-    calls = Calls(box.names, log)
-    beyond = calls.keep_within(box.lower, box.upper)
-    if beyond:
-        warnings.warn(f"{beyond:,} calls in the log lie outside the bounds. They stay in it, unused.", stacklevel=2)
-
-    ends = np.linspace(math.ceil(EXPLORING_SHARE * n_calls), n_calls, ROUNDS + 1).round().astype(int).tolist()
-    with counting_bar(max(0, n_calls - len(calls)), True, "calling") as count:
-        for turn, end in enumerate(ends):
-            wanted = end - len(calls)
-            if wanted <= 0:
-                continue
-            points = _even_sample(box, seed, end + len(calls))
-            if turn and calls.has_both_answers:
-                with warnings.catch_warnings(action="ignore"):  # the last fit gives those that matter
-                    region = _learned(box, solver, calls)
-                rng = np.random.default_rng([seed, turn])
-                points = np.r_[_probes(region, box, wanted, rng), points]
-            call_all(check, calls.new_among(points)[:wanted], calls, n_jobs, count)
-
-    if not calls.has_both_answers:
-        message = (
-            f"The check returned {calls.y[0]} for all {len(calls):,} calls, so there is no boundary to learn, and the "
-            "region is None. Change the bounds, or raise n_calls."
+    if specs is not None and n_calls > MOST_MODELLED_CALLS:
+        raise ValueError(
+            f"n_calls is {n_calls:,}, and the limit with specs is {MOST_MODELLED_CALLS:,}. "
+            "Lower it, or return True or False from a check as cheap as that."
         )
-        warnings.warn(message, stacklevel=2)
-        return LearnedRegion(None, calls.X, calls.y)
-    return LearnedRegion(_learned(box, solver, calls).clip(box.lower, box.upper), calls.X, calls.y)
 
 
-def _tried(solver: Any, box: Box) -> Any:
+def _try_solver(solver: Any, box: Box) -> None:
     """Calls are costly, so find out first whether the solver can give a region at all."""
     shares = np.linspace(0, 1, 4 * FEWEST_ANSWERS)[:, None] + np.zeros(len(box.names))
     _, last = steps_of("", solver)[-1]
@@ -133,29 +282,8 @@ def _tried(solver: Any, box: Box) -> Any:
         raise TypeError(f"solver must be one of cutplane's estimators that has a region; got {type(last).__name__}.")
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(NotSeparableError):
         box.fit(solver, box.at(shares), shares[:, 0] < 0.5)
-    return solver
-
-
-def _learned(box: Box, solver: Any, calls: Calls) -> Region:
-    _, last = steps_of("", solver)[-1]
-    if isinstance(last, TunedClassifier) and np.bincount(calls.y).min() < FEWEST_ANSWERS:
-        solver = DEFAULT_SOLVER
-    return box.fit(solver, calls.X, calls.y)
 
 
 def _even_sample(box: Box, seed: int, count: int) -> Floats:
     """At least so many of one Sobol sequence's first points."""
     return box.at(qmc.Sobol(len(box.names), rng=seed).random_base2(math.ceil(math.log2(count))))
-
-
-def _probes(region: Region, box: Box, count: int, rng: np.random.Generator) -> Floats:
-    """Corners, which an optimiser would go to, and then random points by their nearness to the boundary."""
-    corners = []
-    clipped = region.clip(box.lower, box.upper)
-    with contextlib.suppress(ValueError):  # the region so far may be empty
-        for direction in rng.normal(size=(min(MOST_CORNERS, int(CORNER_SHARE * count)), len(box.names))):
-            corners.append(clipped.minimize(direction / (box.upper - box.lower)))
-    pool_size = max(count, min(POOL * count, LARGEST_POOL))
-    pool = box.at(rng.random((pool_size, len(box.names))))
-    nearest = pool[np.argsort(np.abs(region.violation(pool)), kind="stable")[:count]]
-    return np.r_[np.reshape(corners, (-1, len(box.names))), nearest]

@@ -1,124 +1,134 @@
-"""The calls so far, and the CSV file that keeps them."""
+"""The CSV file that keeps the calls.
+
+Its columns are the features; then, once a call has failed or given outputs, FAILURE and the outputs; and last the
+verdict. A line that a crash cut short therefore lacks its verdict, and is never read as a shorter number.
+"""
 
 import csv
 import io
 import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from cutplane.arrays import Bools, Floats
-from cutplane.files import Where, as_cell, check_destination
+from cutplane.files import Where, as_cell, check_destination, write_text
+from cutplane.probing.outputs import cells_of, outputs_in
+from cutplane.probing.specs import Call
 
 VERDICT = "accepted"
+FAILURE = "check_error"
 SEPARATORS = ",;\t"  # a spreadsheet may have saved the file with another
 ANSWERS = {"1": True, "true": True, "0": False, "false": False}
 
+Rows = list[tuple[int, list[str]]]  # each with the number of its line
 
-class Calls:
-    """Points in the order of the features' names, and what the check said of each."""
 
-    def __init__(self, names: Sequence[str], path: Where | None) -> None:
-        self._points: list[Floats] = []
-        self._answers: list[bool] = []
-        self._size = len(names)
+class Log:
+    """A file of calls, whose features may be in any order."""
+
+    def __init__(self, names: Sequence[str], path: Where) -> None:
+        self.path = check_destination(path)
+        self._names = names
         self._order = list(range(len(names)))  # the feature in each column of the file
         self._separator = SEPARATORS[0]
-        self._path = None if path is None else check_destination(path)
-        if self._path is None:
-            return
-        text = self._path.read_text(encoding="utf-8-sig") if self._path.exists() else ""
-        if text.strip():
-            self._read(self._path, text, names)
-        else:
-            self._append([*map(as_cell, names), VERDICT])
+        self._extras: list[str] = []  # the headings between the features and the verdict
 
-    def __len__(self) -> int:
-        return len(self._answers)
-
-    @property
-    def X(self) -> Floats:
-        """The points."""
-        return np.reshape(self._points, (-1, self._size))
-
-    @property
-    def y(self) -> Bools:
-        """The answers."""
-        return np.array(self._answers, dtype=bool)
-
-    @property
-    def has_both_answers(self) -> bool:
-        """Whether there is a boundary to learn."""
-        return len(set(self._answers)) == 2
-
-    def add(self, point: Floats, answer: bool) -> None:
-        """Keep one call, on disk before anything else happens."""
-        self._append([*point[self._order].tolist(), int(answer)])
-        self._points.append(point)
-        self._answers.append(answer)
-
-    def new_among(self, points: Floats) -> Floats:
-        """Those that have not been called, each once, in their order."""
-        seen = {point.tobytes() for point in self._points}
-        fresh = {point.tobytes(): point for point in points if point.tobytes() not in seen}
-        return np.reshape(list(fresh.values()), (-1, self._size))
-
-    def keep_within(self, lower: Floats, upper: Floats) -> int:
-        """Set aside the calls beyond these bounds, and count them. They stay in the file."""
-        within = ((lower <= self.X) & (upper >= self.X)).all(axis=1)
-        self._points = list(self.X[within])
-        self._answers = self.y[within].tolist()
-        return int((~within).sum())
-
-    def sort_from(self, first: int) -> None:
-        """Calls that ran at once arrive in any order, so give the latest ones a fixed one."""
-        latest = list(zip(self._points[first:], self._answers[first:], strict=True))
-        latest.sort(key=lambda call: call[0].tolist())
-        self._points[first:] = [point for point, _ in latest]
-        self._answers[first:] = [answer for _, answer in latest]
-
-    def _append(self, cells: Sequence[object]) -> None:
-        if self._path is not None:
-            with self._path.open("a", encoding="utf-8", newline="") as file:
-                csv.writer(file, delimiter=self._separator, lineterminator="\n").writerow(cells)
-                file.flush()
-                os.fsync(file.fileno())
-
-    def _read(self, path: Path, text: str, names: Sequence[str]) -> None:
-        rows = self._rows_below_header(path, text, names)
+    def read(self) -> list[Call]:
+        """The calls so far. The file is left ready for the next."""
+        text = self._text()
+        if not text.strip():
+            self._append([self._header()])
+            return []
+        calls = []
+        _, rows = self._split(text)
         for line, cells in rows:
             try:
-                values = np.array(cells[:-1], dtype=np.float64).reshape(self._size)
-                answer = ANSWERS[cells[-1].lower()]
-                np.asarray_chkfinite(values)
+                calls.append(self._call_in(cells))
             except (ValueError, KeyError) as error:
                 is_unfinished = line == text.count("\n") + 1
-                if is_unfinished and sum(map(bool, cells)) <= self._size:  # a crash cut it short
-                    os.truncate(path, path.read_bytes().rindex(b"\n") + 1)
-                    return
+                lacks_verdict = len(cells) < len(self._header()) or not cells[-1]
+                if is_unfinished and lacks_verdict:  # a crash cut it short
+                    os.truncate(self.path, self.path.read_bytes().rindex(b"\n") + 1)
+                    return calls
+                between = f", {len(self._extras)} more cells" if self._extras else ""
                 raise ValueError(
-                    f"{path}, line {line}: expected {self._size} numbers with decimal points and then 1 or 0; "
-                    f"got {cells}. Correct the line or delete it."
+                    f"{self.path}, line {line}: expected {len(self._names)} numbers with decimal points{between} and "
+                    f"then 1 or 0; got {cells[:20]}. Correct the line or delete it."
                 ) from error
-            self._points.append(values[np.argsort(self._order)])
-            self._answers.append(answer)
         if not text.endswith("\n"):
-            self._append([])
+            self._append([[]])
+        return calls
 
-    def _rows_below_header(self, path: Path, text: str, names: Sequence[str]) -> list[tuple[int, list[str]]]:
+    def add(self, call: Call) -> None:
+        """Put one call on disk."""
+        cells = cells_of(call.outputs, [*self._names, FAILURE, VERDICT])
+        if call.failure or cells:
+            cells = {FAILURE: call.failure} | cells
+        was_moved = not self.path.exists() or self.path.stat().st_size == 0
+        if was_moved:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._append([self._header()])
+        if not cells.keys() <= set(self._extras):
+            self._widen(cells)
+        extras = [cells.get(heading, "") for heading in self._extras]
+        self._append([[*call.point[self._order].tolist(), *extras, int(call.accepted)]])
+
+    def _header(self) -> list[str]:
+        return [*(as_cell(self._names[feature]) for feature in self._order), *self._extras, VERDICT]
+
+    def _text(self) -> str:
+        if not self.path.exists():
+            return ""
+        return self.path.read_text(encoding="utf-8-sig", errors="replace")  # a crash can tear a character too
+
+    def _lines(self, rows: Iterable[Sequence[object]]) -> str:
+        lines = io.StringIO()
+        csv.writer(lines, delimiter=self._separator, lineterminator="\n").writerows(rows)
+        return lines.getvalue().encode(errors="backslashreplace").decode()
+
+    def _append(self, rows: Iterable[Sequence[object]]) -> None:
+        with self.path.open("a", encoding="utf-8", newline="") as file:
+            file.write(self._lines(rows))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _widen(self, headings: Iterable[str]) -> None:
+        """Replace the file, all at once, by one that has these columns too."""
+        above, rows = self._split(self._text())
+        known = set(self._extras)
+        added = [heading for heading in headings if heading not in known]
+        self._extras += added
+        blanks = [""] * len(added)
+        widened = [[*cells[:-1], *blanks, cells[-1]] for _, cells in rows]
+        write_text(self.path, self._lines([*(cells for _, cells in above), self._header(), *widened]))
+
+    def _call_in(self, cells: list[str]) -> Call:
+        size = len(self._names)
+        values = np.asarray_chkfinite(cells[:size], dtype=np.float64).reshape(size)
+        if len(cells) != size + len(self._extras) + 1:
+            raise ValueError("The line does not match the header.")
+        extras = dict(zip(self._extras, cells[size:-1], strict=True))
+        failure = extras.pop(FAILURE, "")
+        return Call(values[np.argsort(self._order)], ANSWERS[cells[-1].lower()], outputs_in(extras), failure)
+
+    def _split(self, text: str) -> tuple[Rows, Rows]:
+        """The rows above the header and those below. The file's layout is taken from it."""
+        names = self._names
         places = {spelling.strip(): place for place, name in enumerate(names) for spelling in (name, as_cell(name))}
         places = {name.casefold(): place for name, place in places.items()} | places
         for separator in SEPARATORS:
             reader = csv.reader(io.StringIO(text), delimiter=separator)
             rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row))]
             for number, (_, header) in enumerate(rows):
-                order = [places.get(name, places.get(name.casefold(), -1)) for name in header[:-1]]
-                if sorted(order) == self._order and header[-1].casefold() == VERDICT:
+                order = [places.get(name, places.get(name.casefold(), -1)) for name in header[:-1][: len(names)]]
+                extras = header[len(names) : -1]
+                has_features = sorted(order) == list(range(len(names))) and extras[:1] in ([], [FAILURE])
+                if has_features and header[-1].casefold() == VERDICT:
                     self._order = order
                     self._separator = separator
-                    return rows[number + 1 :]
+                    self._extras = extras
+                    return rows[:number], rows[number + 1 :]
         raise ValueError(
-            f"{path} is a log for other features: it starts with {text.strip().splitlines()[0][:200]!r}, and these are "
-            f"{list(names)}, followed by {VERDICT!r}. Give another log."
+            f"{self.path} is a log for other features: it starts with {text.strip().splitlines()[0][:200]!r}, and "
+            f"these are {list(names)}, followed by {VERDICT!r}. Give another log."
         )

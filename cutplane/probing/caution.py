@@ -1,0 +1,34 @@
+"""Drawing a region in, until no call that was seen to fail lies inside it."""
+
+import numpy as np
+
+from cutplane.arrays import Bools, Floats
+from cutplane.probing.box import Box
+from cutplane.region.base import Region
+from cutplane.region.polytope import Polytope
+
+# Shares of the accepted points' extent. A corner that fails lies on the boundary, and so moves it in by one rung.
+MARGINS = (0.0, 0.003, 0.006, 0.012, 0.02, 0.03, 0.045, 0.06, 0.08, 0.1, 0.13)
+CUT_AT = 0.9  # of the way from the deepest accepted point to a failure, since its neighbours are likely to fail too
+
+
+def drawn_in(region: Region, box: Box, X: Floats, y: Bools, is_test: Bools) -> Region:
+    """Failed tests of the boundary move all of it in. Any failure that is still inside gets a facet of its own."""
+    fitted = X[y & ~is_test]
+    rungs = [region.shrink(margin * np.ptp(fitted, axis=0)) for margin in MARGINS]
+    rungs = [rung for rung in rungs if rung.contains(fitted).any()] or [region]
+    failures = X[~y]
+    movable = is_test[~y] & ~rungs[-1].contains(failures)
+    region = next(rung for rung in rungs if not (rung.contains(failures) & movable).any())
+
+    deepest = fitted[np.argmin(region.violation(fitted))]
+    spans = box.upper - box.lower
+    inside = failures[region.contains(failures)]
+    for failure in inside[np.argsort(np.linalg.norm((inside - deepest) / spans, axis=1))]:
+        if region.contains([failure])[0]:
+            way = (failure - deepest) / spans
+            if not way.any():  # a log may hold one point with both answers; then any direction serves
+                way = np.full(len(spans), MARGINS[1])
+            normal = way / np.linalg.norm(way) / spans
+            region = region & Polytope([normal], [normal @ (failure - (1 - CUT_AT) * way * spans)], box.names)
+    return region
