@@ -18,6 +18,7 @@ from benchmarks import (
     regimes,
     scaling,
     seeds,
+    simulator,
     speed,
     streaming,
     thresholds,
@@ -39,6 +40,7 @@ SUITES = {
         grouping,
         seeds,
         family,
+        simulator,
         firmware,
         paper,
     )

@@ -21,7 +21,8 @@ BAND = 0.2  # candidates for each feasible point of the pool, so the band is nar
 SAMPLE = 60_000  # labelled points, for the region
 FEWEST_LABELLED = 20  # of each label, below which there is no shape to fit
 HANDFUL = 10  # accepted calls; fewer cannot outline a region
-CAUTION = 0.6  # the quantile of the held-out errors by which a conservative region stays clear of the limits
+CAUTION = 0.8  # the quantile of the held-out errors by which a conservative region stays clear of the limits
+MOST_GIVEN_UP = 0.3  # the share of the modelled set that this may cost; beside a jump, the errors are as tall as it
 MOST_DOUBT = 0.15  # the share of the modelled set that held-out errors may overturn without a warning
 MOST_MISFIT = 0.35  # 1 - intersection / union of the region and the modelled set, likewise
 
@@ -81,7 +82,7 @@ def modelled_region(
     error = float(np.mean((held_out <= 0) != accepted))
     errors = _errors_near_boundary(surrogate.seen, held_out)
     notices = _doubts(sample, errors, error, accepted)
-    cautious = sample._replace(worst=sample.worst + np.quantile(errors, CAUTION)) if conservative else sample
+    cautious = _with_margin(sample, errors) if conservative else sample
     if min(cautious.inside.sum(), (~cautious.inside).sum()) < FEWEST_LABELLED:
         notices.append(
             "The model of the outputs is too unsure to place a boundary, so the region is fitted to the calls' "
@@ -122,6 +123,14 @@ def _errors_near_boundary(seen: Floats, held_out: Floats) -> Floats:
     """The sizes of the held-out errors, at the half of the calls that are nearest to a limit."""
     near = np.abs(seen) <= np.median(np.abs(seen))
     return np.abs(seen - held_out)[near]
+
+
+def _with_margin(sample: Labelled, errors: Floats) -> Labelled:
+    """Points that an ordinary error would put outside are labelled as outside."""
+    if not sample.inside.any():
+        return sample
+    margin = min(np.quantile(errors, CAUTION), np.quantile(-sample.worst[sample.inside], MOST_GIVEN_UP))
+    return sample._replace(worst=sample.worst + margin)
 
 
 def _doubts(sample: Labelled, errors: Floats, error: float, accepted: Bools) -> list[str]:
