@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Bools, Floats
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.folding.trace import steps_of
@@ -21,8 +21,9 @@ C_FOR_CALLS = 1e4  # calls are few, and one may be all there is of its label
 FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
 FACETS_PER_FEATURE = 8
 FACETS = (16, 64)  # the fewest and the most by default
-NEAR_ROWS = 4000  # of each label, nearest the boundary
-OTHER_ROWS = 4000  # of each label, which hold the rest of the shape
+NEAR_ROWS = 12_000  # nearest the boundary, where the labels keep their true proportion
+OTHER_ROWS = 3000  # of each label, which hold the rest of the shape
+ROWS_WITHOUT_BUDGET = 300  # of each label, for a solver that gives every row a facet or a cell
 REFITS = 2  # of a conservative region, each with the corners that the surrogate rejected
 CORNERS = 80  # tried each time; each takes an LP
 STOPS = 12  # on the way from a corner to a point inside
@@ -41,14 +42,14 @@ class Teacher(NamedTuple):
 
 def plain_region(teacher: Teacher, solver: Any | None, rng: np.random.Generator) -> Region:
     """As close to the surrogate's set as the solver's kind allows; in raw units, and not yet clipped."""
-    points, inside = _training_rows(teacher.sample, rng)
+    points, inside = _training_rows(teacher.sample, solver, rng)
     return _fitted(teacher.box, solver, teacher.box.at(points), inside)
 
 
 def conservative_region(teacher: Teacher, solver: Any | None, rejected: Floats, rng: np.random.Generator) -> Region:
     """Drawn in until nearly all of it is modelled as feasible, and it holds none of the rejected calls."""
     box = teacher.box
-    points, inside = _training_rows(teacher.sample, rng)
+    points, inside = _training_rows(teacher.sample, solver, rng)
     X = box.at(points)
     region = _fitted(box, solver, X, inside)
     for _ in range(REFITS):
@@ -79,13 +80,19 @@ def _drawn_in(region: Region, rejected: Floats, least: float) -> Region:
     return region_from(form_of(region).raised(shift), features_of(region))
 
 
-def _training_rows(sample: Labelled, rng: np.random.Generator) -> tuple[Floats, Bools]:
-    """A band about the boundary, as wide on each side so that it does not push the fit, and some of the rest."""
+def _training_rows(sample: Labelled, solver: Any | None, rng: np.random.Generator) -> tuple[Floats, Bools]:
+    """A band about the boundary, and some of the rest."""
     order = np.argsort(np.abs(sample.worst), kind="stable")
-    near = order[: 2 * min(NEAR_ROWS, sample.inside.sum(), (~sample.inside).sum())]
-    rest = rng.permutation(order[len(near) :])
-    rows = np.r_[near, rest[sample.inside[rest]][:OTHER_ROWS], rest[~sample.inside[rest]][:OTHER_ROWS]]
+    rest = rng.permutation(order[NEAR_ROWS:])
+    rows = np.r_[order[:NEAR_ROWS], _of_each_label(rest, sample.inside, OTHER_ROWS)]
+    _, last = steps_of("", solver)[-1]
+    if getattr(last, "n_facets", 0) is None:
+        rows = _of_each_label(rng.permutation(rows), sample.inside, ROWS_WITHOUT_BUDGET)
     return sample.points[rows], sample.inside[rows]
+
+
+def _of_each_label(rows: Ints, inside: Bools, count: int) -> Ints:
+    return np.r_[rows[inside[rows]][:count], rows[~inside[rows]][:count]]
 
 
 def _fitted(box: Box, solver: Any | None, X: Floats, inside: Bools) -> Region:

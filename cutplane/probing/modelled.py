@@ -98,7 +98,7 @@ def modelled_region(
     if not (contained.any() or region.contains(evidence.X).any()):
         notices.append(
             "No region of the solver's kind holds feasible points and keeps the rejected calls out, so the region is "
-            "None. Try solver=PolytopeUnion(), or raise n_calls."
+            "None. Try solver=PolytopeUnion(1000, n_facets=16), or raise n_calls."
         )
         return Modelled(None, error, notices)
     return Modelled(region, error, notices + _misfit(contained, sample.inside, conservative))
@@ -160,5 +160,6 @@ def _misfit(contained: Bools, feasible: Bools, conservative: bool) -> list[str]:
         return []
     return [
         f"The region and the set that the model of the outputs accepts differ in {misfit:.0%} of their volume. Try "
-        "solver=PolytopeUnion() if that set is not convex, or solver=LiftedPolytope() if it is round."
+        "solver=PolytopeUnion(1000, n_facets=16) if that set is not convex, or "
+        "solver=LiftedPolytope(1000) if it is round."
     ]
