@@ -65,12 +65,15 @@ class Caller(NamedTuple):
                 calls.add(Call(point, accepted, outputs))
                 return None
         calls.add(Call(point, False, outputs, reason_of(failure)))
-        specs_were_forgotten = bool(outputs) and calls.specs is None
-        if self.on_error == "reject" and not specs_were_forgotten:
+        # While no answer has fitted the specs, they are the likelier fault, and going on would waste every call.
+        doubts_specs = failure is not answer and all(call.failure for call in calls.made)
+        if self.on_error == "reject" and not doubts_specs:
             return None
+        if not doubts_specs:
+            failure.add_note('With on_error="reject", a call that fails counts as infeasible, and the run goes on.')
         failure.add_note(
             f"check was called at {dict(zip(self.names, point.tolist(), strict=True))}. A run that resumes from a log "
-            'counts this point as infeasible, and on_error="reject" does so without stopping.'
+            "counts this point as infeasible."
         )
         return failure
 

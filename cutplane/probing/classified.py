@@ -8,6 +8,7 @@ import contextlib
 import math
 import warnings
 from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from cutplane.probing.specs import Call
 from cutplane.region.base import Region
 
 EXPLORING_SHARE = 0.2  # of the calls, which go to a Sobol sample
-EXPLORING_SHARE_WITH_START = 0.08  # enough to tell whether the box is almost all infeasible
+TRIAL_CALLS = 20  # of that sample, enough to tell whether the box is almost all infeasible
 RARE = 0.1  # with less of the sample accepted, the search grows from the start points
 GROWING_SHARE = 0.45  # of the remaining calls; the others refine the boundary
 GROWING_ROUNDS = 24  # many, since each adapts the step and needs no fit
@@ -50,10 +51,9 @@ class VerdictSearch:
         self._solver = DEFAULT_SOLVER if solver is None else solver
         self._conservative = conservative
         self._n_calls = n_calls
-        self._start = start
+        self._start = {point.tobytes() for point in start}
         self._seed = seed
-        share = EXPLORING_SHARE_WITH_START if len(start) else EXPLORING_SHARE
-        self._explored = min(n_calls, len(start) + math.ceil(share * n_calls))
+        self._explored = min(n_calls, len(start) + math.ceil(EXPLORING_SHARE * n_calls))
         self._fitted = n_calls  # the calls after these only test the region
         if conservative:
             self._fitted = max(self._explored, n_calls - int(TESTING_SHARE * n_calls))
@@ -63,17 +63,17 @@ class VerdictSearch:
         """How many calls have been made by the end of each round. They depend on the first round's answers."""
         growing = self._growth_ends(calls)
         probing = _spaced(growing[-1], self._fitted, ROUNDS)
-        return sorted({*growing, *probing, *_spaced(self._fitted, self._n_calls, ROUNDS)})
+        return sorted({self._trial_end(calls), *growing, *probing, *_spaced(self._fitted, self._n_calls, ROUNDS)})
 
     def next_points(self, calls: list[Call], count: int, rng: np.random.Generator) -> Floats:
         """The points of the round that follows these calls."""
         X, y = _arrays(calls)
-        if y.all() or not y.any():
-            return X[:0]
         growing = self._growth_ends(calls)
+        if y.all() or not y.any() or len(calls) < growing[0]:
+            return X[:0]
         if len(calls) < growing[-1]:
             ends = [end for end in growing if end <= len(calls)]
-            rates = [np.mean([call.accepted for call in calls[first:last]]) for first, last in pairwise(ends)]
+            rates = [fmean(call.accepted for call in calls[first:last]) for first, last in pairwise(ends)]
             return growth.steps_from(X[y], self._box, growth.step_after(rates), count, rng)
         with warnings.catch_warnings(action="ignore"):  # the last fit gives those that matter
             region, box = self._region(calls)
@@ -97,16 +97,23 @@ class VerdictSearch:
         notices = _doubts(y, predicted, is_exploring)
         return Modelled(region.clip(box.lower, box.upper), float(np.mean(predicted != y)), notices)
 
+    def _trial_end(self, calls: list[Call]) -> int:
+        """The end of the first round. It takes in the start points, which a resumed run adds after the logged calls."""
+        if not self._start:
+            return self._explored
+        after_start = [place + 1 for place, call in enumerate(calls) if call.point.tobytes() in self._start]
+        return min(self._fitted, max([min(self._explored, len(self._start) + TRIAL_CALLS), *after_start]))
+
     def _growth_ends(self, calls: list[Call]) -> list[int]:
-        """The end of the first round, and of each round of growth if there is to be any."""
-        first = calls[: self._explored]
-        known = {point.tobytes() for point in self._start}
-        sampled = [call.accepted for call in first if call.point.tobytes() not in known]
+        """The end of the even sample, and of each round of growth if there is to be any."""
+        trial_end = self._trial_end(calls)
+        trial = calls[:trial_end]
+        sampled = [call.accepted for call in trial if call.point.tobytes() not in self._start]
         is_rare = sum(sampled) < RARE * len(sampled)
-        if not (known and is_rare and any(call.accepted for call in first)):
-            return [self._explored]
-        steps = int(GROWING_SHARE * (self._fitted - self._explored))
-        return _spaced(self._explored, self._explored + steps, min(GROWING_ROUNDS, max(1, steps // FEWEST_STEPS)))
+        if not (self._start and is_rare and any(call.accepted for call in trial)):
+            return [max(trial_end, self._explored)]
+        steps = int(GROWING_SHARE * (self._fitted - trial_end))
+        return _spaced(trial_end, trial_end + steps, min(GROWING_ROUNDS, max(1, steps // FEWEST_STEPS)))
 
     def _region(self, calls: list[Call]) -> tuple[Region, Box]:
         """The region so far, not yet clipped, and the box that it was fitted in."""
@@ -117,9 +124,8 @@ class VerdictSearch:
             is_test[:] = False
         has_grown = len(self._growth_ends(calls)) > 1
         box = growth.focus_on(X[~is_test], y[~is_test], self._box) if has_grown else self._box
-        if is_frozen and self._tested is not None:
-            region = self._tested
-        else:
+        region = self._tested if is_frozen else None
+        if region is None:
             region = self._fit(X[~is_test], y[~is_test], box)
         if is_frozen:
             self._tested = region

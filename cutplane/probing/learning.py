@@ -158,6 +158,7 @@ def learn_region(
     on_error : {"raise", "reject"}, default="raise"
         What an exception in ``check``, or an answer of the wrong type, does. Either way the point is logged as
         infeasible, with the reason. "raise" then stops the run, once the other calls under way are in the log.
+        So does "reject" if an answer does not fit ``specs`` before any has, since they may be misspelt.
     conservative : bool, default=False
         Give up some of the feasible set, so that less of the region is infeasible. No call that failed lies inside.
     verbose : bool, optional
@@ -185,7 +186,8 @@ def learn_region(
         search = OutputSearch(box, solver, conservative, n_calls, known, limits)
     caller = Caller(check, box.names, n_jobs, on_error)
     resumed = len(calls)
-    shown = sys.stderr is not None and sys.stderr.isatty() if verbose is None else bool(verbose)
+    is_terminal = sys.stderr is not None and sys.stderr.isatty()
+    shown = is_terminal if verbose is None else bool(verbose)
     with counting_bar(max(0, n_calls - resumed), shown, "calling") as count:
         call_at = partial(caller.call_all, calls=calls, count=count)
         call_at(calls.new_among(known)[: max(0, n_calls - resumed)])

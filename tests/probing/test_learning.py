@@ -4,6 +4,7 @@ import threading
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -12,6 +13,9 @@ from sklearn.svm import SVC
 import cutplane as cp
 
 BOUNDS = {"=load": (0, 900), "gap, mm": (1e-3, 5e-3)}
+
+SMALL = cp.PolytopeSolver(1000, n_facets=6)
+pytestmark = pytest.mark.filterwarnings("ignore:The region (rests|is not)")  # the runs here are short
 
 
 def works(x):
@@ -63,11 +67,14 @@ def test_no_call_is_lost_or_repeated_after_an_error(tmp_path, backend, n_jobs, e
     first, second, log = Simulator(fails_at, error), Simulator(), tmp_path / "calls.csv"
     with joblib.parallel_config(backend=backend), pytest.raises(error):
         cp.learn_region(first, BOUNDS, n_calls=40, log=log, n_jobs=n_jobs)
-    assert sorted(np.loadtxt(log, delimiter=",", skiprows=1)[:, :2].tolist()) == sorted(first.done)
+    logged = np.loadtxt(log, delimiter=",", skiprows=1, usecols=(0, 1)).tolist()
+    failed = [point for point in logged if point not in first.done]
+    assert sorted(logged) == sorted(first.done + failed)
+    assert len(failed) == (error is not KeyboardInterrupt)
     learned = cp.learn_region(second, BOUNDS, n_calls=40, log=log)
-    assert sorted(learned.X.tolist()) == sorted(first.done + second.done)
+    assert sorted(learned.X.tolist()) == sorted(first.done + failed + second.done)
     assert len(np.unique(learned.X, axis=0)) == 40
-    assert log.read_text().startswith("""'=load,"gap, mm",accepted\n""")
+    assert log.read_text().startswith("""'=load,"gap, mm",""")
 
 
 def test_the_result_does_not_depend_on_n_jobs():
@@ -103,6 +110,14 @@ def test_what_is_wrong_is_refused_before_any_call(tmp_path):
         "has a region": {"solver": SVC()},
         "C must be": {"solver": cp.PolytopeSolver(-1)},
         "low the less": {"bounds": {"a": (1, 1)}},
+        "specs must be": {"specs": [0, 1]},
+        "low at most high": {"specs": {"v": ([0, 2], 1)}},
+        "no limit": {"specs": {"v": (None, None)}},
+        "limit with specs": {"specs": {"v": (0, 1)}, "n_calls": 10**5},
+        "outside its bounds": {"start": [901, 2e-3]},
+        "start lacks": {"start": {"=load": 1}},
+        "got shape": {"start": [[1, 2, 3]]},
+        "on_error must be": {"on_error": "ignore"},
         "n_calls must be": {"n_calls": 0},
         "limit for 2 features is 10,000,000": {"n_calls": 10**9},
     }
@@ -114,11 +129,12 @@ def test_what_is_wrong_is_refused_before_any_call(tmp_path):
 
 
 def test_it_explores_until_the_answers_differ_and_says_if_they_never_do(capsys):
-    assert cp.learn_region(lambda x: x[0] > 885, BOUNDS, n_calls=100).y.sum() > 5
+    assert cp.learn_region(lambda x: x[0] > 885, BOUNDS, n_calls=100, verbose=True).y.sum() > 5
     assert "calling" in capsys.readouterr().err
     with pytest.warns(UserWarning, match="False for all 50 calls"):
         learned = cp.learn_region(lambda x: False, BOUNDS, n_calls=50)
     assert (learned.region, len(np.unique(learned.X, axis=0))) == (None, 50)
+    assert not capsys.readouterr().err
 
 
 def test_logged_calls_outside_new_bounds_do_not_count(tmp_path):
@@ -141,3 +157,48 @@ def test_an_error_that_cannot_be_unpickled_arrives_with_its_traceback():
     with pytest.raises(RuntimeError, match="DivergedError: 7 at bus 2") as caught:
         cp.learn_region(diverging, BOUNDS, n_calls=10, n_jobs=2)
     assert "in diverging" in caught.value.__notes__[0]
+
+
+def test_a_resumed_run_makes_the_same_calls_in_the_same_order(tmp_path):
+    whole = Simulator()
+    assert cp.learn_region(whole, BOUNDS, n_calls=24, solver=SMALL).X.tolist() == whole.done
+    with pytest.raises(KeyboardInterrupt):
+        cp.learn_region(Simulator(17), BOUNDS, n_calls=24, solver=SMALL, log=tmp_path / "log.csv")
+    assert cp.learn_region(works, BOUNDS, n_calls=24, solver=SMALL, log=tmp_path / "log.csv").X.tolist() == whole.done
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame, lambda points: np.array([[5, 2e-3]])])
+def test_start_points_are_called_first(form):
+    with pytest.warns(UserWarning, match="True for all"):
+        learned = cp.learn_region(lambda x: True, BOUNDS, n_calls=3, start=form([{"gap, mm": 2e-3, "=load": 5}]))
+    assert learned.X[0].tolist() == [5, 2e-3]
+
+
+def test_the_search_grows_from_a_start_point_given_after_a_run_that_found_nothing(tmp_path):
+    def inside(X):
+        return np.abs(X - 0.3).sum(axis=-1) < 0.004
+
+    bounds = {"a": (0, 1), "b": (0, 1)}
+    options = {"solver": SMALL, "log": tmp_path / "log.csv"}
+    with pytest.warns(UserWarning, match="False for all"):
+        cp.learn_region(inside, bounds, n_calls=60, **options)
+    region = cp.learn_region(inside, bounds, n_calls=200, start=[0.301, 0.3], **options).region
+    X = np.random.default_rng(0).uniform(0.29, 0.31, (5000, 2))
+    assert (region.contains(X) != inside(X)).sum() < 0.3 * inside(X).sum()
+
+
+@pytest.mark.parametrize(
+    "solver", [SMALL, cp.PolytopeUnion(100, n_facets=4), cp.LiftedPolytope(10, n_terms=3)], ids=repr
+)
+def test_a_conservative_region_holds_no_failure_and_its_corners_work(solver):
+    learned = cp.learn_region(works, BOUNDS, n_calls=80, conservative=True, solver=solver)
+    assert not learned.region.contains(learned.X[~learned.y]).any()
+    costs = np.random.default_rng(0).normal(size=(8, 2)) / [900, 4e-3]
+    assert sum(works(learned.region.minimize(cost)) for cost in costs) >= 6
+
+
+def test_answers_at_random_are_not_trusted():
+    rng = np.random.default_rng(0)
+    with pytest.warns(UserWarning, match="not to be trusted"):
+        learned = cp.learn_region(lambda x: rng.random() < 0.3, BOUNDS, n_calls=60, solver=SMALL)
+    assert learned.held_out_error > 0.2
