@@ -69,7 +69,8 @@ def _settled(surrogate: Surrogate, start: Labelled, rng: np.random.Generator) ->
 def _step(surrogate: Surrogate, walkers: Labelled, level: float, rng: np.random.Generator) -> tuple[Labelled, Labelled]:
     """The walkers after one move, and the points tried. Moves along their differences suit a thin, slanted set."""
     differences = rng.permutation(walkers.points) - rng.permutation(walkers.points)
-    strides = np.exp(rng.uniform(*np.log(STRIDES), (WALKERS, 1)))
+    shortest, longest = np.log(STRIDES)
+    strides = np.exp(rng.uniform(shortest, longest, (WALKERS, 1)))
     points = walkers.points + strides * differences + rng.normal(0, JITTER, differences.shape)
     points = 1 - np.abs(1 - np.abs(points))  # reflected at the bounds
     worst = surrogate.worst(points)
