@@ -9,10 +9,14 @@ import scipy.sparse as sp
 from sklearn.base import clone
 
 from cutplane.arrays import Bools, Floats
+from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.folding.regions import region_of
+from cutplane.folding.trace import steps_of
 from cutplane.region.base import Region
 from cutplane.region.parts import form_of, region_from
 from cutplane.schema.features import Features
+
+FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
 
 
 class Box(NamedTuple):
@@ -47,3 +51,9 @@ class Box(NamedTuple):
         model.fit(pd.DataFrame(X * factors + shifts, columns=self.names), y)
         scaled = form_of(region_of(model, True))
         return region_from(scaled.substituted(sp.diags_array(factors), shifts), Features(len(factors), self.names))
+
+
+def too_few_for_folds(solver: Any, accepted: Bools) -> bool:
+    """Whether the solver cross-validates, and one answer is too rare for that."""
+    _, last = steps_of("", solver)[-1]
+    return isinstance(last, TunedClassifier) and bool(np.bincount(accepted).min() < FEWEST_ANSWERS)

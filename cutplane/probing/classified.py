@@ -14,11 +14,9 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Bools, Floats
-from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
-from cutplane.folding.trace import steps_of
 from cutplane.probing import growth
-from cutplane.probing.box import Box
+from cutplane.probing.box import Box, too_few_for_folds
 from cutplane.probing.caution import drawn_in
 from cutplane.probing.modelled import Modelled
 from cutplane.probing.specs import Call
@@ -36,7 +34,6 @@ POOL = 40  # random points for each one that is probed: the nearest to the bound
 LARGEST_POOL = 10**6
 CORNER_SHARE = 0.25  # of a round's calls, which go to optima in random directions
 MOST_CORNERS = 100  # in a round; each takes an LP
-FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
 FOLDS = 3  # each costs a fit
 HANDFUL = 10  # of accepted calls, too few to outline a set
 MOST_MISSED = 0.5  # of the exploring calls that are accepted or predicted to be; beyond it the region is mostly wrong
@@ -139,9 +136,7 @@ class VerdictSearch:
         is_near = ((box.lower - spans <= X) & (box.upper + spans >= X)).all(axis=1)
         if len(set(y[is_near])) == 2:
             X, y = X[is_near], y[is_near]
-        _, last = steps_of("", self._solver)[-1]
-        too_few_for_folds = np.bincount(y).min() < FEWEST_ANSWERS
-        if isinstance(last, TunedClassifier) and too_few_for_folds:
+        if too_few_for_folds(self._solver, y):
             return box.fit(DEFAULT_SOLVER, X, y)
         return box.fit(self._solver, X, y)
 

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints
-from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.folding.trace import steps_of
-from cutplane.probing.box import Box
+from cutplane.probing.box import Box, too_few_for_folds
 from cutplane.probing.labelling import Labelled
 from cutplane.probing.surrogate import Surrogate
 from cutplane.region.base import Region
@@ -18,7 +17,6 @@ from cutplane.region.parts import features_of, form_of, region_from
 
 C = 1000.0  # the labels are free of noise, and many
 C_FOR_CALLS = 1e4  # calls are few, and one may be all there is of its label
-FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
 FACETS_PER_FEATURE = 8
 FACETS = (16, 64)  # the fewest and the most by default
 NEAR_ROWS = 12_000  # nearest the boundary, where the labels keep their true proportion
@@ -65,9 +63,7 @@ def conservative_region(teacher: Teacher, solver: Any | None, rejected: Floats, 
 
 def region_of_verdicts(box: Box, solver: Any | None, X: Floats, accepted: Bools, conservative: bool) -> Region:
     """Fitted to the calls themselves, for when the surrogate draws no boundary."""
-    _, last = steps_of("", solver)[-1]
-    too_few_for_folds = isinstance(last, TunedClassifier) and np.bincount(accepted).min() < FEWEST_ANSWERS
-    if solver is None or too_few_for_folds:
+    if solver is None or too_few_for_folds(solver, accepted):
         solver = PolytopeSolver(C_FOR_CALLS, n_facets=FACETS[0])
     with warnings.catch_warnings(action="ignore"):  # the caller gives one that names the cause
         region = box.fit(solver, X, accepted)
@@ -100,9 +96,8 @@ def _fitted(box: Box, solver: Any | None, X: Floats, inside: Bools) -> Region:
     if solver is None:
         solver = PolytopeSolver(C, n_facets=int(np.clip(FACETS_PER_FEATURE * X.shape[1], *FACETS)))
     around = box._replace(lower=X[inside].min(axis=0), upper=X[inside].max(axis=0))
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # they speak of rows that the user never gave; the fit is judged later
+    # Its warnings speak of rows that the user never gave. The fit is judged later.
+    with warnings.catch_warnings(action="ignore"):
         return around.fit(solver, X, inside)
 
 

@@ -21,10 +21,10 @@ from cutplane.files import Where
 from cutplane.folding.regions import WithRegions
 from cutplane.folding.trace import steps_of
 from cutplane.probing import modelled
-from cutplane.probing.box import Box
+from cutplane.probing.box import FEWEST_ANSWERS, Box
 from cutplane.probing.calling import Caller, Check
 from cutplane.probing.calls import Calls
-from cutplane.probing.classified import FEWEST_ANSWERS, VerdictSearch
+from cutplane.probing.classified import VerdictSearch
 from cutplane.probing.outputs import stacked
 from cutplane.probing.specs import Call, Specs, judged, unpacked
 from cutplane.probing.start import points_of, start_points
