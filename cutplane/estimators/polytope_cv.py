@@ -40,7 +40,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         ``"auto"`` compares both classes.
     cv : int, splitter or iterable of splits, default=3
         A number gives that many shuffled, stratified folds, the same in any order of the rows. A splitter sees the
-        rows in your order. For grouped rows, pass a splitter's list of splits.
+        rows in your order. With ``groups`` in ``fit``, a number keeps each group in one fold.
     scoring : str or callable, optional
         As in scikit-learn. The default is accuracy. With uneven weights, a callable must take ``sample_weight``.
     n_jobs : int, optional

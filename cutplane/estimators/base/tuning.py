@@ -9,12 +9,12 @@ import joblib
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import knowledge
 from cutplane.estimators.base.estimator import CertifiedClassifier, adopt, draw_seed, fitting
+from cutplane.estimators.base.folds import check_grouped_size, folds_of
 from cutplane.estimators.base.grid import DIGITS, Data, Fold, Path, Race, Task, Trial, beyond_the_ends
 from cutplane.estimators.base.inputs import inner_candidates, labelled_rows
 from cutplane.estimators.base.models import RegionModel
@@ -23,7 +23,7 @@ from cutplane.estimators.base.reports import false_inside
 from cutplane.estimators.base.streaming import Streaming, training_input
 from cutplane.estimators.base.trials import Candidate, walk
 from cutplane.progress import counting_bar
-from cutplane.solver.core.rows import Rows, sort_keys
+from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.threads import cores, in_parallel, through_joblib
 
@@ -44,14 +44,24 @@ class TunedClassifier(CertifiedClassifier):
     n_jobs: int | None
     random_state: Any
     _size_name: ClassVar[str]
+    __metadata_request__fit: ClassVar = {"groups": True}  # unasked, as scikit-learn's group splitters do
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """See :meth:`PolytopeSolver.fit`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search, and refit on all the rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for :meth:`PolytopeSolver.fit`.
+        groups : array-like of shape (n_samples,), optional
+            A label for each row, such as its patient or its machine. A number for ``cv`` then keeps each group in one
+            fold, and a splitter is given them. Metadata routing delivers them without a request.
+        """
         with fitting(self, TUNING_RULES) as notices:
-            data = self._rows_to_search(X, y, sample_weight)
+            data = self._rows_to_search(X, y, sample_weight, groups)
             sizes = self._sizes(data)
             self.classes_, rows = labelled_rows(*data, self.class_weight, partial(self._check_sizes, sizes))
-            race = self._race(sizes, rows, data)
+            race = self._race(sizes, rows, data, folds_of(self.cv, data, groups, self.random_state))
             path = self._choose(race)
             self.best_estimator_ = self._solver(path).set_params(C=self.C_, verbose=self.verbose)
             adopt(self, self.best_estimator_.fit(X, y, sample_weight))
@@ -61,10 +71,14 @@ class TunedClassifier(CertifiedClassifier):
             notices += false_inside(self.inner, self.classes_)
         return self
 
-    def _rows_to_search(self, X: Any, y: Any, sample_weight: Any) -> Data:
+    def _rows_to_search(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Data:
         """All of them, or a stream's sample."""
+        streaming = self._streaming()
+        if groups is not None:
+            check_grouped_size(X, y, sample_weight)
+            streaming = Streaming.NEVER
         with cores.borrowed():
-            given = training_input(self, X, y, sample_weight, self._streaming())
+            given = training_input(self, X, y, sample_weight, streaming)
         if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
             raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
         return Data(given.X, given.y, given.weights)
@@ -116,8 +130,7 @@ class TunedClassifier(CertifiedClassifier):
         self.best_params_ = {"C": self.C_, self._size_name: path.size, "inner": self._label(path.side)}
         return path
 
-    def _race(self, sizes: list[int | None], rows: Rows, data: Data) -> Race:
-        folds = self._folds(data)
+    def _race(self, sizes: list[int | None], rows: Rows, data: Data, folds: list[Fold]) -> Race:
         scorer = None if self.scoring is None else check_scoring(self, self.scoring)
         paths = [Path(size, side) for size in sizes for side in inner_candidates(self.inner, self.classes_)]
         default = isinstance(self.Cs, Integral)
@@ -163,26 +176,6 @@ class TunedClassifier(CertifiedClassifier):
             "mean_facets": facets,
             "n_folds": np.array([len(folds) for folds in trials]),
         }
-
-    def _folds(self, data: Data) -> list[Fold]:
-        X, y, weights = data
-        if not isinstance(self.cv, Integral):
-            folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
-            for number, (train, test) in enumerate(folds):
-                if len(np.unique(y[train])) < 2:
-                    raise ValueError(f"Fold {number} of cv trains on only one class. Use a stratified splitter.")
-                if not weights[test].any():
-                    raise ValueError(f"Fold {number} of cv tests only on rows of weight zero. Leave those rows out.")
-            return folds
-        used = np.flatnonzero(weights > 0)
-        labels, places, counts = np.unique(y[used], return_inverse=True, return_counts=True)
-        keys = sort_keys(np.column_stack([places, X[used], weights[used]]))
-        used = used[np.argsort(keys)]  # so that the folds do not depend on the order of the rows
-        if counts.min() < 2:
-            raise ValueError(f"Class {labels.tolist()[counts.argmin()]!r} has one row, too few to cross-validate.")
-        folds_wanted = min(int(self.cv), counts.min())
-        splitter = StratifiedKFold(folds_wanted, shuffle=True, random_state=draw_seed(self.random_state))
-        return [(used[train], used[test]) for train, test in splitter.split(used, y[used])]
 
     def _label(self, side: int) -> Any:
         """With more than two classes each is inside its own region, so there is no side."""
