@@ -3,7 +3,20 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
+
+_STAGES: ContextVar[tuple[str, ...]] = ContextVar("stages", default=())
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    """The bars that start within this block begin with its name."""
+    token = _STAGES.set((*_STAGES.get(), name))
+    try:
+        yield
+    finally:
+        _STAGES.reset(token)
 
 
 @contextmanager
@@ -15,13 +28,14 @@ def gap_bar(shown: bool, tol: float) -> Iterator[Callable[[Any], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
+    stages = _STAGES.get()  # read here, since another thread may report
     with Progress("{task.description}", BarColumn(20), TimeElapsedColumn(), console=Console(stderr=True)) as bar:
-        task = bar.add_task("starting", total=1.0)
+        task = bar.add_task(": ".join([*stages, "starting"]), total=1.0)
 
         def report(state: Any) -> None:
             text = f"round {state.number}  gap {state.gap:.1e}  {state.pairs:,} constraints"
             share = math.log(max(state.gap, tol)) / math.log(tol)
-            bar.update(task, description=text, completed=share)
+            bar.update(task, description=": ".join([*stages, text]), completed=share)
 
         yield report
 
@@ -36,7 +50,7 @@ def counting_bar(total: int, shown: bool, description: str) -> Iterator[Callable
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True)) as bar:
-        task = bar.add_task(description, total=total)
+        task = bar.add_task(": ".join([*_STAGES.get(), description]), total=total)
 
         def count(result: Any) -> Any:
             bar.advance(task)

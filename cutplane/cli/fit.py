@@ -2,42 +2,56 @@
 
 import argparse
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 
-from cutplane.arrays import Floats
+from cutplane.arrays import Ints
+from cutplane.cli import alarms
+from cutplane.cli.encoding import encoded, encoders_for, feature_names, with_gap_markers
 from cutplane.cli.formats import add_format_arguments, format_of
 from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen, directions
+from cutplane.cli.reporting import print_held_out, print_model, print_table
 from cutplane.cli.saved import check_output, find_label
+from cutplane.cli.splitting import Splitter
 from cutplane.estimators.base.inputs import check_magnitude, check_size
 from cutplane.folding.regions import region_of
-from cutplane.region.base import Region
+from cutplane.progress import stage
 from cutplane.region.io import storage
-from cutplane.region.parts import features_of, form_of
-from cutplane.region.polytope import Polytope
-from cutplane.region.text import rules
-from cutplane.schema.columns import Category
-from cutplane.schema.features import Features
-from cutplane.tables.cells import GAP_SPELLINGS
+from cutplane.region.parts import AnyRegion, features_of, form_of
+from cutplane.tables.neighbours import warn_of_alike_neighbours
 from cutplane.tables.opening import Table
 from cutplane.tables.training import Roles, read_training, warn_of_near_misses
 
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
-HELD_OUT = 0.25
-SHOWN_NAMES = 12
-PARTS = {"polytope": "facets", "union": "cells", "lifted": "terms"}
 # Scripts may use these, though each also starts another flag.
-ABBREVIATIONS = {"target": ["--t"], "inner": ["--in"], "decimal": ["--d", "--de", "--dec"]}
+ABBREVIATIONS: list[tuple[str, type, list[str]]] = [
+    ("target", str, ["--t"]),
+    ("inner", str, ["--in"]),
+    ("decimal", str, ["--d", "--de", "--dec"]),
+    ("facets", int, ["--f", "--fa"]),
+]
+
+
+class Task(NamedTuple):
+    """The rows to learn from, and how they may be split."""
+
+    X: pd.DataFrame
+    y: Any
+    inner: str | None
+    splitter: Splitter
+
+
+class Learned(NamedTuple):
+    """A fit, with its regions in the table's units."""
+
+    estimator: Any
+    labels: list[str]  # the inner one first
+    regions: list[AnyRegion]  # one for two classes, and otherwise one for each
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,79 +64,103 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--category", action="append", default=[], metavar="COL", help="read numbers as levels; may repeat"
     )
+    parser.add_argument("--group", metavar="COL", help="keep rows with the same value on one side of every split")
+    parser.add_argument("--time", metavar="COL", help="test on later rows than are learned from; '#0' is file order")
+    parser.add_argument(
+        "--false-alarms", type=float, metavar="RATE", help="turn away at most this share of the --inner class"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json")
     add_format_arguments(parser)
-    for name, flags in ABBREVIATIONS.items():
-        parser.add_argument(*flags, dest=name, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    for name, kind, flags in ABBREVIATIONS:
+        parser.add_argument(*flags, dest=name, type=kind, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Choose the settings on three quarters of the rows, measure on the rest, and save a fit to all of them."""
+    """Hold some rows out, choose the settings on the rest, and save a region."""
     check_output(arguments.output, arguments.file)
     check_model_arguments(arguments)
-    roles = Roles(arguments.target, arguments.ignore, arguments.category)
+    alarms.check_rate(arguments)
+    roles = Roles(arguments.target, arguments.ignore, arguments.category, arguments.group, arguments.time)
     table = read_training(arguments.file, format_of(arguments), roles)
-    X, y, inner = _task(table, arguments.inner)
-    X_train, X_held, y_train, y_held = train_test_split(
-        X, y, test_size=HELD_OUT, stratify=pd.factorize(y)[0], random_state=0
-    )
-    signs = directions(_feature_names(X), table.header, arguments)
+    task = _task(table, arguments.inner)
+    if task.splitter.is_random:
+        warn_of_alike_neighbours(table)
+    route = _refit_on_all_rows if arguments.false_alarms is None else _fit_and_calibrate
+    route(table, task, arguments)
+
+
+def _refit_on_all_rows(table: Table, task: Task, arguments: argparse.Namespace) -> None:
+    """The held-out figures are those of a trial fit with the same settings."""
+    train, held = task.splitter.hold_out(task.y)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-        encoders = [encoder.fit(X_train) for encoder in _encoders(X)]
-        solver = chosen(_encoded(encoders, X_train), y_train, inner, signs, arguments)
-        wrong = solver.predict(_encoded(encoders, X_held)) != y_held
-    encoders = [encoder.fit(X) for encoder in _encoders(X)]
-    named = pd.DataFrame(_encoded(encoders, X), columns=_feature_names(X))  # so that a warning can name a column
-    final = clone(solver).fit(named, y)
-    model = make_pipeline(*encoders, final)
+        encoders, solver = _tuned(table, task, train, arguments)
+        predicted = solver.predict(encoded(encoders, task.X.iloc[held]))
+    learned = _learned(solver, task, np.arange(len(task.y)), arguments)
+    _save(learned, table, arguments.output)
+    print_table(len(task.y), task.X.columns)
+    print_model(learned.estimator, learned.regions, learned.labels, task.X, task.y)
+    print_held_out(task.y[held], predicted, learned.labels)
+    print(f"Saved {arguments.output}, refitted on all rows.")
+
+
+def _fit_and_calibrate(table: Table, task: Task, arguments: argparse.Namespace) -> None:
+    """The held-out figures are those of the saved region itself."""
+    X, y, inner, splitter = task
+    rate = arguments.false_alarms
+    assert inner is not None
+    rest, held = splitter.hold_out(y)
+    train, aside = alarms.set_aside(y, rest, splitter, inner, rate)
+    with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
+        _, solver = _tuned(table, task, train, arguments)
+    learned = _learned(solver, task, train, arguments)
+    region = alarms.calibrated(learned.regions[0], X.iloc[aside], rate)
+    _save(learned._replace(regions=[region]), table, arguments.output)
+    with warnings.catch_warnings(action="ignore"):  # reading the table has told of its gaps
+        inside = region.contains(X.iloc[held])
+    alarms.warn_if_exceeded(~inside[y[held] == inner], rate)
+    print_table(len(y), X.columns)
+    print_model(learned.estimator, [region], learned.labels, X.iloc[train], y[train])
+    print_held_out(y[held], np.where(inside, *learned.labels), learned.labels)
+    print(
+        f"calibrated: at most {100 * rate:g}% of class {inner} raises an alarm, with {alarms.CONFIDENCE:.0%} confidence"
+    )
+    print(f"Saved {arguments.output}, fitted on {len(train):,} rows and calibrated on {len(aside):,} others.")
+
+
+def _tuned(table: Table, task: Task, rows: Ints, arguments: argparse.Namespace) -> tuple[list[Any], Any]:
+    """The encoders and the chosen estimator, fitted to these rows alone."""
+    signs = directions(feature_names(task.X), table.header, arguments)
+    X = task.X.iloc[rows]
+    encoders = [encoder.fit(X) for encoder in encoders_for(task.X)]
+    return encoders, chosen(encoded(encoders, X), task.y[rows], task.splitter.take(rows), task.inner, signs, arguments)
+
+
+def _learned(solver: Any, task: Task, rows: Ints, arguments: argparse.Namespace) -> Learned:
+    X = task.X.iloc[rows]
+    encoders = [encoder.fit(X) for encoder in encoders_for(task.X)]
+    named = pd.DataFrame(encoded(encoders, X), columns=feature_names(task.X))  # so that a warning can name a column
+    with stage("final fit"):
+        final = clone(solver).fit(named, task.y[rows])
     labels = list(final.classes_)
-    first = inner
+    first = task.inner
     if first is None and len(labels) == 2 and not arguments.union:
         first = final.inner_class_
     labels.sort(key=lambda label: label != first)
     with_regions = labels if len(labels) > 2 else labels[:1]
-    regions = [region_of(model, label) for label in with_regions]
-    features = _with_gap_markers(features_of(regions[0]))
-    record = storage.Record([form_of(region) for region in regions], features, tuple(labels), table.target)
-    storage.write(arguments.output, record)
-
-    names = list(X.columns)
-    if len(names) > SHOWN_NAMES:
-        names[SHOWN_NAMES:] = ["..."]
-    print(f"{len(y):,} rows; features: {', '.join(names)}")
-    _print_model(final, regions, labels)
-    for label in labels:
-        mine = wrong[y_held == label]
-        print(f"held-out error of class {label}: {mine.mean():.2%} ({mine.sum()} of {len(mine)})")
-    print(f"Saved {arguments.output}, refitted on all rows.")
+    model = make_pipeline(*encoders, final)
+    return Learned(final, labels, [region_of(model, label) for label in with_regions])
 
 
-def _with_gap_markers(features: Features) -> Features:
-    """So that the model also fills a category's gaps where another program has read the table."""
-    if features.columns is None:
-        return features
-    markers = (None, *GAP_SPELLINGS)
-    columns = (each._replace(markers=markers) if isinstance(each, Category) else each for each in features.columns)
-    return features._replace(columns=tuple(columns))
+def _save(learned: Learned, table: Table, output: Path) -> None:
+    forms = [form_of(region) for region in learned.regions]
+    features = with_gap_markers(features_of(learned.regions[0]))
+    storage.write(output, storage.Record(forms, features, tuple(learned.labels), table.target))
 
 
-def _print_model(final: Any, regions: Sequence[Region], labels: list[str]) -> None:
-    forms = [form_of(region) for region in regions]
-    for label, region, form in zip(labels, regions, forms, strict=False):
-        text = rules(form.facets, features_of(region)) if isinstance(region, Polytope) else region
-        print(f"class {label}: {text}")
-    noun = PARTS[storage.kind_of(forms[0])]
-    sizes = [form.own.size or form.terms.size or form.facets.size for form in forms]
-    print(f"inner class: {labels[0] if len(regions) == 1 else 'each has its own region'}")
-    print(f"C: {final.C:.4g}")
-    print(f"{noun}: {', '.join(map(str, sizes))}")
-    print(f"gap: {final.dual_gap_:.1e} ({final.status_})")
-
-
-def _task(table: Table, inner: str | None) -> tuple[pd.DataFrame, Any, str | None]:
+def _task(table: Table, inner: str | None) -> Task:
     """The rows in an order that does not depend on the file's. With ``--inner``, all other classes become one."""
     X, y = table.X, table.y
-    check_size(len(X), len(_feature_names(X)), "With a feature for each level, the table")
+    check_size(len(X), len(feature_names(X)), "With a feature for each level, the table")
     sortable = X.apply(lambda column: column if column.dtype != object else pd.factorize(column, sort=True)[0])
     check_magnitude(np.nan_to_num(sortable.to_numpy()), "The table")
     if inner is not None:
@@ -139,33 +177,4 @@ def _task(table: Table, inner: str | None) -> tuple[pd.DataFrame, Any, str | Non
             f"{FEWEST_ROWS} rows that a class needs. Correct that label, or check --target."
         )
     order = np.lexsort([codes, *sortable.to_numpy().T])
-    return X.iloc[order], y[order], inner
-
-
-def _encoders(X: pd.DataFrame) -> list[ColumnTransformer]:
-    """The step that fills gaps, and gives the numbers and then an indicator for each level. Clean numbers need none."""
-    numbers, texts = _by_kind(X)
-    if not texts and X.notna().all(axis=None):
-        return []
-    levels = [sorted(X[name].dropna().unique()) for name in texts]  # the same for any part of the rows
-    one_hot = OneHotEncoder(categories=levels, handle_unknown="ignore", sparse_output=False)
-    for_numbers = SimpleImputer(strategy="median", keep_empty_features=True)
-    for_texts = make_pipeline(SimpleImputer(strategy="most_frequent", keep_empty_features=True), one_hot)
-    return [ColumnTransformer([("numbers", for_numbers, numbers), ("texts", for_texts, texts)])]
-
-
-def _encoded(encoders: list[ColumnTransformer], X: pd.DataFrame) -> Floats:
-    for encoder in encoders:
-        X = encoder.transform(X)
-    return np.asarray(X, dtype=np.float64)
-
-
-def _feature_names(X: pd.DataFrame) -> list[str]:
-    """In the encoder's order."""
-    numbers, texts = _by_kind(X)
-    return numbers + [f"{name}={level}" for name in texts for level in sorted(X[name].dropna().unique())]
-
-
-def _by_kind(X: pd.DataFrame) -> tuple[list[str], list[str]]:
-    is_text = X.dtypes == np.dtype(object)
-    return X.columns[~is_text].tolist(), X.columns[is_text].tolist()
+    return Task(X.iloc[order], y[order], inner, Splitter(table.groups, table.times).take(order))

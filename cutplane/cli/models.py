@@ -2,19 +2,22 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 
 from cutplane.arrays import Floats
 from cutplane.cli.saved import find_feature
+from cutplane.cli.splitting import Splitter
 from cutplane.estimators.base.parameters import COUNT, RULES, check_parameters
 from cutplane.estimators.lifted_cv import LiftedPolytopeCV
 from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.polytope_cv import PolytopeSolverCV
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion
+from cutplane.progress import counting_bar, stage
 
 BUDGETS = (1, 2, 4, 8, 16, 32)
 FIRST_BUDGET = 8  # at which the side and a rough C are chosen
@@ -22,6 +25,15 @@ ROUGH_CS = 4
 REFINEMENT = 3.0  # the second stage tries the rough C divided and multiplied by this
 UNION_CS = (0.1, 1.0, 10.0, 100.0)
 UNION_BUDGETS = (2, 4, 8, 16)
+
+
+class Tuning(NamedTuple):
+    """The rows that settings are chosen on, and how they are split and scored."""
+
+    X: Floats
+    y: Any
+    splitter: Splitter
+    scoring: str | None
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,18 +68,21 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
 
 
-def chosen(X: Floats, y: Any, inner: str | None, signs: Sequence[int], arguments: argparse.Namespace) -> Any:
+def chosen(
+    X: Floats, y: Any, splitter: Splitter, inner: str | None, signs: Sequence[int], arguments: argparse.Namespace
+) -> Any:
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
     options: dict[str, Any] = {"class_weight": arguments.class_weight, "standardize": True}
     scoring = "balanced_accuracy" if arguments.class_weight else None  # or tuning would undo the weights
+    rows = Tuning(X, y, splitter, scoring)
     if arguments.union:
-        return _union(X, y, arguments.C, arguments.facets, scoring, **options)
+        return _union(rows, arguments.C, arguments.facets, **options)
     if arguments.terms:
-        return _lifted(X, y, inner, arguments.C, arguments.terms, scoring, **options)
+        return _lifted(rows, inner, arguments.C, arguments.terms, **options)
     if any(signs):  # monotonic_cst speaks of the score of the label that sorts last
         options["monotonic_cst"] = [sign if inner == min(y) else -sign for sign in signs]
     options["max_facet_features"] = arguments.max_facet_features
-    return _polytope(X, y, inner, arguments.C, arguments.facets, scoring, **options)
+    return _polytope(rows, inner, arguments.C, arguments.facets, **options)
 
 
 def directions(names: Sequence[str], header: Sequence[str], arguments: argparse.Namespace) -> list[int]:
@@ -82,34 +97,58 @@ def directions(names: Sequence[str], header: Sequence[str], arguments: argparse.
     return signs
 
 
-def _polytope(
-    X: Floats, y: Any, inner: str | None, C: float | None, facets: int | None, scoring: Any, **options: Any
-) -> Any:
+def _polytope(rows: Tuning, inner: str | None, C: float | None, facets: int | None, **options: Any) -> Any:
     options |= {"inner": inner or "auto", "verbose": True}
     if C is not None and facets is not None and (inner is not None or np.isinf(C)):
-        return PolytopeSolver(C, n_facets=facets, **options).fit(X, y)
-    search = PolytopeSolverCV(
-        ROUGH_CS if C is None else [C], n_facets=facets or FIRST_BUDGET, scoring=scoring, **options
-    ).fit(X, y)
+        return _fitted(PolytopeSolver(C, n_facets=facets, **options), rows)
+    search = PolytopeSolverCV(ROUGH_CS if C is None else [C], n_facets=facets or FIRST_BUDGET, **options)
+    open_settings = [name for name, given in [("side", inner), ("C", C)] if given is None]
+    _search(search, rows, " and ".join(open_settings) or "facets")
     if facets is None:
         Cs = [search.C_ / REFINEMENT, search.C_ * REFINEMENT] if C is None else [C]
         side = search.inner_class_ if len(search.classes_) == 2 else None
-        search.set_params(Cs=Cs, n_facets=BUDGETS, inner=side).fit(X, y)
+        _search(search.set_params(Cs=Cs, n_facets=BUDGETS, inner=side), rows, "facets")
     return search.best_estimator_
 
 
-def _lifted(X: Floats, y: Any, inner: str | None, C: float | None, terms: int, scoring: Any, **options: Any) -> Any:
+def _lifted(rows: Tuning, inner: str | None, C: float | None, terms: int, **options: Any) -> Any:
     options |= {"n_terms": terms, "inner": inner or "auto", "verbose": True}
     if C is None:
-        return LiftedPolytopeCV(scoring=scoring, **options).fit(X, y).best_estimator_
-    return LiftedPolytope(C, **options).fit(X, y)
+        return _search(LiftedPolytopeCV(**options), rows, "C").best_estimator_
+    return _fitted(LiftedPolytope(C, **options), rows)
 
 
-def _union(X: Floats, y: Any, C: float | None, facets: int | None, scoring: Any, **options: Any) -> Any:
+def _union(rows: Tuning, C: float | None, facets: int | None, **options: Any) -> Any:
     model = PolytopeUnion(C or 1.0, n_facets=facets or FIRST_BUDGET, **options)
-    for name, given, values in [("C", C, UNION_CS), ("n_facets", facets, UNION_BUDGETS)]:
-        if given is None:
-            folds = StratifiedKFold(3, shuffle=True, random_state=0)
-            search = GridSearchCV(model, {name: values}, scoring=scoring, cv=folds, refit=False, error_score="raise")
-            model.set_params(**search.fit(X, y).best_params_)
-    return model.set_params(verbose=True).fit(X, y)
+    if C is None:
+        model.set_params(C=_best_value(model, rows, "C", UNION_CS, "C"))
+    if facets is None:
+        model.set_params(n_facets=_best_value(model, rows, "n_facets", UNION_BUDGETS, "cells"))
+    return _fitted(model.set_params(verbose=True), rows)
+
+
+def _fitted(model: Any, rows: Tuning) -> Any:
+    with stage("trial fit"):
+        return model.fit(rows.X, rows.y)
+
+
+def _search(search: Any, rows: Tuning, subject: str) -> Any:
+    search.set_params(scoring=rows.scoring)
+    groups = None
+    if not rows.splitter.is_random:
+        search.set_params(cv=rows.splitter.folds(rows.y))
+        # Given groups, a search keeps every row of a long table, where a sample would not match these folds.
+        groups = rows.splitter.times if rows.splitter.groups is None else rows.splitter.groups
+    with stage(f"choosing {subject}"):
+        return search.fit(rows.X, rows.y, groups=groups)
+
+
+def _best_value(model: Any, rows: Tuning, name: str, values: Sequence[float], subject: str) -> float:
+    folds = rows.splitter.folds(rows.y)
+    means = []
+    with stage(f"choosing {subject}"), counting_bar(len(values), True, "cross-validating") as count:
+        for value in values:
+            trial = clone(model).set_params(**{name: value})
+            scores = cross_val_score(trial, rows.X, rows.y, scoring=rows.scoring, cv=folds, error_score="raise")
+            means.append(count(scores.mean()))
+    return values[int(np.argmax(means))]

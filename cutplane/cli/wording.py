@@ -4,6 +4,7 @@ from cutplane.messages import Message, Setting
 
 FLAGS = {
     "C": "-C",
+    "inner": "--inner",
     "n_facets": "--facets",
     "n_terms": "--terms",
     "max_facet_features": "--max-facet-features",

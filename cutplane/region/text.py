@@ -1,6 +1,6 @@
 """Regions, and points' standing in them, in words."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,6 @@ from cutplane.schema.features import Features
 
 SHOWN_FACETS = 40
 SHOWN_TERMS = 24
-RULE_TERMS = 12  # in a summary of the rules
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,16 +29,22 @@ def describe(facets: Scores, features: Features) -> str:
     return "\n".join([_heading(facets, features), *facet_lines(facets, features)])
 
 
-def rules(facets: Scores, features: Features) -> str:
-    """The same more briefly, with the terms that matter most first."""
-    return "\n".join([_heading(facets, features), *facet_lines(facets, features, _weightiest)])
+def rules(facets: Scores, features: Features, notes: Sequence[str], digits: int) -> str:
+    """The same with a note on each facet, and with terms in one order: the features that matter most come first."""
+    effects = np.abs(facets.weights * features.spreads()).sum(axis=0)
+    order = np.argsort(-effects, kind="stable")
+    lines = [_heading(facets, features)]
+    for normal, bias, note in zip(*facets.take(slice(SHOWN_FACETS)), notes, strict=False):
+        picked = order[np.isin(order, _all_that_fit(normal, features))]
+        lines.append(f"  {_sum(normal, picked, features, digits)} <= {0.0 - bias:.{digits}g}  # {note}")
+    return "\n".join([*lines, *_hidden(facets)])
 
 
 def _heading(facets: Scores, features: Features) -> str:
     return f"Polytope with {counted(facets.size, 'facet')} in {counted(features.size, 'dimension')}"
 
 
-def _weightiest(weights: Floats, features: Features, most: int = RULE_TERMS) -> Ints:
+def _weightiest(weights: Floats, features: Features, most: int) -> Ints:
     """The features whose weight times training spread is largest, in falling order of that."""
     used = np.flatnonzero(weights)
     effects = np.abs(weights * features.spreads())[used]
@@ -52,16 +57,16 @@ def _all_that_fit(weights: Floats, features: Features) -> Ints:
     return used if len(used) <= SHOWN_TERMS else _weightiest(weights, features, SHOWN_TERMS)
 
 
-def facet_lines(
-    facets: Scores, features: Features, pick: Callable[[Floats, Features], Ints] = _all_that_fit
-) -> list[str]:
+def facet_lines(facets: Scores, features: Features) -> list[str]:
     """The inequalities, to six digits."""
     first = zip(*facets.take(slice(SHOWN_FACETS)), strict=True)
-    lines = [f"  {_sum(normal, pick(normal, features), features)} <= {0.0 - bias:.6g}" for normal, bias in first]
+    lines = [f"  {_sum(row, _all_that_fit(row, features), features)} <= {0.0 - bias:.6g}" for row, bias in first]
+    return [*lines, *_hidden(facets)]
+
+
+def _hidden(facets: Scores) -> list[str]:
     hidden = facets.size - SHOWN_FACETS
-    if hidden > 0:
-        lines.append(f"  ... and {hidden:,} more")
-    return lines
+    return [f"  ... and {hidden:,} more"] if hidden > 0 else []
 
 
 def within(core: str, facets: Scores, features: Features) -> str:
@@ -74,9 +79,9 @@ def affine_text(weights: Floats, bias: float, features: Features) -> str:
     return f"{_sum(weights, _all_that_fit(weights, features), features)} {'-' if bias < 0 else '+'} {abs(bias):.6g}"
 
 
-def _sum(weights: Floats, picked: Ints, features: Features) -> str:
+def _sum(weights: Floats, picked: Ints, features: Features, digits: int = 6) -> str:
     names = features.labels
-    terms = [f"{'-' if weights[k] < 0 else '+'} {abs(weights[k]):.6g} {shown(names[k])}" for k in picked]
+    terms = [f"{'-' if weights[k] < 0 else '+'} {abs(weights[k]):.{digits}g} {shown(names[k])}" for k in picked]
     if np.count_nonzero(weights) > len(picked):
         terms.append("+ ...")
     text = " ".join(terms) or "+ 0"

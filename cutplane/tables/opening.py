@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cutplane.arrays import Ints
 from cutplane.estimators.base.inputs import check_size
 from cutplane.tables.delimited import HEADER_LINES, Sheet, with_header, without_header
 
@@ -30,6 +31,8 @@ class Table(NamedTuple):
     target: str | None = None
     lines: Sequence[int] = ()  # where each row is in a delimited file
     header: Sequence[str] = ()  # all of that file's columns, which #N counts
+    groups: Ints | None = None  # a number for each row's group
+    times: Ints | None = None  # each row's rank in time
 
 
 class Format(NamedTuple):

@@ -14,7 +14,7 @@ import pandas as pd
 from cutplane.arrays import Floats
 from cutplane.files import NUMBER
 from cutplane.region.text import counted
-from cutplane.tables import cells
+from cutplane.tables import cells, keys
 from cutplane.tables.delimited import NO_HEADER, Chunk, Sheet, caseless, find_column, position, tidy
 from cutplane.tables.opening import Format, Table, opened
 
@@ -39,14 +39,21 @@ class Roles(NamedTuple):
     target: str | None
     ignore: Sequence[str] = ()
     category: Sequence[str] = ()
+    group: str | None = None
+    time: str | None = None
 
 
 def read_training(path: Path, file_format: Format, roles: Roles) -> Table:
-    """Every column but the target and the ignored ones. It says what it did with any that is not plain numbers."""
+    """The columns without a role are features. It says what it did with any that is not plain numbers."""
+    if roles.time == keys.FILE_ORDER:
+        table = read_training(path, file_format, roles._replace(time=None))
+        return table._replace(times=np.arange(len(table.X)))
     with opened(path, file_format.encoding) as source:
         if source.is_libsvm:
             if roles.ignore:
                 raise ValueError("--ignore is for tables with a header, and this is in LIBSVM format")
+            if roles.group is not None or roles.time is not None:
+                raise ValueError("it is in LIBSVM format, which has no column for --group or --time. Use --time '#0'")
             return source.libsvm(None)
         if roles.target is None:
             raise ValueError("name its column of labels with --target")
@@ -76,7 +83,13 @@ def _whole(sheet: Sheet) -> Chunk:
 
 
 def _table(header: list[str], rows: Chunk, target: int, roles: Roles, decimal: str) -> Table:
-    skipped = {target, *(find_column(header, name) for name in roles.ignore)}
+    group = None if roles.group is None else find_column(header, roles.group)
+    time = None if roles.time is None else find_column(header, roles.time)
+    if target in (group, time):
+        raise ValueError(f"column {header[target]!r} holds the labels. Give --group or --time another column")
+    groups = None if group is None else keys.groups(header[group], rows.columns[group], rows.lines)
+    times = None if time is None else keys.times(header[time], rows.columns[time], rows.lines, decimal)
+    skipped = {target, group, time, *(find_column(header, name) for name in roles.ignore)}
     as_text = {find_column(header, name) for name in roles.category}
     places = [k for k, name in enumerate(header) if k not in skipped and (name or "".join(rows.columns[k]).strip())]
     unnamed = [f"#{k + 1}" for k in places if not header[k]]
@@ -100,7 +113,7 @@ def _table(header: list[str], rows: Chunk, target: int, roles: Roles, decimal: s
         warnings.warn(notice, stacklevel=1)
     if not columns:
         raise ValueError("no column is left for the features")
-    return Table(pd.DataFrame(columns), y, header[target] or None, rows.lines, header)
+    return Table(pd.DataFrame(columns), y, header[target] or None, rows.lines, header, groups, times)
 
 
 def _is_a_row(header: list[str], rows: Chunk, decimal: str) -> bool:
