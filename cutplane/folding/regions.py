@@ -2,17 +2,16 @@
 
 from typing import Any, cast
 
-import numpy as np
-import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.estimators.base.groups import GroupClassifier
 from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier
 from cutplane.folding.agreement import check_agreement
-from cutplane.folding.trace import Affine, folding_of, steps_of
+from cutplane.folding.statistics import raw_features
+from cutplane.folding.trace import folding_of
+from cutplane.folding.wrappers import at_threshold, unwrapped
 from cutplane.region.parts import AnyRegion, features_of, form_of, region_from
 from cutplane.region.polytope import Polytope
-from cutplane.schema.features import Training
 
 WithRegions = RegionClassifier | GroupClassifier
 
@@ -26,6 +25,8 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
         The earlier steps of a pipeline may be scalers, ``SimpleImputer``, ``OneHotEncoder``, PCA, feature selectors,
         and a ``ColumnTransformer`` of those. They are folded in, so the region takes raw rows, with their gaps and
         their text. Any other step is refused, and so is a pipeline from which the region differs on probe rows.
+        Any part may be in a ``FrozenEstimator``. The threshold of a ``TunedThresholdClassifierCV`` or a
+        ``FixedThresholdClassifier`` becomes the region's boundary.
     label : optional
         The class whose region is wanted, where each has one: with more than two classes, or for a union.
 
@@ -33,33 +34,28 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
     -------
     Polytope, UnionRegion or LiftedRegion
     """
-    *earlier, (_, last) = steps_of("", model)
+    earlier, last, threshold = unwrapped(model)
     region = _fitted_region(last, label)
-    if not earlier:
+    if threshold and threshold.value == 0 and isinstance(last, RegionClassifier):
+        if last.inner_class_ == last.classes_[1]:  # its scores avoid zero, so that its own boundary stays inside
+            threshold = None
+    if not earlier and threshold is None:
         return region
-    folding = folding_of(earlier)
-    check_agreement(earlier, folding)
-    training = features_of(region).training
-    if training is not None:
-        training = _before(training, folding.mapping)
-    form = form_of(region).substituted(*folding.mapping)
-    return region_from(form, folding.features._replace(training=training))
-
-
-def _before(training: Training, mapping: Affine) -> Training:
-    """The means and spreads of a map's inputs, from those of its outputs. They are exact unless it loses something."""
-    matrix = sp.csr_array(mapping.matrix)
-    if (np.diff(matrix.indptr) <= 1).all():
-        squares = (matrix**2).sum(axis=0)
-        inverse = sp.diags_array(1 / np.where(squares > 0, squares, 1.0)) @ matrix.T
-    else:
-        inverse = np.linalg.pinv(matrix.toarray())
-    return Training(inverse @ (training.means - mapping.shifts), np.sqrt(inverse**2 @ training.spreads**2))
+    form, features = form_of(region), features_of(region)
+    if earlier:
+        folding = folding_of(earlier)
+        check_agreement(earlier, folding)
+        form = form.substituted(*folding.mapping)
+        features = raw_features(features, earlier, folding)
+    if threshold is not None:
+        inside = last.inner_class_ if label is None else label
+        form = at_threshold(form, features, threshold, inside)
+    return region_from(form, features)
 
 
 def polytope_of(model: Any, label: Any = None) -> Polytope:
     """The same as :func:`region_of`, for a model whose region is ``A @ x <= b``."""
-    _, last = steps_of("", model)[-1]
+    last = unwrapped(model).last
     check_is_fitted(last)
     if not isinstance(last, PolytopeClassifier):
         advice = " Use region_of." if isinstance(last, WithRegions) else ""

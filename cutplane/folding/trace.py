@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA, IncrementalPCA, TruncatedSVD
 from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import (
@@ -102,6 +103,8 @@ def steps_of(name: str, model: Any) -> list[tuple[str, Any]]:
 
 def _transformers_of(name: str, model: Any) -> list[tuple[str, Any]]:
     """The same for a step that only transforms. A pipeline with a ``transform`` of its own stays whole."""
+    if isinstance(model, FrozenEstimator):
+        return _transformers_of(name, model.estimator)
     if isinstance(model, Pipeline) and not _overrides_transform(model, Pipeline):
         steps = [step for step in model.steps if step[1] not in (None, "passthrough")]
         return [inner for step in steps for inner in _transformers_of(*step)]

@@ -7,14 +7,16 @@ from os import PathLike
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.calibration import safe_shift
+from cutplane.region import calibration
 from cutplane.region.form import Form, Scores, kind_of
 from cutplane.region.io import storage
 from cutplane.region.optimize import levels, optimum, ranges, repair
 from cutplane.region.optimize.checked import cheapest_accepted, verdict
+from cutplane.region.summary import summary
 from cutplane.schema.features import Features
 from cutplane.sources import by_chunks
 
@@ -78,22 +80,56 @@ class Region:
         With ``keep_box=True`` the bounds from :meth:`clip` stay where they are. With False they move too.
         If you do not choose, they move with a warning. Limits that were added with ``&`` move like the rest of the
         boundary, also with a warning: calibrate first, and add them afterwards.
+
+        A warning says so if the rows look like insiders, which are for :meth:`calibrate_inner`.
         """
+        moving, held = self._moving_and_held("calibrate", keep_box)
+        points = self._features.dense_rows(X_outer)
+        form = calibration.excluding(moving, held, points, rate, confidence)
+        doubt = calibration.doubt_about_outsiders(self._form.violation(points) <= 0, self._features, rate)
+        if doubt:
+            warnings.warn(doubt, stacklevel=2)
+        return self._derived(form)
+
+    def calibrate_inner(
+        self, X_inner: Any, rate: float, confidence: float = 0.95, *, keep_box: bool | None = None
+    ) -> Self:
+        """Move the whole boundary until at most ``rate`` of insiders are turned away, with the given confidence.
+
+        This is a budget for false alarms. The exact bound, its conditions and ``keep_box`` are as for
+        :meth:`calibrate`. Rows beyond a box that is kept count against the rate; a ``ValueError`` says so if they
+        alone exceed it. A warning says so if the rows look like outsiders.
+        """
+        moving, held = self._moving_and_held("calibrate_inner", keep_box)
+        points = self._features.dense_rows(X_inner)
+        form = calibration.including(moving, held, points, rate, confidence)
+        doubt = calibration.doubt_about_insiders(self._form.violation(points) <= 0, self._features, rate)
+        if doubt:
+            warnings.warn(doubt, stacklevel=2)
+        return self._derived(form)
+
+    def _moving_and_held(self, method: str, keep_box: bool | None) -> tuple[Form, Scores]:
         if self._intersected:
             message = (
-                "calibrate moves the limits that were added with & too. To hold them, calibrate first, then use &."
+                f"{method} moves the limits that were added with & too. To hold them, calibrate first, then use &."
             )
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(message, stacklevel=3)
         facets = self._form.facets
         sides = facets.are_sides()
         if keep_box is None and sides.any() and (self._form.rivals.size or not sides.all()):
-            message = "calibrate moves the region's bounds too. Pass keep_box=True to hold them, or False to move them."
-            warnings.warn(message, stacklevel=2)
+            message = f"{method} moves the region's bounds too. Pass keep_box=True to hold them, or False to move them."
+            warnings.warn(message, stacklevel=3)
         held = sides & bool(keep_box)
-        moving = self._form._replace(facets=facets.take(~held))
-        points = self._features.dense_rows(X_outer)
-        shift = safe_shift(moving.least_violation(points), rate, confidence, moving.relative_rounding)
-        return self._derived(moving.raised(-shift).with_facets(facets.take(held)))
+        return self._form._replace(facets=facets.take(~held)), facets.take(held)
+
+    def summary(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """How many rows each facet ``keeps_out``, and how many it ``alone`` does. The busiest facet comes first.
+
+        With ``y``, each label gets the columns ``keeps_out[label]`` and ``alone[label]``. A polytope's index is the
+        facet's number. A union has a row for each ``rival``, which keeps out the points where it beats every own
+        score, and a lifted region has one for its whole ``formula``. Both have a row for each added ``facet``.
+        """
+        return summary(self._form, self._features.rows(X), y)
 
     def clip(self, lower: Any, upper: Any) -> Self:
         """The part within a box. A bound is one number, one a feature, or a dict that names some of the features."""
@@ -128,10 +164,12 @@ class Region:
         if self.feature_names and polytope.feature_names:
             weights = np.zeros((facets.size, self._features.size))
             weights[:, [self._features.place(name) for name in polytope.feature_names]] = facets.weights
-            return self._of(self._form.with_facets(Scores(weights, facets.biases)), self._features, intersected=True)
+            features = self._features.informed_by(polytope._features)
+            return self._of(self._form.with_facets(Scores(weights, facets.biases)), features, intersected=True)
         if polytope._features.size != self._features.size:
             raise ValueError(f"The regions have {self._features.size} and {polytope._features.size} features.")
-        features = self._features if self.feature_names else polytope._features
+        coordinates = self._features if self.feature_names else polytope._features
+        features = coordinates.informed_by(self._features).informed_by(polytope._features)
         return self._of(self._form.with_facets(facets), features, intersected=True)
 
     def fix(self, values: Mapping[Any, Any]) -> Self:
@@ -248,7 +286,7 @@ class Region:
         """Whether the inequalities and names are the same, in the same order."""
         if not isinstance(other, Region):
             return NotImplemented
-        return self._features[:-1] == other._features[:-1] and all(map(Scores.equals, self._form, other._form))
+        return self._features.equals(other._features) and all(map(Scores.equals, self._form, other._form))
 
     def __hash__(self) -> int:
         return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))

@@ -1,4 +1,4 @@
-"""A threshold with a guaranteed false-acceptance rate."""
+"""A boundary moved to a guaranteed rate of errors, on outsiders or on insiders."""
 
 import math
 from numbers import Real
@@ -6,26 +6,85 @@ from numbers import Real
 import numpy as np
 import scipy.stats
 
-from cutplane.arrays import Floats
+from cutplane.arrays import Bools, Floats
+from cutplane.region.form import Form, Scores
+from cutplane.schema.features import Features
+
+NO_FACET = "The region has no facet to move."
+LEAN = 0.5  # a fit favours its commoner class, and may hold up to about 3/4 of a very rare one's rows on the wrong side
 
 
-def safe_shift(violations: Floats, rate: float, confidence: float, relative_rounding: float) -> float:
-    """The largest threshold on these outsiders' violations that admits at most ``rate`` of future ones.
+def excluding(moving: Form, held: Scores, outsiders: Floats, rate: float, confidence: float) -> Form:
+    """The widest shift of ``moving`` that admits at most ``rate`` of future outsiders, with the ``held`` facets."""
+    admitted = _allowed_errors(len(outsiders), rate, confidence, "outer")
+    first_refused = float(np.partition(moving.least_violation(outsiders), admitted)[admitted])
+    if not np.isfinite(first_refused):
+        raise ValueError(NO_FACET)
+    shift = math.nextafter(first_refused - moving.relative_rounding * abs(first_refused), -math.inf)
+    return moving.raised(-shift).with_facets(held)
 
-    A threshold below the (k + 1)-th smallest of n admits more with probability at most ``P(Binomial(n, rate) <= k)``.
+
+def including(moving: Form, held: Scores, insiders: Floats, rate: float, confidence: float) -> Form:
+    """The tightest shift that turns away at most ``rate`` of future insiders, counting those that ``held`` does."""
+    refused = _allowed_errors(len(insiders), rate, confidence, "inner")
+    beyond_box = held.highest(insiders) > 0
+    if beyond_box.sum() > refused:
+        raise ValueError(
+            f"The region's bounds alone turn away {beyond_box.sum():,} of the {len(insiders):,} rows, and a rate of "
+            f"{rate:g} allows {refused:,}. Widen the bounds, raise the rate, or pass keep_box=False."
+        )
+    violations = np.where(beyond_box, np.inf, moving.greatest_violation(insiders))
+    last_admitted = -float(np.partition(-violations, refused)[refused])
+    if not np.isfinite(last_admitted):
+        raise ValueError(NO_FACET)
+    shift = math.nextafter(last_admitted + moving.relative_rounding * abs(last_admitted), math.inf)
+    return moving.raised(-shift).with_facets(held)
+
+
+def _allowed_errors(rows: int, rate: float, confidence: float, side: str) -> int:
+    """The most rows that a threshold may get wrong.
+
+    One that errs on k of n has a true rate above ``rate`` with probability at most ``P(Binomial(n, rate) <= k)``.
     That holds for any one function of a row, such as its violation less its own rounding.
     """
     for name, value in (("rate", rate), ("confidence", confidence)):
         if not (isinstance(value, Real) and 0 < value < 1):
             raise ValueError(f"{name} must be a number between 0 and 1; got {value!r}.")
-    rows = len(violations)
-    admitted = int((scipy.stats.binom.cdf(np.arange(rows), rows, rate) <= 1 - confidence).sum()) - 1
-    if admitted < 0:
+    allowed = int((scipy.stats.binom.cdf(np.arange(rows), rows, rate) <= 1 - confidence).sum()) - 1
+    if allowed < 0:
         needed = max(rows + 1, math.ceil(math.log1p(-confidence) / math.log1p(-rate)))
         raise ValueError(
-            f"A rate of {rate:g} with confidence {confidence:g} needs at least {needed} outer rows; got {rows}."
+            f"A rate of {rate:g} with confidence {confidence:g} needs at least {needed} {side} rows; got {rows}."
         )
-    first_refused = float(np.partition(violations, admitted)[admitted])
-    if not np.isfinite(first_refused):
-        raise ValueError("The region has no facet to move.")
-    return math.nextafter(first_refused - relative_rounding * abs(first_refused), -math.inf)
+    return allowed
+
+
+def doubt_about_outsiders(inside: Bools, features: Features, rate: float) -> str | None:
+    """A warning's text, if rows with these verdicts look like the inner class."""
+    share = inside.mean()
+    if share <= max(_telling_share(features), rate):
+        return None
+    return (
+        f"{share:.0%} of the rows given to calibrate are inside the region, so they look like the inner class. "
+        "calibrate takes outsiders, and moves the boundary to keep them out. To limit the insiders that are turned "
+        "away (false alarms), use calibrate_inner."
+    )
+
+
+def doubt_about_insiders(inside: Bools, features: Features, rate: float) -> str | None:
+    """The same, if they look like the outer class."""
+    share = 1 - inside.mean()
+    if share <= max(1 - _telling_share(features), rate):
+        return None
+    return (
+        f"{share:.0%} of the rows given to calibrate_inner are outside the region, so they look like the outer class. "
+        "calibrate_inner takes insiders, and moves the boundary to let them in. To limit the outsiders that get in, "
+        "use calibrate."
+    )
+
+
+def _telling_share(features: Features) -> float:
+    """The inner class is expected to have more than this share of its rows inside, and the outer class less."""
+    if features.classes is None:
+        return 0.5
+    return 0.5 + LEAN * (features.classes.inner_share - 0.5)

@@ -134,17 +134,23 @@ class Form(NamedTuple):
 
     def least_violation(self, X: Floats) -> Floats:
         """For each row, a number that its violation cannot be rounded below. It depends on that row alone."""
-        share = self.relative_rounding
+        return self._violation_moved_by_size(X, -self.relative_rounding)
+
+    def greatest_violation(self, X: Floats) -> Floats:
+        """Likewise, one that it cannot be rounded above."""
+        return self._violation_moved_by_size(X, self.relative_rounding)
+
+    def _violation_moved_by_size(self, X: Floats, share: float) -> Floats:
         with_sizes = np.c_[X, np.abs(X)]
-        least = self.facets.moved_by_size(-share).highest(with_sizes)
+        excess = self.facets.moved_by_size(share).highest(with_sizes)
         if not self.rivals.size:
-            return least
+            return excess
         term_sizes = np.abs(X) @ np.abs(self.terms.weights).sum(axis=0) + np.abs(self.terms.biases).sum()
-        core = self.rivals.moved_by_size(-share).highest(with_sizes)
-        core += self.terms.absolute_sum(X) - share * term_sizes
+        core = self.rivals.moved_by_size(share).highest(with_sizes)
+        core += self.terms.absolute_sum(X) + share * term_sizes
         if self.own.size:
-            core -= self.own.moved_by_size(share).highest(with_sizes)
-        return np.maximum(least, core)
+            core -= self.own.moved_by_size(-share).highest(with_sizes)
+        return np.maximum(excess, core)
 
     def with_facets(self, facets: Scores) -> "Form":
         """The part that meets these too."""

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cutplane.region.base import Region
-from cutplane.region.table import score_table
+from cutplane.region.table import html_table, score_table
 from cutplane.region.text import SHOWN_FACETS, affine_text, counted, within
 
 
@@ -22,6 +22,10 @@ class LiftedRegion(Region):
         """
         facets, linear, _, terms = self._form
         return score_table(self._features, linear=linear, term=terms, facet=facets)
+
+    def _repr_html_(self) -> str:
+        meaning = "Lifted region: inside, the linear score plus the terms' absolute values is at most 0, as is a facet."
+        return html_table(self.to_frame(), meaning)
 
     def __repr__(self) -> str:
         facets, first, _, terms = self._form

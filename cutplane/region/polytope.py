@@ -16,7 +16,7 @@ from cutplane.region.geometry.projection import nearest_points
 from cutplane.region.io import storage
 from cutplane.region.optimize import advice
 from cutplane.region.pruning.redundancy import bounding_facets
-from cutplane.region.table import weight_table
+from cutplane.region.table import html_table, weight_table
 from cutplane.region.text import Explanation, describe
 from cutplane.region.vertices import vertices
 from cutplane.schema.features import Features
@@ -94,14 +94,19 @@ class Polytope(Region):
             points[outside] = nearest_points(self.A, self.b, points[outside])
         return points[0] if np.ndim(self._features.in_order(X)) == 1 else points
 
-    def explain(self, x: Any, *, fixed: Iterable[Any] = ()) -> Explanation:
+    def explain(self, x: Any, *, fixed: Iterable[Any] = (), standardize: bool = False) -> Explanation:
         """Which facets one point violates, why, and the smallest change that gets it in. Print the result.
+
+        A column is blamed by its weight times its distance from the typical insider, whatever its units.
 
         The columns in ``fixed``, given by name or index, stay as they are. Among numbers alone the change is the
         shortest in their own units. With categories it is the least sum of the numbers' changes, in standard
         deviations, and of 1 for each category that is switched.
+
+        With ``standardize=True`` the change does not depend on the units: it is measured in the training rows'
+        standard deviations, or else in widths of the box from :meth:`clip`. Without either, it is a ``ValueError``.
         """
-        return advice.explain(self._form, self._features, x, fixed)
+        return advice.explain(self._form, self._features, x, fixed, standardize)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each facet, a column for each feature, and last the ``bound``."""
@@ -125,6 +130,9 @@ class Polytope(Region):
                 f"{action} would give fractions of a category's levels. Hold each category with fix({{name: level}}) "
                 "first, or use explain or minimize, which switch whole categories."
             )
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_frame(), "Polytope: inside, each facet's weighted sum is at most its bound.")
 
     def __repr__(self) -> str:
         """The inequalities, to six digits."""

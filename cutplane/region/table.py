@@ -1,11 +1,14 @@
-"""A region's weights as a DataFrame."""
+"""A region's weights as a DataFrame, and as a table in a notebook."""
 
 import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Floats
 from cutplane.region.form import Scores
+from cutplane.region.text import SHOWN_FACETS, SHOWN_TERMS
 from cutplane.schema.features import Features
+
+NAME_LENGTH = 40  # a longer heading would push the other columns out of sight
 
 
 def weight_table(weights: Floats, constants: Floats, features: Features, heading: str) -> pd.DataFrame:
@@ -19,3 +22,23 @@ def score_table(features: Features, **parts: Scores) -> pd.DataFrame:
     """A row for each score, indexed by its part and its number within that."""
     tables = {part: weight_table(*scores, features, "bias") for part, scores in parts.items() if scores.size}
     return pd.concat(tables, names=["part", "score"])
+
+
+def html_table(table: pd.DataFrame, meaning: str) -> str:
+    """The ends of a large table, and all of a small one. pandas escapes the names."""
+    body = table.rename(columns=_cut).to_html(
+        max_rows=SHOWN_FACETS,
+        max_cols=SHOWN_TERMS,
+        float_format="{:.6g}".format,
+        show_dimensions="truncate",
+        classes=["tex2jax_ignore", "mathjax_ignore"],  # or a notebook would typeset a name with dollar signs
+    )
+    return f"<div><p>{meaning}</p>{body}</div>"
+
+
+def _cut(name: str) -> str:
+    """From the middle, since the levels of one category differ only at the end."""
+    if len(name) <= NAME_LENGTH:
+        return name
+    half = NAME_LENGTH // 2
+    return f"{name[: half - 1]}…{name[-half:]}"

@@ -5,7 +5,7 @@ import pandas as pd
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores
 from cutplane.region.polytope import Polytope
-from cutplane.region.table import score_table
+from cutplane.region.table import html_table, score_table
 from cutplane.region.text import counted, within
 
 
@@ -31,6 +31,10 @@ class UnionRegion(Region):
         """
         facets, rivals, own, _ = self._form
         return score_table(self._features, own=own, rival=rivals, facet=facets)
+
+    def _repr_html_(self) -> str:
+        meaning = "Union: inside, the highest own score is at least the highest rival's, and no facet's is above 0."
+        return html_table(self.to_frame(), meaning)
 
     def __repr__(self) -> str:
         facets, rivals, own, _ = self._form

@@ -23,6 +23,24 @@ class Training(NamedTuple):
     spreads: Floats
 
 
+class Classes(NamedTuple):
+    """Of each class, over the same rows."""
+
+    means: Floats  # a row for each
+    shares: Floats  # of the rows
+    inside: int = 0  # the one that the region holds
+
+    @property
+    def typical_insider(self) -> Floats:
+        """The mean row of the class inside."""
+        return self.means[self.inside]
+
+    @property
+    def inner_share(self) -> float:
+        """Its share of the rows."""
+        return float(self.shares[self.inside])
+
+
 class Features(NamedTuple):
     """How many there are, and what is known about them."""
 
@@ -30,6 +48,7 @@ class Features(NamedTuple):
     names: tuple[str, ...] | None = None
     columns: tuple[Column, ...] | None = None  # of the raw table, where it has more than clean numbers
     training: Training | None = None  # it orders what is printed, and is no part of the region's value
+    classes: Classes | None = None  # for explanations and warnings, and no part of the value either
 
     @classmethod
     def named(cls, size: int, names: Iterable[str] | None) -> "Features":
@@ -46,6 +65,28 @@ class Features(NamedTuple):
         if all(column == Number(column.name) for column in columns):
             return cls.named(len(names), names if named else None)
         return cls.named(len(names), names)._replace(columns=tuple(columns))
+
+    def equals(self, other: "Features") -> bool:
+        """Whether they are the same coordinates, whatever is known of their training values."""
+        return (self.size, self.names, self.columns) == (other.size, other.names, other.columns)
+
+    def holding(self, inside: int) -> "Features":
+        """For the region of the class at this place."""
+        return self._replace(classes=self.classes and self.classes._replace(inside=inside))
+
+    def informed_by(self, other: "Features") -> "Features":
+        """With what the other knows of the training values, if these know nothing and it has them all."""
+        if self.training is not None or self.size != other.size:
+            return self
+        if self.names and other.names:
+            return self.with_statistics(other, [other.place(name) for name in self.names])
+        return self.with_statistics(other, list(range(self.size)))
+
+    def with_statistics(self, source: "Features", places: list[int]) -> "Features":
+        """With the training values of the source's features at these places."""
+        training = source.training and Training(*(values[places] for values in source.training))
+        classes = source.classes and source.classes._replace(means=source.classes.means[:, places])
+        return self._replace(training=training, classes=classes)
 
     def described(self) -> tuple[Column, ...]:
         """The raw table's columns, even if each is just a feature."""
@@ -162,10 +203,9 @@ class Features(NamedTuple):
         """The others."""
         gone = set(places)
         kept = [place for place in range(self.size) if place not in gone]
-        training = self.training and Training(*(values[kept] for values in self.training))
         described = zip(self.described(), spans(self.described()), strict=True)
         left = [column for column, span in described if span.start < span.stop and span.start not in gone]
-        return self.of_columns(left, self.names is not None)._replace(training=training)
+        return self.of_columns(left, self.names is not None).with_statistics(self, kept)
 
 
 def _cells(column: Any) -> Any:

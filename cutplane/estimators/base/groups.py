@@ -12,7 +12,7 @@ from cutplane.estimators.base.scaling import Scaling
 from cutplane.estimators.base.streaming import Streaming, labelled_input, training_input, wild_notices
 from cutplane.region.form import Form, Scores
 from cutplane.region.parts import AnyRegion, region_from
-from cutplane.schema.features import Features
+from cutplane.schema.features import Classes, Features
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_union
@@ -24,6 +24,7 @@ class GroupClassifier(CertifiedClassifier):
 
     C: float
     _scaling: Scaling | None = None
+    _class_statistics: Classes | None = None
 
     def _fit_groups(self, X: Any, y: Any, weights: Any, per_class: int | None, stop: StopRule) -> list[Warning]:
         settings = Settings(float(self.C), seed=draw_seed(getattr(self, "random_state", 0)))
@@ -41,6 +42,7 @@ class GroupClassifier(CertifiedClassifier):
         self.solution_ = fit.solution
         self.classes_ = data.classes
         self._training = data.features.training
+        self._class_statistics = data.features.classes
         self._scaling = data.scaling
         keep_scaling(self, data.scaling)
         self._group_labels = rows.labels if fit.warm is None else fit.warm.iterate.labels
@@ -65,10 +67,11 @@ class GroupClassifier(CertifiedClassifier):
     def regions_(self) -> list[AnyRegion]:
         """A :class:`UnionRegion` for each of ``classes_``."""
         scores = self._raw_scores()
-        features = Features.named(self.n_features_in_, feature_names(self))._replace(training=self._training)
+        features = Features.named(self.n_features_in_, feature_names(self))
+        features = features._replace(training=self._training, classes=self._class_statistics)
         owned = (self._group_labels == label for label in range(len(self.classes_)))
         forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
-        return [region_from(form, features) for form in forms]
+        return [region_from(form, features.holding(label)) for label, form in enumerate(forms)]
 
     @chunk_by_chunk
     def decision_function(self, X: Any) -> Floats:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base.scaling import Scaling, wild_warning
-from cutplane.schema.features import Features, Training
+from cutplane.schema.features import Classes, Features, Training
 from cutplane.solver.core.clusters import sums
 from cutplane.solver.core.rows import Rows, distinct_counts
 from cutplane.solver.stream.stream import Stream
@@ -105,7 +105,7 @@ def labelled(estimator: Any, X: Floats, y: Any, weights: Floats, check: SizeChec
     """Merged, sorted and, if the estimator asks, standardized; with what a region keeps of them."""
     classes, rows = labelled_rows(X, y, weights, estimator.class_weight, check)
     features = Features.named(X.shape[1], feature_names(estimator))
-    data = Labelled(X, classes, rows, features._replace(training=_training(rows, rows.copies)))
+    data = Labelled(X, classes, rows, _with_statistics(features, rows, rows.copies))
     return _standardized(estimator, data, y, weights) if estimator.standardize else data
 
 
@@ -115,7 +115,7 @@ def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> La
     raw = data.X[rows.source]
     scaling = Scaling.of(raw, rows.labels, rows.copies)
     factors, counts = scaling.discounts(raw, rows.labels)
-    features = data.features._replace(training=_training(rows, rows.copies * factors))
+    features = _with_statistics(data.features, rows, rows.copies * factors)
 
     X = scaling.scaled(data.X)
     scaled = X[rows.source]
@@ -132,10 +132,13 @@ def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> La
     return Labelled(X, data.classes, rows, features, scaling, tuple(notices))
 
 
-def _training(rows: Rows, weights: Floats) -> Training:
+def _with_statistics(features: Features, rows: Rows, weights: Floats) -> Features:
     means = np.average(rows.X, axis=0, weights=weights)
     variances = np.average((rows.X - means) ** 2, axis=0, weights=weights)
-    return Training(means + rows.centre, np.sqrt(variances))
+    totals = np.bincount(rows.labels, weights)
+    class_sums = np.column_stack([np.bincount(rows.labels, weights * column) for column in rows.X.T])
+    classes = Classes(class_sums / totals[:, None] + rows.centre, totals / totals.sum())
+    return features._replace(training=Training(means + rows.centre, np.sqrt(variances)), classes=classes)
 
 
 def labelled_rows(

@@ -6,31 +6,59 @@ from typing import Any
 import numpy as np
 
 from cutplane.schema.columns import NO_LEVEL, Category, Column, Number
-from cutplane.schema.features import Features, Training
+from cutplane.schema.features import Classes, Features, Training
 
 COLUMN_TYPES = {"number": Number, "category": Category}
 
 
 def as_json(features: Features) -> dict[str, Any]:
-    """The keys that version 2 adds to the head of a file."""
+    """The keys that version 2 requires in the head of a file. :func:`statistics_as_json` fills in ``training``."""
     kinds = {kind: name for name, kind in COLUMN_TYPES.items()}
     columns = features.columns and [{"kind": kinds[type(each)]} | each._asdict() for each in features.columns]
-    training = features.training and {key: values.tolist() for key, values in features.training._asdict().items()}
-    return {"columns": columns, "training": training}
+    return {"columns": columns, "training": None}
+
+
+def statistics_as_json(features: Features) -> dict[str, Any]:
+    """What is known of the training values. No verdict depends on these keys, so any version may have them."""
+    keys = {"training": features.training, "classes": features.classes}
+    return {
+        key: {field: np.asarray(values).tolist() for field, values in known._asdict().items()}
+        for key, known in keys.items()
+        if known is not None
+    }
+
+
+def with_statistics(content: dict[str, Any], features: Features) -> Features:
+    """The features with those keys read."""
+    if content.get("training") is not None:
+        features = features._replace(training=_training(content["training"], features.size))
+    if content.get("classes") is not None:
+        features = features._replace(classes=_classes(content["classes"], features.size))
+    return features
+
+
+def _training(entry: Any, size: int) -> Training:
+    expect(isinstance(entry, dict), "training must be an object")
+    arrays = [entry[key] for key in Training._fields]
+    expect(all(_are_numbers(values, size) for values in arrays), "training must have a number for each feature")
+    return Training(*np.array(arrays, dtype=np.float64))
+
+
+def _classes(entry: Any, size: int) -> Classes:
+    expect(isinstance(entry, dict), "classes must be an object")
+    means, shares, inside = (entry[key] for key in Classes._fields)
+    sound = is_list(means, list) and all(_are_numbers(row, size) for row in means)
+    expect(sound and _are_numbers(shares, len(means)), "classes must have a share and a row of means for each class")
+    expect(type(inside) is int and 0 <= inside < len(means), "inside must be the position of one of the classes")
+    return Classes(np.array(means, dtype=np.float64), np.array(shares, dtype=np.float64), inside)
+
+
+def _are_numbers(values: Any, count: int) -> bool:
+    return is_list(values, int, float) and len(values) == count and all(map(math.isfinite, values))
 
 
 def from_json(content: dict[str, Any], features: Features) -> Features:
-    """The features with those keys read."""
-    training = content["training"]
-    if training is not None:
-        expect(isinstance(training, dict), "training must be an object")
-        arrays = [training[key] for key in Training._fields]
-        sound = all(is_list(values, int, float) and len(values) == features.size for values in arrays)
-        expect(
-            sound and np.isfinite(np.array(arrays, dtype=np.float64)).all(),
-            "training must have a number for each feature",
-        )
-        features = features._replace(training=Training(*np.array(arrays, dtype=np.float64)))
+    """The features with version 2's columns read."""
     if content["columns"] is None:
         return features
     expect(is_list(content["columns"], dict), "columns must be a list of objects")

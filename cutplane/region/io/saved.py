@@ -29,7 +29,9 @@ def load(path: str | PathLike[str], label: Any = None) -> AnyRegion:
 
 def regions(record: storage.Record) -> list[AnyRegion]:
     """Those that the file lists."""
-    return [region_from(form, record.features) for form in record.forms]
+    if len(record.forms) == 1:
+        return [region_from(record.forms[0], record.features)]
+    return [region_from(form, record.features.holding(place)) for place, form in enumerate(record.forms)]
 
 
 def labelled_regions(record: storage.Record) -> dict[str, AnyRegion]:
@@ -38,5 +40,7 @@ def labelled_regions(record: storage.Record) -> dict[str, AnyRegion]:
     form = record.forms[0]
     if len(found) == 1 and form.own.size and not form.facets.size:  # what plain facets leave out is no such union
         swapped = form._replace(own=form.rivals, rivals=form.own)
-        found.append(region_from(swapped, record.features))
+        classes = record.features.classes
+        other = 0 if classes is None or classes.inside else 1
+        found.append(region_from(swapped, record.features.holding(other)))
     return dict(zip(record.labels or (), found, strict=False))

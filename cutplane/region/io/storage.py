@@ -42,6 +42,7 @@ def write(path: Where, record: Record) -> None:
     head = {"format": FORMAT, "version": version, "n_features": record.features.size}
     head |= {"feature_names": record.features.names, "labels": record.labels, "target": record.target}
     head |= column_storage.as_json(record.features) if version > 1 else {}
+    head |= column_storage.statistics_as_json(record.features)
     shared = share_their_scores(record.forms)
     regions = []
     for form in record.forms:
@@ -95,6 +96,9 @@ def _record(content: dict[str, Any]) -> Record:
     labels = _names(content, "labels", max(2, len(regions)))
     expect(labels is not None or len(regions) == 1, "several regions need labels")
     features = Features(size, _names(content, "feature_names", size))
+    features = column_storage.with_statistics(content, features)
+    if features.classes is not None and len(regions) > 1:
+        expect(len(features.classes.means) == len(regions), "classes must have a row of means for each region")
     if version > 1:
         features = column_storage.from_json(content, features)
 

@@ -10,18 +10,17 @@ from cutplane.arrays import Bools, Floats
 from cutplane.region.form import Form, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.projection import nearest_points
-from cutplane.region.optimize import levels, milp
+from cutplane.region.optimize import blame, levels, milp
 from cutplane.region.text import Explanation, shown
 from cutplane.schema.columns import Category, spans
 from cutplane.schema.features import Features
 from cutplane.schema.frames import is_keyed, with_cells
 
-CAUSES = 3  # columns to name
 SWITCH_COST = 1.0  # of one category's level, in standard deviations of a number
 CLEARANCE = 1e-7  # of a facet's largest weight: how far inside the MILP aims, beyond its own tolerance
 
 
-def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any]) -> Explanation:
+def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any], standardize: bool) -> Explanation:
     """For a polytope."""
     points = features.dense_rows(x)
     if len(points) != 1:
@@ -33,21 +32,40 @@ def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any]) -> Exp
     excess = form.facets.weights @ point + form.facets.biases
     worst_first = np.argsort(-excess, kind="stable")
     facets = worst_first[excess[worst_first] > 0]
-    nearest = _nearest(form, features, point, held) if len(facets) else point.copy()
+    units = _spreads(form.facets, features, held) if standardize else None
+    nearest = _nearest(form, features, point, held, units) if len(facets) else point.copy()
+    if nearest is None and not (held.any() or features.indicators.any()):
+        raise ValueError("The region is empty, so no point is nearest.")
+    causes = blame.causes(form.facets, facets, features, point)
     if nearest is None:
-        if not (held.any() or features.indicators.any()):
-            raise ValueError("The region is empty, so no point is nearest.")
-        return Explanation(facets, excess[facets], None, None, None, _causes(form, features, point, None), ())
+        return Explanation(facets, excess[facets], None, None, None, causes, ())
     changes, lines = _changes(features, point, nearest)
-    causes = _causes(form, features, point, nearest) if len(facets) else ()
     row = _row(features, x, nearest, changes)
     return Explanation(facets, excess[facets], nearest - point, nearest, row, causes, lines)
 
 
-def _nearest(form: Form, features: Features, point: Floats, held: Bools) -> Floats | None:
+def _spreads(facets: Scores, features: Features, held: Bools) -> Floats:
+    """Each feature's standard deviation in training, or else the width of its box."""
+    lower, upper = shape.box(facets.weights, -facets.biases)
+    spreads = upper - lower
+    if features.training is not None:
+        spreads = np.where(features.training.spreads > 0, features.training.spreads, spreads)
+    else:
+        may_move = facets.weights.any(axis=0) & ~held & ~features.indicators
+        unknown = [features.labels[place] for place in np.flatnonzero(may_move & np.isinf(spreads))]
+        if unknown:
+            raise ValueError(
+                f"standardize=True needs a spread for {unknown[:30]}, and this region has none from training. "
+                "Give each both bounds with clip, or list it in fixed."
+            )
+    return np.where(np.isfinite(spreads) & (spreads > 0), spreads, 1.0)
+
+
+def _nearest(form: Form, features: Features, point: Floats, held: Bools, units: Floats | None) -> Floats | None:
     """Categories are switched first, by a MILP. The numbers then take the shortest step that is left."""
     if features.indicators.any():
-        switched = _with_switches(form.facets, features, point, held)
+        spreads = features.spreads() if units is None else units
+        switched = _with_switches(form.facets, features, point, held, spreads)
         if switched is None:
             return None
         point = switched
@@ -60,13 +78,18 @@ def _nearest(form: Form, features: Features, point: Floats, held: Bools) -> Floa
     if shape.is_empty(weights, -biases):
         return None
     nearest = point.copy()
-    nearest[~held] = nearest_points(weights, -biases, point[None, ~held])[0]
+    if units is not None:
+        start = point[~held] / units[~held]
+        step = nearest_points(weights * units[~held], -biases, start[None])[0] - start
+        nearest[~held] += step * units[~held]
+        if form.greatest_violation(nearest[None])[0] <= 0:
+            return nearest
+    nearest[~held] = nearest_points(weights, -biases, nearest[None, ~held])[0]  # after a step, it only mends rounding
     return nearest
 
 
-def _with_switches(facets: Scores, features: Features, point: Floats, held: Bools) -> Floats | None:
+def _with_switches(facets: Scores, features: Features, point: Floats, held: Bools, spreads: Floats) -> Floats | None:
     """The least sum of the numbers' changes, in standard deviations, and of the switches. Few columns change."""
-    spreads = features.spreads()
     moves, owners = [], []  # what a unit of each variable does to the point, and its category, if any
     for number, (column, span) in enumerate(zip(features.described(), spans(features.described()), strict=True)):
         if held[span].any():
@@ -104,18 +127,6 @@ def _changes(features: Features, point: Floats, nearest: Floats) -> tuple[dict[i
             changes[place] = float(nearest[span.start])
             lines.append(f"{shown(column.name)} {changes[place] - point[span.start]:+.4g}, to {changes[place]:.6g}")
     return changes, tuple(lines)
-
-
-def _causes(form: Form, features: Features, point: Floats, nearest: Floats | None) -> tuple[str, ...]:
-    """The columns that add most to the worst facet, against the mean training row or else the nearest point inside."""
-    usual = nearest if features.training is None else features.training.means
-    if usual is None or len(features.described()) <= CAUSES:
-        return ()
-    worst = (form.facets.weights @ point + form.facets.biases).argmax()
-    added = form.facets.weights[worst] * (point - usual)
-    by_column = np.array([added[span].sum() for span in spans(features.described())])
-    most = np.argsort(-by_column, kind="stable")[:CAUSES]
-    return tuple(shown(features.described()[place].name) for place in most if by_column[place] > 0)
 
 
 def _row(features: Features, x: Any, nearest: Floats, changes: dict[int, Any]) -> Any:
