@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """More than two features give a slice."""
     parser.add_argument("model", type=Path, metavar="MODEL.json")
     parser.add_argument("file", type=Path, nargs="?", help="a table of points to show")
-    parser.add_argument("--features", nargs=2, metavar="COL", help="the two axes; the first two features by default")
+    parser.add_argument("--features", nargs=2, metavar="COL", help="the two axes; by default, the two that matter most")
     parser.add_argument("--target", metavar="COL", help="the column to colour by; by default the one that was fitted")
     parser.add_argument("--inner", metavar="LABEL", help="whose region, if the model has one for each class")
     parser.add_argument(
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         labels = [tidy(label) for part in parts if part.labels is not None for label in part.labels]
         y = np.array(labels, dtype=object) if labels else None
     names = record.features.labels
-    features = [find_feature(names, name) for name in arguments.features] if arguments.features else (0, 1)
+    features = [find_feature(names, name) for name in arguments.features] if arguments.features else "auto"
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.2, 5), layout="constrained")

@@ -4,6 +4,7 @@ from cutplane.extras import needs
 
 with needs("matplotlib", "plot"):
     from cutplane.plot.curves import convergence, facet_errors, path
+    from cutplane.plot.histograms import scores
     from cutplane.plot.regions import cells, region
 
-__all__ = ["cells", "convergence", "facet_errors", "path", "region"]
+__all__ = ["cells", "convergence", "facet_errors", "path", "region", "scores"]

@@ -17,7 +17,7 @@ def drawn(ax, label):
 
 
 def test_a_slice_draws_its_boundary_and_margins_where_they_are(ax):
-    region = Polytope(np.r_[np.eye(3), [[-1, -1, -1]]], [2, 2, 2, 2], ["a", "$b_$", "c"])
+    region = Polytope(np.r_[2 * np.eye(3), [[-1, -1, -1]]], [4, 4, 4, 2], ["a", "$b_$", "c"])
     assert plot.region(region, [[-9, -9, -9], [9, 9, 9]], features=["c", 1], at=[0.5, 0, 0], ax=ax) is ax
     for label, levels in [("boundary", {0}), ("margins", {-1, 1})]:
         c, b = drawn(ax, label).reshape(-1, 2).T

@@ -1,0 +1,155 @@
+"""The plane that a picture shows: its two features, its limits, and where it cuts the others."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from cutplane.arrays import Floats
+from cutplane.plot.held import categories, commonest_levels, given_values, held_text
+from cutplane.plot.influence import by_influence
+from cutplane.region.base import Region
+from cutplane.region.form import Form
+from cutplane.region.geometry.shape import interior, is_empty
+from cutplane.region.geometry.verified import natural_units
+from cutplane.region.parts import features_of, form_of, region_from
+from cutplane.region.polytope import Polytope
+from cutplane.schema.features import Features
+
+PADDING = 0.08
+SPREADS_IN_VIEW = 3.0  # without data, the view reaches this far from the training rows' mean,
+BEYOND = 1.5  # or else this many times as far as the facets,
+FURTHEST_VIEW = 10  # but no further than this many of the region's natural units
+STAND_INS = 1000  # random rows that rank the features when there are no data
+
+
+class View(NamedTuple):
+    """A box in the plane ``fixed + directions @ (across, up)``. With one feature, the second axis is blank."""
+
+    names: list[str]  # of the features that are shown
+    shown: list[int]
+    fixed: Floats
+    directions: Floats
+    low: Floats
+    high: Floats
+    held: list[str]  # for the title
+
+    def section(self, form: Form) -> Form:
+        """As a function of the two axes."""
+        return form.substituted(self.directions, self.fixed)
+
+
+def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Sequence[Any] | str, at: Any) -> View:
+    """A view that takes in the points. What ``at`` leaves open is held at the middle of the ``usual`` rows."""
+    features = features_of(shape)
+    given = given_values(features, at)
+    if points is None or usual is None:
+        means = np.zeros(features.size) if features.training is None else features.training.means
+        middle, extent = _without_data(shape, _with(commonest_levels(features, means, []), given))
+    else:
+        means = usual.mean(axis=0)
+        middle = np.where(features.indicators, commonest_levels(features, means, []), np.median(usual, axis=0))
+        extent = points
+    if features.size == 1:
+        shown = [0]
+    elif isinstance(axes, str) and axes == "auto":
+        rows = _stand_ins(features, middle, extent) if points is None else points
+        shown = _most_influential(shape, rows, middle, given)
+    else:
+        shown = _named(features, axes)
+    fixed = _with(np.where(features.indicators, commonest_levels(features, means, shown), middle), given)
+    fixed[shown] = 0.0
+    names = [features.labels[place] for place in shown]
+    low, high = _limits(extent[:, shown])
+    held = held_text(features, fixed, shown, given)
+    return View(names, shown, fixed, _directions(features, fixed, shown), low, high, held)
+
+
+def _with(point: Floats, given: Mapping[int, float]) -> Floats:
+    return np.array([given.get(place, value) for place, value in enumerate(point)])
+
+
+def _named(features: Features, axes: Sequence[Any] | str) -> list[int]:
+    names = features.labels
+    shown = [] if isinstance(axes, str) else [names.index(key) if key in names else key for key in axes]
+    if not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
+        raise ValueError(f"features must be 'auto', or two of {list(names[:30])} or their indices; got {axes!r}.")
+    return [int(place) for place in shown]
+
+
+def _most_influential(shape: Region, rows: Floats, typical: Floats, given: Mapping[int, float]) -> list[int]:
+    """In the table's order. Numbers go before indicators, whose points pile up on two lines, and ``at``'s go last."""
+    features = features_of(shape)
+    free = np.array([place not in given for place in range(features.size)])
+    if free.sum() < 2:
+        free[:] = True
+    ranked = by_influence(form_of(shape), rows, typical, free & ~features.indicators)
+    if len(ranked) < 2:
+        ranked += by_influence(form_of(shape), rows, typical, free & features.indicators)
+    idle = [int(place) for place in np.flatnonzero(free) if place not in ranked]
+    return sorted((ranked + idle)[:2])
+
+
+def _directions(features: Features, fixed: Floats, shown: list[int]) -> Floats:
+    """An indicator's axis leads from the held level to its own, so that both ends are real levels."""
+    directions = np.zeros((features.size, 2))
+    for axis, place in enumerate(shown):
+        for _, span in categories(features):
+            if span.start <= place < span.stop:
+                directions[span, axis] = -fixed[span]
+        directions[place, axis] = 1.0
+    return directions
+
+
+def _limits(places: Floats) -> tuple[Floats, Floats]:
+    low = np.full(2, -1.0)
+    high = np.ones(2)
+    low[: places.shape[1]] = places.min(axis=0)
+    high[: places.shape[1]] = places.max(axis=0)
+    pad = np.where(high > low, PADDING * (high - low), np.maximum(1.0, PADDING * np.abs(high)))
+    return low - pad, high + pad
+
+
+def _stand_ins(features: Features, middle: Floats, corners: Floats) -> Floats:
+    """Rows around the middle, spread as in training if that is known."""
+    spreads = np.ptp(corners, axis=0) / (2 * SPREADS_IN_VIEW) if features.training is None else features.spreads()
+    return np.random.default_rng(0).normal(middle, spreads, (STAND_INS, features.size))
+
+
+def _without_data(shape: Region, levels: Floats) -> tuple[Floats, Floats]:
+    """A point that is inside at these levels of the categories, and two corners of the view."""
+    features = features_of(shape)
+    indicators = features.indicators
+    numbers = sp.diags_array(np.where(indicators, 0.0, 1.0))
+    at_levels = region_from(form_of(shape).substituted(numbers, levels * indicators), features)
+    if features.training is None:
+        middle, corners = _landmarks(at_levels)
+    else:
+        middle, corners = _near_training(at_levels, features.training.means)
+    return np.where(indicators, levels, middle), np.where(indicators, [[0.0], [1.0]], corners)
+
+
+def _near_training(shape: Region, means: Floats) -> tuple[Floats, Floats]:
+    """A point and two corners among the training rows. An unbounded region's own centre may be far from any of them."""
+    box = means + SPREADS_IN_VIEW * np.outer([-1, 1], features_of(shape).spreads())
+    middle, corners = _landmarks(shape.clip(*box))
+    is_inside = form_of(shape).violation(np.array([means, middle])) <= 0
+    if not is_inside[1]:
+        return means, box
+    if isinstance(shape, Polytope):  # one cell would be a poor guide to a whole union
+        box = np.clip(corners, *box)
+    return means if is_inside[0] else middle, box
+
+
+def _landmarks(shape: Region) -> tuple[Floats, Floats]:
+    """A point inside, and the corners of a box around it that reaches past the nearer facets."""
+    size = features_of(shape).size
+    pieces = (piece.inequalities() for piece in form_of(shape).convex_pieces())
+    A, b = next((piece for piece in pieces if not is_empty(*piece)), (np.zeros((0, size)), np.zeros(0)))
+    units = natural_units(A, b)
+    middle = interior(A, b, units).point
+    room = np.abs(b - A @ middle).max(initial=0.0) + 1
+    reach = room / np.maximum(np.abs(A).max(axis=0, initial=0.0), room / (FURTHEST_VIEW * units))
+    corners = middle + np.outer([-BEYOND, BEYOND], reach)
+    return middle[:size], corners[:, :size]
