@@ -36,9 +36,9 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
     """
     earlier, last, threshold = unwrapped(model)
     region = _fitted_region(last, label)
-    if threshold and threshold.value == 0 and isinstance(last, RegionClassifier):
-        if last.inner_class_ == last.classes_[1]:  # its scores avoid zero, so that its own boundary stays inside
-            threshold = None
+    scores_avoid_zero = isinstance(last, RegionClassifier) and getattr(last, "inner_class_", None) == last.classes_[1]
+    if threshold and threshold.value == 0 and scores_avoid_zero:  # then no row ties, and the boundary stays inside
+        threshold = None
     if not earlier and threshold is None:
         return region
     form, features = form_of(region), features_of(region)

@@ -16,7 +16,7 @@ from cutplane.region.form import Form, Scores, kind_of
 from cutplane.region.io import storage
 from cutplane.region.optimize import levels, optimum, ranges, repair
 from cutplane.region.optimize.checked import cheapest_accepted, verdict
-from cutplane.region.summary import summary
+from cutplane.region.table.summary import summary
 from cutplane.schema.features import Features
 from cutplane.sources import by_chunks
 

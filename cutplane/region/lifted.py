@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cutplane.region.base import Region
-from cutplane.region.table import html_table, score_table
+from cutplane.region.table.weights import html_table, score_table
 from cutplane.region.text import SHOWN_FACETS, affine_text, counted, within
 
 

@@ -16,7 +16,7 @@ from cutplane.region.geometry.projection import nearest_points
 from cutplane.region.io import storage
 from cutplane.region.optimize import advice
 from cutplane.region.pruning.redundancy import bounding_facets
-from cutplane.region.table import html_table, weight_table
+from cutplane.region.table.weights import html_table, weight_table
 from cutplane.region.text import Explanation, describe
 from cutplane.region.vertices import vertices
 from cutplane.schema.features import Features

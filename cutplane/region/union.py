@@ -5,7 +5,7 @@ import pandas as pd
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores
 from cutplane.region.polytope import Polytope
-from cutplane.region.table import html_table, score_table
+from cutplane.region.table.weights import html_table, score_table
 from cutplane.region.text import counted, within
 
 

@@ -25,7 +25,8 @@ def causes(facets: Scores, violated: Ints, features: Features, point: Floats) ->
     offsets = point - _typical_insider(facets, features)
     blamed: list[int] = []
     for normal in weights[~is_limit]:
-        ranked = _ranked(np.bincount(owners, normal * offsets, len(columns)))
+        by_column = np.bincount(owners, normal * offsets, len(columns))
+        ranked = _ranked(by_column.astype(np.float64))
         used = np.unique(owners[normal != 0]).tolist()
         if not ranked and len(used) <= CAUSES:  # the typical insider breaks this facet too, so no column stands out
             ranked = used

@@ -101,6 +101,7 @@ def test_explain_and_printing_use_the_names():
     assert "4 width + 3 'top speed' <= 12" in str(TRIANGLE)
 
 
+@pytest.mark.filterwarnings("ignore:.*look like the inner class")  # half of these outsiders start inside
 def test_calibration_keeps_its_promise_and_no_more():
     rng, half_line = np.random.default_rng(0), Polytope([[1.0]], [0.0])
     rates = scipy.stats.norm.cdf([half_line.calibrate(rng.normal(size=(300, 1)), 0.05, 0.9).b[0] for _ in range(600)])
