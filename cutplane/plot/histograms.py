@@ -1,9 +1,11 @@
 """How the violation is distributed, which shows every row's verdict in any number of features."""
 
+import math
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, NullLocator
 
 from cutplane.arrays import Floats
 from cutplane.folding.regions import region_of
@@ -12,6 +14,7 @@ from cutplane.plot.classes import coded, inner_first
 from cutplane.plot.subject import has_many_regions, region_to_draw
 
 BINS = 50
+MOST_DECADES = 4  # ticks on each side of zero; more would overlap
 LONG_TAIL = 10  # past this many times the median size, a linear axis would squeeze most rows into a few bins
 
 
@@ -67,10 +70,21 @@ def _bin_edges(ax: Axes, violations: Floats) -> Floats:
     sizes = np.abs(violations[violations != 0])
     usual = float(np.median(sizes)) if len(sizes) else 1.0
     if sizes.max(initial=0.0) > LONG_TAIL * usual:
-        ax.set_xscale("asinh", linear_width=usual, subs=None)
+        ax.set_xscale("asinh", linear_width=usual)
+        ax.xaxis.set_major_locator(FixedLocator(_decades(usual, sizes.max())))
+        ax.xaxis.set_minor_locator(NullLocator())
         ax.xaxis.set_major_formatter("{x:g}")
     scale = ax.xaxis.get_transform()
     low, high = scale.transform(np.array([min(violations.min(), -usual), max(violations.max(), usual)]))
     width = (high - low) / BINS
     steps = np.arange(min(np.floor(low / width), -1), max(np.ceil(high / width), 1) + 1)
     return scale.inverted().transform(width * steps)
+
+
+def _decades(usual: float, largest: float) -> list[float]:
+    """Zero, and powers of ten from about the usual size up. matplotlib's own ticks pile up around zero."""
+    first = math.ceil(math.log10(usual / 2))
+    last = math.floor(math.log10(largest))
+    step = math.ceil((last - first + 1) / MOST_DECADES)
+    powers = [10.0**exponent for exponent in range(last, first - 1, -step)]
+    return sorted([0.0, *powers, *(-power for power in powers)])

@@ -58,7 +58,7 @@ def region(
     features : two indices or names, or "auto"
         "auto" takes the two that decide the most verdicts.
     at : point, or dict that names some features, optional
-        Where the other features are held. The default is the median of the rows inside, or without X the centre.
+        Where the other features are held. The default is the median of the rows inside, or without X a point inside.
         A category is given by its name and a level; the default is its commonest.
     """
     shape = region_to_draw(model)

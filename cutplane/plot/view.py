@@ -1,6 +1,7 @@
 """The plane that a picture shows: its two features, its limits, and where it cuts the others."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +15,13 @@ from cutplane.region.form import Form
 from cutplane.region.geometry.shape import interior, is_empty
 from cutplane.region.geometry.verified import natural_units
 from cutplane.region.parts import features_of, form_of, region_from
-from cutplane.region.polytope import Polytope
 from cutplane.schema.features import Features
 
 PADDING = 0.08
 SPREADS_IN_VIEW = 3.0  # without data, the view reaches this far from the training rows' mean,
 BEYOND = 1.5  # or else this many times as far as the facets,
 FURTHEST_VIEW = 10  # but no further than this many of the region's natural units
+WIDENINGS = (0, 1, 3, 7)  # up to eight times the size; beyond that, the training rows would be a speck
 STAND_INS = 1000  # random rows that rank the features when there are no data
 
 
@@ -45,7 +46,7 @@ def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Se
     features = features_of(shape)
     given = given_values(features, at)
     if points is None or usual is None:
-        means = np.zeros(features.size) if features.training is None else features.training.means
+        means = _typical_insider(features)
         middle, extent = _without_data(shape, _with(commonest_levels(features, means, []), given))
     else:
         means = usual.mean(axis=0)
@@ -63,7 +64,21 @@ def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Se
     names = [features.labels[place] for place in shown]
     low, high = _limits(extent[:, shown])
     held = held_text(features, fixed, shown, given)
-    return View(names, shown, fixed, _directions(features, fixed, shown), low, high, held)
+    view = View(names, shown, fixed, _directions(features, fixed, shown), low, high, held)
+    return _reaching_the_boundary(view, form_of(shape)) if points is None else view
+
+
+def _reaching_the_boundary(view: View, form: Form) -> View:
+    """The first wider view with a corner outside, if there is one. A rare alarm's boundary lies far from most rows."""
+    section = view.section(form)
+    half = np.where(np.arange(2) < len(view.shown), (view.high - view.low) / 2, 0.0)
+    for widening in WIDENINGS:
+        low = view.low - widening * half
+        high = view.high + widening * half
+        corners = np.array(list(product(*zip(low, high, strict=True))))
+        if (section.violation(corners) > 0).any():
+            return view._replace(low=low, high=high)
+    return view
 
 
 def _with(point: Floats, given: Mapping[int, float]) -> Floats:
@@ -126,20 +141,25 @@ def _without_data(shape: Region, levels: Floats) -> tuple[Floats, Floats]:
     if features.training is None:
         middle, corners = _landmarks(at_levels)
     else:
-        middle, corners = _near_training(at_levels, features.training.means)
+        corners = features.training.means + SPREADS_IN_VIEW * np.outer([-1, 1], features.spreads())
+        middle = _inside_among_training(at_levels, corners)
     return np.where(indicators, levels, middle), np.where(indicators, [[0.0], [1.0]], corners)
 
 
-def _near_training(shape: Region, means: Floats) -> tuple[Floats, Floats]:
-    """A point and two corners among the training rows. An unbounded region's own centre may be far from any of them."""
-    box = means + SPREADS_IN_VIEW * np.outer([-1, 1], features_of(shape).spreads())
-    middle, corners = _landmarks(shape.clip(*box))
-    is_inside = form_of(shape).violation(np.array([means, middle])) <= 0
-    if not is_inside[1]:
-        return means, box
-    if isinstance(shape, Polytope):  # one cell would be a poor guide to a whole union
-        box = np.clip(corners, *box)
-    return means if is_inside[0] else middle, box
+def _typical_insider(features: Features) -> Floats:
+    """Or the nearest thing to one that the region remembers."""
+    if features.classes is not None:
+        return features.classes.typical_insider
+    return np.zeros(features.size) if features.training is None else features.training.means
+
+
+def _inside_among_training(shape: Region, box: Floats) -> Floats:
+    """An unbounded region's own centre may be far from any row, so the typical insider is tried first."""
+    typical = _typical_insider(features_of(shape))
+    if form_of(shape).violation(typical[None])[0] <= 0:
+        return typical
+    middle, _ = _landmarks(shape.clip(*box))
+    return middle if form_of(shape).violation(middle[None])[0] <= 0 else typical
 
 
 def _landmarks(shape: Region) -> tuple[Floats, Floats]:

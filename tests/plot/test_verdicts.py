@@ -113,6 +113,12 @@ def test_without_data_an_unbounded_region_is_cut_among_its_training_rows(ax):
     assert np.abs(lines(ax, "boundary") - 100).max() < 4
 
 
+def test_without_data_the_view_reaches_a_boundary_far_from_most_rows(ax):
+    rows = np.r_[X[:1000, :2], [[30, 0], [31, 1], [32, -1]]]
+    model = PolytopeSolver(1000, n_facets=1, inner=False).fit(rows, rows[:, 0] > 20)
+    assert lines(plot.region(model, ax=ax), "boundary")[:, 0].min() > 5
+
+
 @pytest.mark.parametrize("outlier", [0, 1e6])
 def test_the_bars_right_of_the_boundary_are_the_share_outside(ax, outlier):
     rows = np.r_[X, [[0, 0, 2.5, 0, 0], [0, 0, outlier, 0, 0]]]  # the first of these is on the boundary
