@@ -159,4 +159,5 @@ def _fit_solver(solver: PolytopeSolver, X: Floats, y: Any, weights: Floats, stop
     settings = Settings(float(solver.C), seed=draw_seed(solver.random_state))
     data = labelled(solver, *training_data(solver, X, y, weights), size_check(model, solver.inner, settings))
     sides = choose_sides(solver, model, data, settings, stop)
-    return keep_fit(solver, model, data, learn_regions(model, data, sides, settings, stop, {}), stop)
+    learned = learn_regions(model, data, sides, settings, stop, {})
+    return keep_fit(solver, model, data, learned, settings, stop)

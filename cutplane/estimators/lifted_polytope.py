@@ -84,6 +84,6 @@ class LiftedPolytope(RegionClassifier):
             data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
             sides = choose_sides(self, model, data, settings, stop)
             learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
-            notices += keep_fit(self, model, data, learned, stop)
+            notices += keep_fit(self, model, data, learned, settings, stop)
             self._warm = warm_starts(learned)
         return self

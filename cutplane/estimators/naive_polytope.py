@@ -61,5 +61,5 @@ class NaivePolytope(PolytopeClassifier):
             data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
             sides = choose_sides(self, model, data, settings, stop)
             learned = learn_regions(model, data, sides, settings, stop, {})
-            notices += keep_fit(self, model, data, learned, stop)
+            notices += keep_fit(self, model, data, learned, settings, stop)
         return self

@@ -129,7 +129,8 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         return PolytopeSolver(n_facets=path.size, inner=inner, monotonic_cst=list(signs) or None, **shared)
 
     def _model(self, size: int | None) -> Facets:
-        return Facets(size, "inactive")
+        """The two dearer modes are not worth their time in a fold."""
+        return Facets(size, None if self.prune is None else "inactive")
 
     def _chosen(self, ranked: Ints) -> int:
         """The best score. A tie goes to fewer facets, and then to the smaller C."""

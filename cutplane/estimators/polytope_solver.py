@@ -42,8 +42,8 @@ class PolytopeSolver(PolytopeClassifier):
     working_set : bool, default=True
         False builds every constraint at once, as a baseline for small problems.
     prune : {"inactive", "redundant", "cover"} or None, default="inactive"
-        Keep the facets that decide a training row, those that bound the region, few that make the same training
-        predictions, or all.
+        Keep the facets that score highest at some training row and keep one out, those that bound the region, few
+        that make the same training predictions, or all.
     tol : float, default=1e-3
         The relative duality gap at which to stop.
     max_iter : int, default=1000
@@ -148,7 +148,7 @@ class PolytopeSolver(PolytopeClassifier):
             data = labelled_input(self, given, size_check(model, self.inner, settings))
             sides = choose_sides(self, model, data, settings, stop)
             learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
-            notices += keep_fit(self, model, data, learned, stop)
+            notices += keep_fit(self, model, data, learned, settings, stop)
             notices += self._package_gave_way(learned)
             self._warm = warm_starts(learned)
         return self

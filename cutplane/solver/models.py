@@ -6,6 +6,7 @@ import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints, highest_scores
 from cutplane.region.form import Form, Scores
+from cutplane.region.pruning.dead import QUICK_ENTRIES
 from cutplane.solver import limits, plan
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.hard_margin import NotSeparableError, Solve, fit_hard_margin
@@ -40,7 +41,7 @@ def fit_polytope(
     if n_facets is None:
         return _fit_paper(rows, settings, stop, warm)
     fit = _fit_budgets(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings, stop, warm)
-    if stop.expired:
+    if stop.expired and len(rows.X) * n_facets > QUICK_ENTRIES:
         return fit
     _, _, weights, biases, _ = fit.outcome.certificate.primal
     scores, deciding = highest_scores(rows.X, weights[1:] - weights[0], biases[1:] - biases[0])
@@ -50,7 +51,7 @@ def fit_polytope(
 def stream_polytope(stream: Stream, n_facets: int, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     """The same with a budget, for rows that are read a chunk at a time."""
     fit, leads = _stream_budgets(stream, np.array([1, n_facets]), settings, stop, warm)
-    return fit._replace(deciding=np.flatnonzero(leads[0, 1:]))
+    return fit._replace(deciding=np.flatnonzero(leads[0, 1:]), cutting=np.flatnonzero(leads[1, 1:]))
 
 
 def stream_union(stream: Stream, per_label: int, settings: Settings, stop: StopRule) -> Fit:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.estimators.base.inputs import Labelled, inner_candidates
 from cutplane.region.form import Form, Scores
+from cutplane.region.pruning.dead import live_facets, without_dead
 from cutplane.region.pruning.modes import keep, keep_winners, needed_facets
 from cutplane.region.pruning.redundancy import Kept
 from cutplane.solver import limits, models
@@ -44,6 +45,9 @@ class RegionModel(Protocol):
     def sketch(self, rows: Rows, settings: Settings) -> models.Sketch:
         """Regions along a path of C, without certificates."""
 
+    def trimmed(self, sketches: list[Form], data: Labelled, stop: StopRule) -> list[Form]:
+        """The sketches of one region, or of every class's, pruned as a fit's would be."""
+
     def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
         """Several classes' regions, once they can be seen together."""
 
@@ -69,7 +73,11 @@ class Facets:
             assert self.n_facets is not None
             fit = models.stream_polytope(data.stream, self.n_facets, settings, stop, warm)
         whole = _every_facet(fit, data.rows.centre)
-        facets, finished = needed_facets(whole, self._prune(data), data.X[data.rows.source], _deciding(fit), stop)
+        X = data.X[data.rows.source]
+        deciding = _deciding(fit)
+        if self._drops_dead(data) and deciding.finished:
+            deciding = _live(fit, whole, deciding.facets, X, stop)
+        facets, finished = needed_facets(whole, self._prune(data), X, deciding, stop)
         return Learned(fit, keep(whole, facets), finished)
 
     def rough(self, rows: Rows, settings: Settings, stop: StopRule) -> Form:
@@ -79,14 +87,31 @@ class Facets:
         assert self.n_facets is not None
         return models.sketch_polytope(rows, self.n_facets, settings)
 
+    def trimmed(self, sketches: list[Form], data: Labelled, stop: StopRule) -> list[Form]:
+        if self.prune is None:
+            return sketches
+        X = data.X[data.rows.source]
+        forms = [keep(form, without_dead(form.facets, X, stop).facets) for form in sketches]
+        if len(forms) == 1:
+            return forms
+        contested = sum(form.violation(X) <= 0 for form in forms) > 1
+        return keep_winners(forms, sketches, X[contested], stop) or sketches
+
     def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
-        if self._prune(data) != "cover":
+        if self._prune(data) != "cover" and not self._drops_dead(data):
             return learned
+        X = data.X[data.rows.source]
+        if self._drops_dead(data):
+            X = X[_contested(learned, data.rows)]
         active = [keep(_every_facet(each.fit, data.rows.centre), _deciding(each.fit).facets) for each in learned]
-        covers = keep_winners([each.form for each in learned], active, data.X[data.rows.source], stop)
-        if covers is None:
+        forms = keep_winners([each.form for each in learned], active, X, stop)
+        if forms is None:
             return [Learned(each.fit, form, False) for each, form in zip(learned, active, strict=True)]
-        return [each._replace(form=form) for each, form in zip(learned, covers, strict=True)]
+        return [each._replace(form=form) for each, form in zip(learned, forms, strict=True)]
+
+    def _drops_dead(self, data: Labelled) -> bool:
+        """Among several classes a dead facet may decide a row, and a stream's sample cannot show that none does."""
+        return self._prune(data) == "inactive" and (data.stream is None or len(data.classes) == 2)
 
     def _prune(self, data: Labelled) -> str | None:
         """A cover of the sample could let other rows in."""
@@ -124,6 +149,9 @@ class Terms:
     def sketch(self, rows: Rows, settings: Settings) -> models.Sketch:
         return models.sketch_lifted_polytope(rows, self.n_terms, settings)
 
+    def trimmed(self, sketches: list[Form], data: Labelled, stop: StopRule) -> list[Form]:
+        return sketches
+
     def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
         return learned
 
@@ -149,3 +177,21 @@ def _deciding(fit: Fit) -> Kept:
         facets = len(fit.outcome.certificate.primal.biases) - 1
         return Kept(np.arange(facets), finished=False)
     return Kept(np.unique(fit.deciding))
+
+
+def _live(fit: Fit, whole: Form, deciding: Ints, X: Floats, stop: StopRule) -> Kept:
+    """The deciding facets that keep a row out. For a stream, ``X`` is only the sample."""
+    if fit.cutting is not None:
+        return live_facets(whole.facets, deciding, fit.cutting, X, stop)
+    assert fit.deciding is not None
+    assert fit.outside is not None
+    return live_facets(whole.facets, deciding, np.unique(fit.deciding[fit.outside]), X[fit.outside], stop)
+
+
+def _contested(learned: list[Learned], rows: Rows) -> Bools:
+    """The rows that may lie in several classes' regions. A dead facet can change the winner at no other."""
+    holders = np.zeros(len(rows.X), dtype=np.int64)
+    for side, each in enumerate(learned):
+        inner_first = np.argsort(rows.labels != side, kind="stable")
+        holders[inner_first] += 1 if each.fit.outside is None else ~each.fit.outside
+    return holders > 1

@@ -21,7 +21,7 @@ from cutplane.region.polytope import Polytope
 from cutplane.solver.core.fit import WarmStart
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
-from cutplane.solver.sides import side_scores
+from cutplane.solver.sides import does_better_inside, side_scores
 from cutplane.threads import cores, in_parallel
 
 HURRIED_ROWS = 2000  # once time is up, a lost class is looked for on a sample
@@ -124,7 +124,7 @@ def keep_regions(estimator: RegionClassifier, data: Labelled, forms: dict[int, F
     keep_scaling(estimator, data.scaling)
     if data.scaling is not None:
         forms = {side: data.scaling.raw_form(form) for side, form in forms.items()}
-    regions = [region_from(form, data.features) for form in forms.values()]
+    regions = [region_from(form, data.features.holding(side)) for side, form in forms.items()]
     if len(regions) > 1:
         estimator.regions_ = regions
         return
@@ -133,9 +133,16 @@ def keep_regions(estimator: RegionClassifier, data: Labelled, forms: dict[int, F
 
 
 def keep_fit(
-    estimator: RegionClassifier, model: RegionModel, data: Labelled, learned: BySide, stop: StopRule
+    estimator: RegionClassifier, model: RegionModel, data: Labelled, learned: BySide, settings: Settings, stop: StopRule
 ) -> list[Warning]:
     """Set the regions and their certificates. Returns the warnings that they call for."""
+    notices = keep_solved(estimator, data, learned, stop)
+    notices = notices or _lost_class(estimator, model, data, learned, settings, stop)
+    return [*wild_notices(data), *notices, *false_inside(estimator.inner, data.classes)]
+
+
+def keep_solved(estimator: RegionClassifier, data: Labelled, learned: BySide, stop: StopRule) -> list[Warning]:
+    """The same without judging the model, so the only warning is of what a limit cut short."""
     keep_regions(estimator, data, {side: each.form for side, each in learned.items()})
     fits = [each.fit for each in learned.values()]
     solutions = [fit.solution for fit in fits if fit.solution is not None]
@@ -146,8 +153,7 @@ def keep_fit(
     notices = record(estimator, fits, stop, data.rows.X)
     if not all(each.pruned for each in learned.values()):
         notices = with_unfinished_pruning(notices, stop)
-    notices = notices or _lost_class(estimator, model, data, learned, stop)
-    return [*wild_notices(data), *notices, *false_inside(estimator.inner, data.classes)]
+    return notices
 
 
 def warm_starts(learned: BySide) -> WarmStarts:
@@ -156,15 +162,23 @@ def warm_starts(learned: BySide) -> WarmStarts:
 
 
 def _lost_class(
-    estimator: RegionClassifier, model: RegionModel, data: Labelled, learned: BySide, stop: StopRule
+    estimator: RegionClassifier, model: RegionModel, data: Labelled, learned: BySide, settings: Settings, stop: StopRule
 ) -> list[Warning]:
     scalers = scalers_for(estimator)
     rows = data.rows
     side, first = next(iter(learned.items()))
+
+    def better_inside() -> int | None:
+        if len(learned) > 1 or hasattr(estimator, "inner_scores_") or stop.expired:
+            return None
+        other = 1 - side
+        return other if does_better_inside(data.rows, other, first.form, model.rough, settings, stop) else None
+
     if first.fit.outside is not None and len(learned) == 1:  # the solver has made this pass already
         rows = rows.take(np.argsort(rows.labels != side, kind="stable"))
         right = first.fit.outside == (rows.labels != side)
-        return lost_class(rows, right, data.classes, estimator.C, None if model.is_annealed else side, scalers)
+        outweighed = None if model.is_annealed else side
+        return lost_class(rows, right, data.classes, estimator.C, outweighed, scalers, better_inside)
     if stop.expired:
         rows = rows.sample(HURRIED_ROWS, np.random.default_rng(0))
     X = data.X[rows.source]
@@ -172,4 +186,4 @@ def _lost_class(
         right = (first.form.violation(X) > 0) == (rows.labels != side)
     else:
         right = winners([each.form for each in learned.values()], X) == rows.labels
-    return lost_class(rows, right, data.classes, estimator.C, scalers=scalers)
+    return lost_class(rows, right, data.classes, estimator.C, None, scalers, better_inside)

@@ -1,6 +1,6 @@
 """The warnings that a fit ends with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,12 @@ def lost_class(
     C: float,
     outweighed: int | None = None,
     scalers: Sequence[Phrase] = (SCALER,),
+    better_inside: Callable[[], int | None] = lambda: None,
 ) -> list[Warning]:
     """A warning, if the model gets most of some class's own training rows wrong. The likeliest remedy comes first.
 
     ``outweighed`` is the inner class of a model with a facet for each outer row, whose norms only a large C outweighs.
+    ``better_inside`` gives the place of a class that should be inside instead. It costs a fit, so it is asked last.
     """
     kept = np.bincount(rows.labels, rows.copies * right) / np.bincount(rows.labels, rows.copies)
     lost = kept.argmin()
@@ -73,6 +75,11 @@ def lost_class(
         advice = Message(
             " That class is rare, so use ", BALANCED, " first.", Remedies(["failing that, ", *larger], tuned)
         )
+    other = better_inside()
+    if other is not None:
+        inner = Setting("inner", classes.tolist()[other])
+        cause = Message(cause, " The wrong class seems to be inside the region, so pass ", inner, " first.")
+        advice = Message(Remedies(["failing that, ", *larger, " or ", BALANCED]))
     return [UserWarning(Message(cause, _about_scale(rows.X, SMALL_SCALE, scalers), advice))]
 
 

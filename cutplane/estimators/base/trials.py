@@ -14,8 +14,8 @@ from cutplane.estimators.base.models import RegionModel, size_check
 from cutplane.estimators.base.regions import (
     RegionClassifier,
     WarmStarts,
-    keep_fit,
     keep_regions,
+    keep_solved,
     learn_regions,
     regions_of,
     warm_starts,
@@ -66,7 +66,7 @@ def _solved(candidate: Candidate, data: Labelled, sides: list[int], Cs: Sequence
         step = _at(C, candidate.estimator, data)
         with solving(step) as stop:
             learned = learn_regions(candidate.model, data, sides, candidate.settings._replace(C=C), stop, warm)
-            keep_fit(step, candidate.model, data, learned, stop)
+            keep_solved(step, data, learned, stop)
         warm = warm_starts(learned)
         yield step, step.status_ == "optimal"
 
@@ -78,6 +78,7 @@ def _sketched(candidate: Candidate, data: Labelled, sides: list[int], Cs: Sequen
         step = _at(C, candidate.estimator, data)
         with solving(step) as stop:
             forms = [sketch(C, stop.share(len(sides) - done)) for done, sketch in enumerate(sketches)]
+            forms = model.trimmed(forms, data, stop)
         keep_regions(step, data, dict(zip(sides, forms, strict=True)))
         yield step, not stop.expired
 

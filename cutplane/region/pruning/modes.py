@@ -15,7 +15,7 @@ PASS_ENTRIES = 2**24  # scores between two looks at the clock
 
 
 def needed_facets(form: Form, mode: str | None, X: Floats, deciding: Kept, deadline: Deadline) -> Kept:
-    """Apply a pruning mode. ``deciding`` lists the facets that score highest at some training row of ``X``."""
+    """Apply a pruning mode. ``deciding`` lists the facets that ``"inactive"`` keeps, or more, for the rows ``X``."""
     A = form.facets.weights
     b = -form.facets.biases
     everything = np.arange(len(b))
@@ -40,6 +40,8 @@ def needed_facets(form: Form, mode: str | None, X: Floats, deciding: Kept, deadl
 
 def keep_winners(covers: list[Form], active: list[Form], X: Floats, deadline: Deadline) -> list[Form] | None:
     """Add facets to each class's cover until every row's least violated class is as before. None if time runs out."""
+    if not len(X):
+        return covers
     if not deadline.seconds_left:
         return None
     covers = covers.copy()

@@ -28,7 +28,8 @@ class Fit(NamedTuple):
     warm: WarmStart | None = None
     solution: Any = None  # for users, where the family has one: a dataclass with weights and biases
     outside: Bools | None = None  # for a polytope, if there was time to see: whether it cuts off each row
-    deciding: Ints | None = None  # and the facet that scores highest there
+    deciding: Ints | None = None  # and the facet that scores highest there; of a stream, each such facet once
+    cutting: Ints | None = None  # for a stream, the facets that score highest at some row that is cut off
 
     @property
     def method(self) -> str:

@@ -16,7 +16,7 @@ def test_each_mode_preserves_what_it_promises(rows, features):
     modes = (None, "inactive", "redundant", "cover")
     whole, active, bounding, cover = (PolytopeSolver(1e4, prune=mode).fit(X, y).polytope_ for mode in modes)
     assert whole.n_facets == y.sum()
-    np.testing.assert_allclose(active.violation(X), whole.violation(X), atol=1e-9)
+    np.testing.assert_allclose(active.violation(X).clip(min=0), whole.violation(X).clip(min=0), atol=1e-9)
     probes = np.random.default_rng(0).uniform(-1.5, 1.5, (20_000, features))
     assert (bounding.contains(probes) == whole.contains(probes)).all()
     assert (cover.contains(X) == whole.contains(X)).all()
