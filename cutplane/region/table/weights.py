@@ -5,9 +5,10 @@ import pandas as pd
 
 from cutplane.arrays import Floats
 from cutplane.region.form import Scores
-from cutplane.region.text import SHOWN_FACETS, SHOWN_TERMS
 from cutplane.schema.features import Features
 
+SHOWN_ROWS = 40  # about a screenful
+SHOWN_COLUMNS = 24  # likewise
 NAME_LENGTH = 40  # a longer heading would push the other columns out of sight
 
 
@@ -27,8 +28,8 @@ def score_table(features: Features, **parts: Scores) -> pd.DataFrame:
 def html_table(table: pd.DataFrame, meaning: str) -> str:
     """The ends of a large table, and all of a small one. pandas escapes the names."""
     body = table.rename(columns=_cut).to_html(
-        max_rows=SHOWN_FACETS,
-        max_cols=SHOWN_TERMS,
+        max_rows=SHOWN_ROWS,
+        max_cols=SHOWN_COLUMNS,
         float_format="{:.6g}".format,
         show_dimensions="truncate",
         classes=["tex2jax_ignore", "mathjax_ignore"],  # or a notebook would typeset a name with dollar signs
