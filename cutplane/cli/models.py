@@ -102,8 +102,8 @@ def _polytope(rows: Tuning, inner: str | None, C: float | None, facets: int | No
     if C is not None and facets is not None and (inner is not None or np.isinf(C)):
         return _fitted(PolytopeSolver(C, n_facets=facets, **options), rows)
     search = PolytopeSolverCV(ROUGH_CS if C is None else [C], n_facets=facets or FIRST_BUDGET, **options)
-    open_settings = [name for name, given in [("side", inner), ("C", C)] if given is None]
-    _search(search, rows, " and ".join(open_settings) or "facets")
+    is_open = {"side": inner is None and len(set(rows.y)) == 2, "C": C is None}
+    _search(search, rows, " and ".join(name for name in is_open if is_open[name]) or "settings")
     if facets is None:
         Cs = [search.C_ / REFINEMENT, search.C_ * REFINEMENT] if C is None else [C]
         side = search.inner_class_ if len(search.classes_) == 2 else None

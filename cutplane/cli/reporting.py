@@ -62,13 +62,15 @@ def _rules(regions: Sequence[AnyRegion], labels: Sequence[str], X: pd.DataFrame,
     features = features_of(regions[0])
     exact = [form_of(region).facets for region in regions]
     digits = _fewest_digits(exact, features.dense_rows(X))
+    effects = np.abs(Scores.stacked(exact).weights * features.spreads()).sum(axis=0)
+    term_order = np.argsort(-effects, kind="stable")
     texts = []
     for region, facets, label in zip(regions, exact, labels, strict=False):
         summary = region.summary(X, y)
         counts = zip(summary["keeps_out"], summary[f"keeps_out[{label}]"], summary["alone"], strict=True)
-        notes = [f"keeps out {count:,} ({own:,} {label}), {alone:,} alone" for count, own, alone in counts]
+        notes = [f"keeps out {count:,} ({own:,} of class {label}), {alone:,} alone" for count, own, alone in counts]
         in_order = _rounded(facets, digits).take(summary.index.to_numpy())
-        texts.append(rules(in_order, features_of(region), notes, max(digits, PLAIN_DIGITS)))
+        texts.append(rules(in_order, features, term_order, notes, max(digits, PLAIN_DIGITS)))
     return texts
 
 

@@ -87,7 +87,7 @@ class Splitter(NamedTuple):
             return usable
         flags = [flag for flag, keys in zip(("--group", "--time"), self, strict=True) if keys is not None]
         if not tested:
-            cause = "there are too few different values. Use a column with more."
+            cause = "the rows that are left have too few different values. Use a column with more."
         else:
             missing = min(set().union(*(classes - set(y[train]) for train, _ in tested)))
             where = "is in too few groups" if self.times is None else "does not occur early enough"

@@ -29,10 +29,8 @@ def describe(facets: Scores, features: Features) -> str:
     return "\n".join([_heading(facets, features), *facet_lines(facets, features)])
 
 
-def rules(facets: Scores, features: Features, notes: Sequence[str], digits: int) -> str:
-    """The same with a note on each facet, and with terms in one order: the features that matter most come first."""
-    effects = np.abs(facets.weights * features.spreads()).sum(axis=0)
-    order = np.argsort(-effects, kind="stable")
+def rules(facets: Scores, features: Features, order: Ints, notes: Sequence[str], digits: int) -> str:
+    """The same with a note on each facet, and with the terms of every facet in this order of the features."""
     lines = [_heading(facets, features)]
     for normal, bias, note in zip(*facets.take(slice(SHOWN_FACETS)), notes, strict=False):
         picked = order[np.isin(order, _all_that_fit(normal, features))]

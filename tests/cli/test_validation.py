@@ -147,9 +147,8 @@ def test_the_printed_rules_give_the_saved_verdicts_and_their_own_counts(capsys):
     table = runs(500)
     assert fit(table, "--inner ok -C 10 --facets 6") == 0
     printed = capsys.readouterr()
-    rules = re.findall(
-        r"^  (\S+) (\w+) (. \S+) (\w+) <= (\S+)  # keeps out (\d+) \(\d+ ok\), (\d+) alone$", printed.out, re.M
-    )
+    pattern = r"^  (\S+) (\w+) (. \S+) (\w+) <= (\S+)  # keeps out (\d+) \(\d+ of class ok\), (\d+) alone$"
+    rules = re.findall(pattern, printed.out, re.M)
     region = load("model.json")
     assert len(rules) == len(region.b)
     assert len({(rule[1], rule[3]) for rule in rules}) == 1
