@@ -17,7 +17,6 @@ TRIAL_ROUNDS = 30
 TRIAL_HARD_C = 1e4  # stands in for an infinite C, which the worse side may not allow
 HELD_OUT = 4  # one row in this many, of each class that has as many
 CLEAR_GAIN = 0.05  # in mean recall; less is not worth advising a change of side for
-STANDARD_ERRORS = 2  # that the gain must also exceed, since a rare class leaves few rows to judge by
 
 Learn = Callable[[Rows, Settings, StopRule], Form]
 
@@ -43,7 +42,7 @@ def does_better_inside(rows: Rows, label: int, rival: Form, learn: Learn, settin
     shares = judged.copies / np.bincount(judged.labels, judged.copies)[judged.labels]
     by_label = np.bincount(judged.labels, shares * gains)
     standard_error = np.linalg.norm(shares * (gains - by_label[judged.labels])) / 2
-    return bool(by_label.mean() > max(CLEAR_GAIN, STANDARD_ERRORS * standard_error))
+    return bool(by_label.mean() > CLEAR_GAIN + standard_error)  # a rare class leaves few rows to judge by
 
 
 def _tried(trial: Rows, judged: Rows, inner: int, learn: Learn, settings: Settings, stop: StopRule) -> Bools:
