@@ -1,5 +1,7 @@
 """Facets that keep no training row out, against the scores of the unpruned model."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -7,7 +9,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, cross_val_score
 
 from cutplane import NaivePolytope, PolytopeSolver, PolytopeSolverCV, fit_path
-from cutplane.datasets import make_ball
+from cutplane.clock import NEVER
+from cutplane.estimators.base.models import Facets
+from cutplane.region.classes import winners
+from cutplane.region.form import Form, Scores
 from cutplane.solver.stream import thresholds
 
 pytestmark = pytest.mark.filterwarnings("ignore:At C=")
@@ -58,10 +63,11 @@ def test_a_streamed_fit_drops_them_and_keeps_its_verdicts(monkeypatch):
     assert (region.contains(X) == whole.contains(X)).all()
 
 
-@pytest.mark.parametrize("n_facets", [6, None])
+@pytest.mark.parametrize("n_facets", [8, None])
 def test_several_classes_keep_their_training_predictions(n_facets):
-    rows, y = make_ball(400, flipped=0.15)
-    y = np.where(y == 1, 1 + (rows[:, 0] > 0) + 2 * (rows[:, 1] > 0.5), 0)
+    rng = np.random.default_rng(2)  # overlapping classes, in which dead facets decide a few rows
+    y = np.arange(150) % 3
+    rows = rng.normal(size=(150, 5)) + rng.normal(size=(3, 5))[y]
     whole, pruned = (PolytopeSolver(30, n_facets=n_facets, prune=mode).fit(rows, y) for mode in (None, "inactive"))
     assert (pruned.predict(rows) == whole.predict(rows)).all()
 
@@ -73,3 +79,23 @@ def test_the_folds_rank_as_the_refit_will(n_facets):
     refits = cross_val_score(PolytopeSolver(10, **options), X, Y, cv=KFold(2), scoring="roc_auc")
     assert search.best_score_ == pytest.approx(refits.mean(), abs=0.02)
     assert search.best_score_ > roc_auc_score(Y, X[:, 0]) - 0.03  # the best that any model can expect
+
+
+def test_no_sketch_in_the_folds_keeps_a_dead_facet():
+    def dead_facets(model, *_):
+        return (scores_of(model.polytope_) <= 0).all(axis=0).sum()
+
+    search = PolytopeSolverCV([1, 10], n_facets=8, inner=0, cv=2, scoring=dead_facets)
+    assert search.fit(X, Y).best_score_ == 0
+    assert search.set_params(prune=None).fit(X, Y).best_score_ > 0
+
+
+def test_a_dead_facet_stays_where_a_rows_class_depends_on_it():
+    # At x = 0 the first class lies deeper but for its dead facet, and at x = 9 each keeps the row out.
+    first = Form.polytope(Scores(np.array([[1.0], [0.0]]), np.array([-5.0, -1.0])))
+    second = Form.polytope(Scores(np.array([[1.0], [0.0]]), np.array([-2.0, -1.5])))
+    rows = np.array([[0.0], [9.0]])
+    data = SimpleNamespace(X=rows, rows=SimpleNamespace(source=np.arange(2)))
+    forms = Facets(2, "inactive").trimmed([first, second], data, NEVER)
+    assert [form.facets.size for form in forms] == [2, 1]
+    assert winners(forms, rows).tolist() == [1, 0]
