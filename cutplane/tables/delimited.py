@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cutplane.arrays import Floats
 from cutplane.files import NUMBER
@@ -69,7 +70,19 @@ class Sheet(NamedTuple):
     """A table that is read once. A column without a name has the empty one."""
 
     header: list[str]
-    chunks: Iterator[Chunk]
+    chunks: Iterator[Chunk]  # going: use frames()
+
+    def frames(self, numbers: Sequence[int] = ()) -> Iterator[pd.DataFrame]:
+        """The rows, in frames of bounded size, none empty. Use as ``with opened(path, encoding) as source:
+        sheet = source.sheet(wanted, fewest, no_header)``, which will serve every format.
+
+        Columns are labelled 0, 1, ... by their place in ``header``, since names may repeat. The index is each row's
+        line (or row number). Parquet and Excel keep their types (an Excel column may be of mixed objects).
+        A text format gives text as typed, "" for an empty cell; but a column whose place is in ``numbers`` may come
+        as float64, in a frame where it holds only finite numbers with a decimal point.
+        """
+        for chunk in self.chunks:
+            yield pd.DataFrame(dict(enumerate(chunk.columns)), index=list(chunk.lines), dtype=object)
 
 
 def caseless(text: str) -> str:
