@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from cutplane.arrays import Bools, Ints
+from cutplane.arrays import Ints
+from cutplane.cli.reporting import Outcomes
 from cutplane.cli.splitting import HELD_OUT, Split, Splitter
 from cutplane.region.parts import AnyRegion
 
@@ -34,11 +35,12 @@ def set_aside(y: Any, rows: Ints, splitter: Splitter, inner: str, rate: float) -
     is_inner = y[aside] == inner
     if splitter.is_random:  # the outer rows are often scarce, and they say nothing about the inner ones set aside
         fitted = np.r_[fitted, aside[~is_inner]]
-    _check_enough(int(is_inner.sum()), inner, rate)
+    check_enough(int(is_inner.sum()), inner, rate)
     return fitted, aside[is_inner]
 
 
-def _check_enough(count: int, inner: str, rate: float) -> None:
+def check_enough(count: int, inner: str, rate: float) -> None:
+    """Of the inner rows that are set aside."""
     needed = np.ceil(math.log1p(-CONFIDENCE) / math.log1p(-rate))
     if count >= needed:
         return
@@ -58,11 +60,20 @@ def calibrated(region: AnyRegion, X_inner: pd.DataFrame, rate: float) -> AnyRegi
         return region.calibrate_inner(X_inner, rate, CONFIDENCE, keep_box=False)
 
 
-def warn_if_exceeded(alarms: Bools, rate: float) -> None:
-    """Given whether each held-out inner row raises an alarm. An excess that chance explains is passed over."""
-    if scipy.stats.binom.sf(alarms.sum() - 1, len(alarms), rate) < 1 - CONFIDENCE:
+def print_calibration(arguments: argparse.Namespace, inner: str, fitted: int, aside: int) -> None:
+    """Given the counts of rows that the saved region was fitted and calibrated on."""
+    percent = 100 * arguments.false_alarms
+    print(f"calibrated: at most {percent:g}% of class {inner} raises an alarm, with {CONFIDENCE:.0%} confidence")
+    print(f"Saved {arguments.output}, fitted on {fitted:,} rows and calibrated on {aside:,} others.")
+
+
+def warn_if_exceeded(outcomes: Outcomes, inner: str, rate: float) -> None:
+    """Given what the held-out rows are called. An excess that chance explains is passed over."""
+    rows = sum(count for (label, _), count in outcomes.items() if label == inner)
+    alarms = rows - outcomes[inner, inner]
+    if scipy.stats.binom.sf(alarms - 1, rows, rate) < 1 - CONFIDENCE:
         warnings.warn(
-            f"{alarms.mean():.1%} of the held-out inner rows raise an alarm, above --false-alarms {rate:g}. The rate "
+            f"{alarms / rows:.1%} of the held-out inner rows raise an alarm, above --false-alarms {rate:g}. The rate "
             "holds only for rows like those it was calibrated on, and these may differ, by drift or by group.",
             stacklevel=1,
         )

@@ -14,8 +14,8 @@ from cutplane.arrays import Ints
 from cutplane.cli import alarms
 from cutplane.cli.encoding import encoded, encoders_for, feature_names, with_gap_markers
 from cutplane.cli.formats import add_format_arguments, format_of
-from cutplane.cli.models import add_model_arguments, check_model_arguments, chosen, directions
-from cutplane.cli.reporting import print_held_out, print_model, print_table
+from cutplane.cli.models import Tuning, add_model_arguments, check_model_arguments, chosen, directions
+from cutplane.cli.reporting import outcomes_of, print_held_out, print_model, print_table
 from cutplane.cli.saved import check_output, find_label
 from cutplane.cli.splitting import Splitter
 from cutplane.estimators.base.inputs import check_magnitude, check_size
@@ -98,8 +98,8 @@ def _refit_on_all_rows(table: Table, task: Task, arguments: argparse.Namespace) 
     learned = _learned(solver, task, np.arange(len(task.y)), arguments)
     _save(learned, table, arguments.output)
     print_table(len(task.y), task.X.columns)
-    print_model(learned.estimator, learned.regions, learned.labels, task.X, task.y)
-    print_held_out(task.y[held], predicted, learned.labels)
+    print_model(learned.estimator, learned.regions, learned.labels, lambda count: [count(task.X, task.y)])
+    print_held_out(outcomes_of(task.y[held], predicted), learned.labels)
     print(f"Saved {arguments.output}, refitted on all rows.")
 
 
@@ -117,14 +117,12 @@ def _fit_and_calibrate(table: Table, task: Task, arguments: argparse.Namespace) 
     _save(learned._replace(regions=[region]), table, arguments.output)
     with warnings.catch_warnings(action="ignore"):  # reading the table has told of its gaps
         inside = region.contains(X.iloc[held])
-    alarms.warn_if_exceeded(~inside[y[held] == inner], rate)
+    outcomes = outcomes_of(y[held], np.where(inside, *learned.labels))
+    alarms.warn_if_exceeded(outcomes, inner, rate)
     print_table(len(y), X.columns)
-    print_model(learned.estimator, [region], learned.labels, X.iloc[train], y[train])
-    print_held_out(y[held], np.where(inside, *learned.labels), learned.labels)
-    print(
-        f"calibrated: at most {100 * rate:g}% of class {inner} raises an alarm, with {alarms.CONFIDENCE:.0%} confidence"
-    )
-    print(f"Saved {arguments.output}, fitted on {len(train):,} rows and calibrated on {len(aside):,} others.")
+    print_model(learned.estimator, [region], learned.labels, lambda count: [count(X.iloc[train], y[train])])
+    print_held_out(outcomes, learned.labels)
+    alarms.print_calibration(arguments, inner, len(train), len(aside))
 
 
 def _tuned(table: Table, task: Task, rows: Ints, arguments: argparse.Namespace) -> tuple[list[Any], Any]:
@@ -132,7 +130,8 @@ def _tuned(table: Table, task: Task, rows: Ints, arguments: argparse.Namespace) 
     signs = directions(feature_names(task.X), table.header, arguments)
     X = task.X.iloc[rows]
     encoders = [encoder.fit(X) for encoder in encoders_for(task.X)]
-    return encoders, chosen(encoded(encoders, X), task.y[rows], task.splitter.take(rows), task.inner, signs, arguments)
+    tuning = Tuning(encoded(encoders, X), task.y[rows], task.splitter.take(rows))
+    return encoders, chosen(tuning, task.inner, signs, arguments)
 
 
 def _learned(solver: Any, task: Task, rows: Ints, arguments: argparse.Namespace) -> Learned:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import get_scorer
 
 from cutplane.arrays import Floats
 from cutplane.cli.saved import find_feature
-from cutplane.cli.splitting import Splitter
+from cutplane.cli.splitting import Split, Splitter
 from cutplane.estimators.base.parameters import COUNT, RULES, check_parameters
 from cutplane.estimators.lifted_cv import LiftedPolytopeCV
 from cutplane.estimators.lifted_polytope import LiftedPolytope
@@ -33,7 +33,8 @@ class Tuning(NamedTuple):
     X: Floats
     y: Any
     splitter: Splitter
-    scoring: str | None
+    weights: Floats | None = None  # for a sample, the rows of the table that each stands for
+    scoring: str | None = None
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,19 +69,17 @@ def check_model_arguments(arguments: argparse.Namespace) -> None:
         raise ValueError("-C inf cannot be cross-validated, so it needs --facets.")
 
 
-def chosen(
-    X: Floats, y: Any, splitter: Splitter, inner: str | None, signs: Sequence[int], arguments: argparse.Namespace
-) -> Any:
+def chosen(rows: Tuning, inner: str | None, signs: Sequence[int], arguments: argparse.Namespace) -> Any:
     """Fitted. Each search has two stages, which take a fraction of the whole grid's time."""
     options: dict[str, Any] = {"class_weight": arguments.class_weight, "standardize": True}
     scoring = "balanced_accuracy" if arguments.class_weight else None  # or tuning would undo the weights
-    rows = Tuning(X, y, splitter, scoring)
+    rows = rows._replace(scoring=scoring)
     if arguments.union:
         return _union(rows, arguments.C, arguments.facets, **options)
     if arguments.terms:
         return _lifted(rows, inner, arguments.C, arguments.terms, **options)
     if any(signs):  # monotonic_cst speaks of the score of the label that sorts last
-        options["monotonic_cst"] = [sign if inner == min(y) else -sign for sign in signs]
+        options["monotonic_cst"] = [sign if inner == min(rows.y) else -sign for sign in signs]
     options["max_facet_features"] = arguments.max_facet_features
     return _polytope(rows, inner, arguments.C, arguments.facets, **options)
 
@@ -129,7 +128,7 @@ def _union(rows: Tuning, C: float | None, facets: int | None, **options: Any) ->
 
 def _fitted(model: Any, rows: Tuning) -> Any:
     with stage("trial fit"):
-        return model.fit(rows.X, rows.y)
+        return model.fit(rows.X, rows.y, rows.weights)
 
 
 def _search(search: Any, rows: Tuning, subject: str) -> Any:
@@ -140,7 +139,7 @@ def _search(search: Any, rows: Tuning, subject: str) -> Any:
         # Given groups, a search keeps every row of a long table, where a sample would not match these folds.
         groups = rows.splitter.times if rows.splitter.groups is None else rows.splitter.groups
     with stage(f"choosing {subject}"):
-        return search.fit(rows.X, rows.y, groups=groups)
+        return search.fit(rows.X, rows.y, rows.weights, groups=groups)
 
 
 def _best_value(model: Any, rows: Tuning, name: str, values: Sequence[float], subject: str) -> float:
@@ -149,6 +148,12 @@ def _best_value(model: Any, rows: Tuning, name: str, values: Sequence[float], su
     with stage(f"choosing {subject}"), counting_bar(len(values), True, "cross-validating") as count:
         for value in values:
             trial = clone(model).set_params(**{name: value})
-            scores = cross_val_score(trial, rows.X, rows.y, scoring=rows.scoring, cv=folds, error_score="raise")
-            means.append(count(scores.mean()))
+            means.append(count(np.mean([_score(trial, rows, fold) for fold in folds])))
     return values[int(np.argmax(means))]
+
+
+def _score(model: Any, rows: Tuning, fold: Split) -> float:
+    train, test = fold
+    weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
+    model.fit(rows.X[train], rows.y[train], weights[train])
+    return get_scorer(rows.scoring or "accuracy")(model, rows.X[test], rows.y[test], sample_weight=weights[test])

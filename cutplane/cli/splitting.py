@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from cutplane.arrays import Bools, Ints
 
 HELD_OUT = 0.25
+PARTS = round(1 / HELD_OUT)  # of a long table: one is held out, and one may be set aside
 FOLDS = 3
 
 Split = tuple[Ints, Ints]  # the rows to learn from, and those to test on
@@ -93,6 +94,37 @@ class Splitter(NamedTuple):
             where = "is in too few groups" if self.times is None else "does not occur early enough"
             cause = f"class {missing!r} {where} to be learned from. Add rows of it, or use another column."
         raise ValueError(f"Cannot {purpose} by {' and '.join(flags)}: {cause}{remedy}")
+
+
+class Divide(NamedTuple):
+    """A sample's split, as a rule that gives a side to any row of the table."""
+
+    part: int  # that is tested on, of rows that are split at random and of groups that the sample missed
+    known_groups: Ints | None = None
+    tested_groups: Ints | None = None
+    first_late: int | None = None
+
+    @classmethod
+    def of(cls, sample: Splitter, y: Any, share: float, part: int) -> "Divide":
+        """About this share of the sample is tested on."""
+        divide = cls(part)
+        if sample.is_random:
+            return divide
+        tested = sample.take(sample.hold_out(y, share)[1])
+        if sample.groups is not None and tested.groups is not None:
+            divide = divide._replace(known_groups=np.unique(sample.groups), tested_groups=np.unique(tested.groups))
+        return divide if tested.times is None else divide._replace(first_late=int(tested.times.min()))
+
+    def sides(self, rows: Splitter, parts: Ints) -> tuple[Bools, Bools]:
+        """Whether each row is learned from, and whether it is tested on. Groups are numbered by a hash."""
+        tested = [parts == self.part] if rows.is_random else []
+        if rows.groups is not None:
+            groups = pd.Index(rows.groups)
+            by_hash = rows.groups % PARTS == self.part
+            tested.append(np.where(groups.isin(self.known_groups), groups.isin(self.tested_groups), by_hash))
+        if rows.times is not None and self.first_late is not None:
+            tested.append(rows.times >= self.first_late)
+        return ~np.any(tested, axis=0), np.all(tested, axis=0)
 
 
 def _is_late(keys: Ints, share: float) -> Bools:

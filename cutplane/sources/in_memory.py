@@ -33,17 +33,7 @@ class ArraySource:
 
     def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
         """See :meth:`Source.reduce`."""
-        levels: list[list[T]] = [[]]
-        batch = CHUNKS_PER_THREAD * cores.count
-        for first in range(0, self.n_chunks, batch):
-            numbers = range(first, min(first + batch, self.n_chunks))
-            for result in in_parallel(lambda number: task(self._chunk(number)), numbers):
-                _carry(levels, result, combine)
-        rest: list[T] = []
-        for level in levels:
-            group = level + rest
-            rest = [combine(group)] if len(group) > 1 else group
-        return rest[0]
+        return reduce_in_order(self.n_chunks, lambda number: task(self._chunk(number)), combine)
 
     def load(self) -> tuple[Any, Any, Any]:
         """See :meth:`Source.load`."""
@@ -59,6 +49,21 @@ class ArraySource:
         if rows.is_constant(self._weights):
             return X, y, rows.repeated(self._weights, len(y))
         return X, y, rows.flat(rows.cut(self._weights, start, stop))
+
+
+def reduce_in_order(count: int, task: Callable[[int], T], combine: Callable[[list[T]], T]) -> T:
+    """As :meth:`Source.reduce`, on cutplane's threads, for a task that takes each chunk's number."""
+    levels: list[list[T]] = [[]]
+    batch = CHUNKS_PER_THREAD * cores.count
+    for first in range(0, count, batch):
+        numbers = range(first, min(first + batch, count))
+        for result in in_parallel(task, numbers):
+            _carry(levels, result, combine)
+    rest: list[T] = []
+    for level in levels:
+        group = level + rest
+        rest = [combine(group)] if len(group) > 1 else group
+    return rest[0]
 
 
 def _carry(levels: list[list[T]], result: T, combine: Callable[[list[T]], T]) -> None:

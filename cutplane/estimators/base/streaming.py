@@ -27,6 +27,7 @@ from cutplane.solver.stream import thresholds
 from cutplane.solver.stream.hashing import distinct_shuffled
 from cutplane.solver.stream.stream import Block, Stream
 from cutplane.sources import ArraySource, Chunk, Source, count_rows, is_lazy, lazy_source
+from cutplane.sources.stored import StoredSource
 
 MOST_STREAMED_FEATURES = 1000  # every pass finds each facet's principal axes
 
@@ -58,6 +59,11 @@ class Given(NamedTuple):
 
 def training_input(estimator: Any, X: Any, y: Any, sample_weight: Any, streaming: Streaming) -> Given:
     """Check whatever ``fit`` was given, and note the feature names on the estimator."""
+    if isinstance(X, StoredSource):
+        given = _lazily(estimator, X)
+        if given is not None:
+            return given
+        X, y, sample_weight = X.load()
     if streaming is Streaming.NEVER or y is None:
         return Given(*training_data(estimator, X, y, sample_weight))
     if is_lazy(X, y, sample_weight):

@@ -1,0 +1,99 @@
+"""Batches of rows that are put away once, and read in many passes."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from cutplane.extras import needs
+from cutplane.sources import rows
+from cutplane.sources.in_memory import reduce_in_order
+from cutplane.sources.source import Chunk, T
+
+
+class Store(Protocol):
+    """Holds any number of batches outside this process's memory."""
+
+    def add(self, batch: Any) -> None:
+        """Put one away, after those before it."""
+
+    def reduce(self, task: Callable[[Any], T], combine: Callable[[list[T]], T]) -> T:
+        """As :meth:`Source.reduce`, for the batches."""
+
+
+@contextmanager
+def new_store(scheduler: str | None) -> Iterator[Store]:
+    """On the workers of the Dask scheduler at this address, or else in a temporary folder. It is emptied at the end."""
+    if scheduler is None:
+        with tempfile.TemporaryDirectory(prefix="cutplane-") as folder:
+            yield _Folder(Path(folder))
+        return
+    with needs("distributed", "dask"):
+        from cutplane.sources.cluster import on_cluster
+    with on_cluster(scheduler) as store:
+        yield store
+
+
+class _Folder:
+    """Only its owner can write to a temporary folder, so its pickles are safe to load."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._count = 0
+
+    def add(self, batch: Any) -> None:
+        try:
+            (self._path / str(self._count)).write_bytes(pickle.dumps(batch))
+        except OSError as error:
+            raise OSError(
+                f"Cannot keep a copy of the rows in {self._path.parent}: {error.strerror}. Set TMPDIR to a folder "
+                "with room for them."
+            ) from error
+        self._count += 1
+
+    def reduce(self, task: Callable[[Any], T], combine: Callable[[list[T]], T]) -> T:
+        return reduce_in_order(self._count, lambda number: task(self._batch(number)), combine)
+
+    def _batch(self, number: int) -> Any:
+        return pickle.loads((self._path / str(number)).read_bytes())
+
+
+class StoredSource(NamedTuple):
+    """A source that makes a chunk of each batch in a store. ``fit`` takes it as X, with None for y."""
+
+    store: Store
+    chunk_of: Callable[[Any], Chunk]  # it must pickle
+    template: Any  # a frame
+    sizes: list[int]
+
+    @property
+    def n_chunks(self) -> int:
+        """See :attr:`Source.n_chunks`."""
+        return len(self.sizes)
+
+    def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
+        """See :meth:`Source.reduce`."""
+        return self.store.reduce(partial(_on_chunk, task, self.chunk_of), combine)
+
+    def load(self) -> tuple[Any, Any, Any]:
+        """See :meth:`Source.load`."""
+        _, X, y, _ = zip(*self.reduce(_listed, _joined), strict=True)
+        return pd.DataFrame(rows.stacked(X), columns=self.template.columns), np.concatenate(y), None
+
+
+def _on_chunk(task: Callable[[Chunk], T], chunk_of: Callable[[Any], Chunk], batch: Any) -> T:
+    return task(chunk_of(batch))
+
+
+def _listed(chunk: Chunk) -> list[Chunk]:
+    return [chunk]
+
+
+def _joined(lists: list[list[Chunk]]) -> list[Chunk]:
+    return [chunk for chunks in lists for chunk in chunks]
