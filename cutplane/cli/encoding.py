@@ -1,5 +1,7 @@
 """A table's columns as the features of a fit: gaps filled, and an indicator for each level of a category."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
@@ -8,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from cutplane.arrays import Floats
-from cutplane.schema.columns import Category
 from cutplane.schema.features import Features
 from cutplane.tables.cells import GAP_SPELLINGS
+from cutplane.tables.delimited import tidy
 
 
 def encoders_for(X: pd.DataFrame) -> list[ColumnTransformer]:
@@ -43,10 +45,10 @@ def _by_kind(X: pd.DataFrame) -> tuple[list[str], list[str]]:
     return X.columns[~is_text].tolist(), X.columns[is_text].tolist()
 
 
-def with_gap_markers(features: Features) -> Features:
-    """So that the model also fills a category's gaps where another program has read the table."""
-    if features.columns is None:
+def with_gap_markers(features: Features, gaps: Sequence[str] | None = None) -> Features:
+    """So that the model knows its gaps in any table, whoever reads it. ``gaps`` replaces the usual markers."""
+    if features.columns is None and gaps is None:
         return features
-    markers = (None, *GAP_SPELLINGS)
-    columns = (each._replace(markers=markers) if isinstance(each, Category) else each for each in features.columns)
-    return features._replace(columns=tuple(columns))
+    words = GAP_SPELLINGS if gaps is None else map(tidy, gaps)
+    markers = tuple(dict.fromkeys([None, "", *words]))
+    return features._replace(columns=tuple(column._replace(markers=markers) for column in features.described()))

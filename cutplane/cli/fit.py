@@ -23,9 +23,10 @@ from cutplane.folding.regions import region_of
 from cutplane.progress import stage
 from cutplane.region.io import storage
 from cutplane.region.parts import AnyRegion, features_of, form_of
+from cutplane.tables.layout import Roles
 from cutplane.tables.neighbours import warn_of_alike_neighbours
 from cutplane.tables.opening import Table
-from cutplane.tables.training import Roles, read_training, warn_of_near_misses
+from cutplane.tables.training import read_training, warn_of_near_misses
 
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 # Scripts may use these, though each also starts another flag.
@@ -64,6 +65,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--category", action="append", default=[], metavar="COL", help="read numbers as levels; may repeat"
     )
+    parser.add_argument(
+        "--gaps", action="append", metavar="WORD", help="a marker of gaps, in place of NA, ? and the like; may repeat"
+    )
+    parser.add_argument("--skip-unlabelled", action="store_true", help="leave out the rows that have no label")
     parser.add_argument("--group", metavar="COL", help="keep rows with the same value on one side of every split")
     parser.add_argument("--time", metavar="COL", help="test on later rows than are learned from; '#0' is file order")
     parser.add_argument(
@@ -80,7 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, arguments.file)
     check_model_arguments(arguments)
     alarms.check_rate(arguments)
-    roles = Roles(arguments.target, arguments.ignore, arguments.category, arguments.group, arguments.time)
+    roles = Roles(**{name: getattr(arguments, name) for name in Roles._fields})
     table = read_training(arguments.file, format_of(arguments), roles)
     task = _task(table, arguments.inner)
     if task.splitter.is_random:
@@ -96,7 +101,7 @@ def _refit_on_all_rows(table: Table, task: Task, arguments: argparse.Namespace) 
         encoders, solver = _tuned(table, task, train, arguments)
         predicted = solver.predict(encoded(encoders, task.X.iloc[held]))
     learned = _learned(solver, task, np.arange(len(task.y)), arguments)
-    _save(learned, table, arguments.output)
+    _save(learned, table, arguments)
     print_table(len(task.y), task.X.columns)
     print_model(learned.estimator, learned.regions, learned.labels, lambda count: [count(task.X, task.y)])
     print_held_out(outcomes_of(task.y[held], predicted), learned.labels)
@@ -114,7 +119,7 @@ def _fit_and_calibrate(table: Table, task: Task, arguments: argparse.Namespace) 
         _, solver = _tuned(table, task, train, arguments)
     learned = _learned(solver, task, train, arguments)
     region = alarms.calibrated(learned.regions[0], X.iloc[aside], rate)
-    _save(learned._replace(regions=[region]), table, arguments.output)
+    _save(learned._replace(regions=[region]), table, arguments)
     with warnings.catch_warnings(action="ignore"):  # reading the table has told of its gaps
         inside = region.contains(X.iloc[held])
     outcomes = outcomes_of(y[held], np.where(inside, *learned.labels))
@@ -150,10 +155,10 @@ def _learned(solver: Any, task: Task, rows: Ints, arguments: argparse.Namespace)
     return Learned(final, labels, [region_of(model, label) for label in with_regions])
 
 
-def _save(learned: Learned, table: Table, output: Path) -> None:
+def _save(learned: Learned, table: Table, arguments: argparse.Namespace) -> None:
     forms = [form_of(region) for region in learned.regions]
-    features = with_gap_markers(features_of(learned.regions[0]))
-    storage.write(output, storage.Record(forms, features, tuple(learned.labels), table.target))
+    features = with_gap_markers(features_of(learned.regions[0]), arguments.gaps)
+    storage.write(arguments.output, storage.Record(forms, features, tuple(learned.labels), table.target))
 
 
 def _task(table: Table, inner: str | None) -> Task:

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
         SPOOLED_BYTES, "w+", encoding="utf-8", errors="surrogatepass", newline=""
     ) as spool:
         spool.write(f"{_field(record.target or 'label')},violation,line\n")
-        for X, lines, _ in read_rows(record.features, arguments.file, format_of(arguments)):
+        for X, lines, *_ in read_rows(record.features, arguments.file, format_of(arguments)):
             scores = class_scores(forms, X)
             chosen = scores.argmax(axis=1) if len(forms) > 1 else scores[:, 0] < 0
             violations = 0.0 - scores.max(axis=1)

@@ -29,11 +29,16 @@ class Number(NamedTuple):
         """Their names."""
         return (self.name,)
 
+    @property
+    def is_from_text_file(self) -> bool:
+        """Whether its markers were read as text, whatever they look like."""
+        return _are_from_text_file(self.markers)
+
     def encoded(self, cells: Any) -> Floats:
         """A row for each cell."""
         if self.ignored:
             return np.zeros((len(cells), 1))
-        gaps = pd.isna(cells) | _is_among(cells, self.markers)
+        gaps = pd.isna(cells) | self._are_marked(cells)
         if gaps.any() and self.fill is None:
             raise ValueError(
                 f"Column {self.name!r} has a gap in row {gaps.argmax()}, and the region has no value for one."
@@ -42,6 +47,15 @@ class Number(NamedTuple):
             return np.where(gaps, self.fill or 0.0, cells).astype(np.float64)[:, None]
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {self.name!r} must hold numbers: {error}.") from error
+
+    def _are_marked(self, cells: Any) -> Any:
+        if not self.is_from_text_file:
+            return _is_among(cells, self.markers)
+        meanings = {_meaning(marker) for marker in self.markers}
+        if cells.dtype.kind in "iuf":
+            numbers = [meaning for meaning in meanings if isinstance(meaning, float)]
+            return np.isin(cells, np.array(numbers, dtype=np.result_type(cells.dtype, np.float32)))
+        return np.array([_meaning(cell) in meanings for cell in cells.tolist()], dtype=bool)
 
 
 class Category(NamedTuple):
@@ -62,21 +76,21 @@ class Category(NamedTuple):
     @property
     def choices(self) -> list[int]:
         """The positions of the levels that are values, and do not just stand for the gaps."""
-        gaps = NAN_LEVEL, self.fill
+        gaps = None if self.is_from_text_file else (NAN_LEVEL, self.fill)
         return [place for place, level in enumerate(self.levels) if level is not None and (level, place) != gaps]
 
     @property
     def values(self) -> tuple[Any, ...]:
         """The levels as a table holds them: NaN, and not its name, for the level of the gaps."""
-        if NAN_LEVEL in self.markers:  # the text itself is what fills the gaps
+        if NAN_LEVEL in self.markers or self.is_from_text_file:  # the text itself is what fills the gaps
             return self.levels
         gaps = NAN_LEVEL, self.fill
         return tuple(np.nan if (level, place) == gaps else level for place, level in enumerate(self.levels))
 
     @property
     def is_from_text_file(self) -> bool:
-        """Whether its levels were read as text, whatever they look like. A file has several spellings of a gap."""
-        return len(set(self.markers) - {NAN_LEVEL}) > 1  # an imputer has only one
+        """Whether its levels were read as text, whatever they look like."""
+        return _are_from_text_file(self.markers)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -85,11 +99,12 @@ class Category(NamedTuple):
 
     def positions(self, cells: Any) -> Ints:
         """Of each cell's level."""
+        gap = self.unknown if self.fill is None else self.fill
         known: dict[Any, int | None] = {}
         if self.is_from_text_file:  # another reader of that file would make numbers of some levels
             known = {_as_parsed(level): place for place, level in enumerate(self.levels)}
+            known |= dict.fromkeys(map(_as_parsed, self.markers), gap)
         known |= {level: place for place, level in enumerate(self.levels)}
-        gap = self.unknown if self.fill is None else self.fill
         known |= dict.fromkeys(self.markers, gap)
         values = cells.tolist()
         places = [gap if _is_nan(value) else known.get(value, self.unknown) for value in values]
@@ -162,6 +177,11 @@ def _with_rounded_markers(column: Column, cells: Any, dtypes: set[Any]) -> Colum
             stacklevel=1,
         )
     return column
+
+
+def _are_from_text_file(markers: tuple[Any, ...]) -> bool:
+    """An imputer has only one marker. A file has at least two: None, and the empty cell."""
+    return len(set(markers) - {NAN_LEVEL}) > 1
 
 
 def _meaning(cell: Any) -> Any:

@@ -1,93 +1,204 @@
-"""Turning cells into numbers, levels and labels, without guessing."""
+"""Turning cells into numbers, levels and labels, without guessing.
+
+A column is a Series of any type, with each row's line in its index.
+"""
 
 import contextlib
+import datetime
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cutplane.arrays import Bools, Floats
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.files import NUMBER
 from cutplane.tables.delimited import caseless, tidy
 
 GAP_SPELLINGS = ("", "NA", "N/A", "#N/A", "NaN", "null", "?")
-GAPS = {spelling.lower() for spelling in GAP_SPELLINGS}
 TRUTHS = {"true": 1.0, "false": 0.0}
 SHOWN_LENGTH = 40
 _NUMBER = re.compile(NUMBER)
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
+
+
+class Notation:
+    """How a table writes its numbers and its gaps. An empty cell is always a gap."""
+
+    def __init__(self, decimal: str = ".", gaps: Sequence[str] = GAP_SPELLINGS) -> None:
+        self.decimal = decimal
+        self._gap_words = {"", *map(caseless, gaps)}
+        self.gap_numbers = [number for number in map(_number, self._gap_words) if number is not None]
+
+    def is_gap(self, text: str) -> bool:
+        """Whatever its case; and the marker -999 also stands for -999.0."""
+        return caseless(text) in self._gap_words or (bool(self.gap_numbers) and self.number(text) in self.gap_numbers)
+
+    def number(self, text: str) -> float | None:
+        """If it is a plain one, with this decimal mark."""
+        plain = self.with_point(text)
+        return float(plain) if _NUMBER.fullmatch(plain) else None
+
+    def with_point(self, text: str) -> str:
+        """As it would be written where the decimal mark is a point."""
+        return text.strip() if self.decimal == "." else text.strip().translate(_SWAPPED_MARKS)
 
 
 class Parsed(NamedTuple):
     """A column read as numbers."""
 
     values: Floats  # NaN for a gap or a word
-    words: Bools  # the cells that are neither numbers nor gaps
+    words: Bools  # the cells that are neither finite numbers nor gaps
     has_truths: bool = False
 
 
-def parsed(cells: Sequence[str], decimal: str) -> Parsed:
+def as_text(cell: Any, decimal: str = ".") -> str:
+    """As a text file would hold it, so that every format gives the same levels and labels."""
+    if isinstance(cell, str):
+        return cell
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, datetime.timedelta):
+        return as_text(cell.total_seconds(), decimal)
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, float | np.floating | Decimal):
+        return str(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)
+
+
+def distinct(column: pd.Series, decimal: str = ".") -> tuple[Ints, list[str]]:
+    """Each cell's place among the column's different texts, and those texts."""
+    if is_nested(column) or (column.dtype == object and pd.api.types.infer_dtype(column) != "string"):
+        column = pd.Series([as_text(cell, decimal) for cell in column], dtype=object)  # a list cannot be hashed
+    places, values = pd.factorize(column, use_na_sentinel=False)
+    return places, [as_text(value, decimal) for value in values.array]
+
+
+def texts(column: pd.Series, decimal: str = ".") -> Any:
+    """Every cell as text, in an array."""
+    places, different = distinct(column, decimal)
+    return np.array(different, dtype=object)[places]
+
+
+def is_nested(column: pd.Series) -> bool:
+    """Whether its cells are lists or records."""
+    return column.dtype.kind == "O" and any(map(pd.api.types.is_list_like, column.dropna().head(1)))
+
+
+def gaps(column: pd.Series, notation: Notation) -> Bools:
+    """Which cells stand for no value."""
+    if column.dtype.kind in "iufM" and not notation.gap_numbers:
+        return column.isna().to_numpy()
+    places, different = distinct(column, notation.decimal)
+    return np.array([notation.is_gap(text) for text in different], dtype=bool)[places]
+
+
+def parsed(column: pd.Series, notation: Notation) -> Parsed:
     """A number is plain and finite. True and False are 1 and 0."""
-    joined = "".join(cells)
-    if decimal == "." and joined.isascii() and "_" not in joined:  # then Python reads no more than we allow
-        with contextlib.suppress(ValueError):
+    if column.dtype.kind == "b":
+        return Parsed(column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), dtype=bool), True)
+    values = _at_once(column, notation.decimal)
+    if values is not None:
+        words = np.isinf(values)
+        is_single = column.dtype.kind == "f" and column.dtype.itemsize == 4  # which has rounded a marker such as -9.9
+        markers = np.array(notation.gap_numbers, dtype=np.float32 if is_single else np.float64)
+        return Parsed(np.where(words | np.isin(values, markers), np.nan, values), words)
+    places, different = distinct(column, notation.decimal)
+    lowered = [text.strip().lower() for text in different]
+    are_gaps = np.array([notation.is_gap(text) for text in lowered], dtype=bool)
+    values = np.array([TRUTHS.get(text, notation.number(text)) for text in lowered], dtype=np.float64)
+    words = ~np.isfinite(values) & ~are_gaps
+    values[words | are_gaps] = np.nan
+    return Parsed(values[places], words[places], not TRUTHS.keys().isdisjoint(lowered))
+
+
+def _at_once(column: pd.Series, decimal: str) -> Floats | None:
+    """The numbers, if no cell needs a look of its own."""
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if decimal != ".":
+        return None
+    cells = column.tolist()
+    with contextlib.suppress(TypeError, ValueError):  # a cell that is no text, or no number
+        joined = "".join(cells)
+        if joined.isascii() and "_" not in joined:  # then Python reads no more than we allow
             values = np.fromiter(map(float, cells), np.float64, len(cells))
-            if np.isfinite(values).all():
-                return Parsed(values, np.zeros(len(cells), dtype=bool))
-    places, distinct = pd.factorize(np.array(cells, dtype=object))
-    lowered = [cell.strip().lower() for cell in distinct]
-    values = np.array([_value(cell, decimal) for cell in lowered])
-    words = ~np.isfinite(values) & np.array([cell not in GAPS for cell in lowered])
-    return Parsed(np.where(words, np.nan, values)[places], words[places], not TRUTHS.keys().isdisjoint(lowered))
+            return values if np.isfinite(values).all() else None
+    return None
 
 
-def _value(cell: str, decimal: str) -> float:
-    plain = cell if decimal == "." else cell.replace(".", "?").replace(",", ".")
-    return float(plain) if _NUMBER.fullmatch(plain) else TRUTHS.get(cell, np.nan)
+def slips(name: str, column: pd.Series, words: Bools, notation: Notation, most: int = 1) -> list[str]:
+    """What is wrong with the first few of these cells, as far as can be told."""
+    written = texts(column, notation.decimal)
+    rows = np.flatnonzero(words)[:most]
+    advice = _about_marks(written[rows[0]], written, notation)
+    problems = [
+        f"line {column.index[row]}, column {name!r} holds {written[row].strip()[:SHOWN_LENGTH]!r}" for row in rows
+    ]
+    if advice:  # the other cells have the same cause
+        return [problems[0] + advice]
+    return [f"{problem}, which is not a finite number" for problem in problems]
 
 
-def not_a_number(line: int, name: str, cell: str, decimal: str) -> str:
-    """What is wrong with a cell, as far as can be told."""
-    cell = cell.strip()
-    other = "," if decimal == "." else "."
-    problem = f"line {line}, column {name!r} holds {cell[:SHOWN_LENGTH]!r}"
-    if has_other_mark(cell, decimal):
-        return f"{problem}. If {other!r} is the decimal mark, use --decimal {other}"
-    return f"{problem}, which is not a finite number"
+def _about_marks(cell: str, column: Sequence[str], notation: Notation) -> str:
+    """A comma may divide thousands or start the decimals. The rest of the column often tells which."""
+    other = "," if notation.decimal == "." else "."
+    use_other = f". If {other!r} is the decimal mark, use --decimal {other}"
+    may_be_decimal = has_other_mark(cell, notation)
+    if not _THOUSANDS.fullmatch(notation.with_point(cell)):
+        return use_other if may_be_decimal else ""
+    thousands = f", where {other!r} looks like a thousands separator. Write the numbers without it"
+    different = set(column)
+    if not may_be_decimal or any(notation.decimal in text and notation.number(text) for text in different):
+        return thousands
+    marked = [text for text in different if has_other_mark(text, notation)]
+    if all(_THOUSANDS.fullmatch(notation.with_point(text)) for text in marked):
+        return thousands + use_other
+    return use_other
 
 
-def has_other_mark(cell: str, decimal: str) -> bool:
-    """Whether it would be a number with the other decimal mark."""
-    other = "," if decimal == "." else "."
-    return other in cell and bool(_NUMBER.fullmatch(cell.strip().replace(",", ".")))
+def has_other_mark(text: str, notation: Notation) -> bool:
+    """Whether it would be a number only with the other decimal mark."""
+    return notation.number(text) is None and _number(text) is not None
 
 
-def is_gap(cell: str) -> bool:
-    """Whether it stands for no value."""
-    return caseless(cell) in GAPS
+def labels(name: str, column: pd.Series, notation: Notation, seen: dict[object, tuple[int, str]]) -> Any:
+    """Every cell must be filled in, and no two spellings may look like one label.
 
-
-def labels(name: str, cells: Sequence[str], lines: Sequence[int]) -> Any:
-    """Every cell must be filled in, and no two spellings may look like one label."""
-    places, distinct = pd.factorize(np.array(cells, dtype=object))
-    spellings = np.array([tidy(cell) for cell in distinct], dtype=object)
-    seen: dict[object, tuple[int, str]] = {}
-    for label, row in zip(spellings, np.unique(places, return_index=True)[1], strict=True):
-        if is_gap(label):
+    ``seen`` has each label's first line and spelling, by its meaning, and gains the new ones.
+    """
+    places, different = distinct(column, notation.decimal)
+    spellings = np.array([tidy(text) for text in different], dtype=object)
+    lines = column.index[np.unique(places, return_index=True)[1]]
+    for label, line in zip(spellings, lines, strict=True):
+        if notation.is_gap(label):
+            keep = f". If {label!r} is a label, list only the true markers of gaps with --gaps" if label else ""
             raise ValueError(
-                f"line {lines[row]}, column {name!r} has no label ({label!r}). Fill it in or delete the row"
+                f"line {line}, column {name!r} has no label ({label!r}). Fill it in, or leave such rows out with "
+                f"--skip-unlabelled{keep}"
             )
-        first, spelling = seen.setdefault(meaning(label), (lines[row], label))
+        first, spelling = seen.setdefault(meaning(label), (line, label))
         if spelling != label:
             raise ValueError(
-                f"column {name!r} has {spelling!r} on line {first} and {label!r} on line {lines[row]}, which "
+                f"column {name!r} has {spelling!r} on line {first} and {label!r} on line {line}, which "
                 "differ only in case or spelling. Write each label one way"
             )
     return spellings[places]
 
 
 def meaning(label: str) -> object:
-    """Equal for spellings such as "OK" and "ok", or "1" and "1.0"."""
-    plain = label.strip().replace(",", ".")
-    return float(plain) if _NUMBER.fullmatch(plain) else caseless(label)
+    """Equal for spellings such as "OK" and "ok", or "1", "1.0" and "True"."""
+    number = _number(label)
+    return TRUTHS.get(caseless(label), caseless(label)) if number is None else number
+
+
+def _number(text: str) -> float | None:
+    """With either decimal mark."""
+    plain = text.strip().replace(",", ".")
+    return float(plain) if _NUMBER.fullmatch(plain) else None

@@ -1,7 +1,7 @@
 """Columns that are no features, but say which rows belong together and which came first."""
 
 import warnings
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,33 +15,66 @@ FILE_ORDER = "#0"  # in place of a column of times
 USE_ISO = f"Write times as numbers or as 2024-12-31 23:59:00, or use --time '{FILE_ORDER}' for the file's own order"
 
 
-def groups(name: str, column: Sequence[str], lines: Sequence[int]) -> Ints:
+def groups(name: str, column: pd.Series, notation: cells.Notation) -> Ints:
     """A number for each row's group, which does not depend on the order of the rows. Case and spacing are ignored."""
-    _check_filled(name, column, lines, "group")
-    return _ranks(pd.Series([caseless(cell) for cell in column]))
+    return _ranks(group_names(name, column, notation))
 
 
-def times(name: str, column: Sequence[str], lines: Sequence[int], decimal: str) -> Ints:
+def group_names(name: str, column: pd.Series, notation: cells.Notation) -> Any:
+    """Each row's group as caseless text, which is the same in any piece of the table."""
+    _check_filled(name, column, notation, "group")
+    places, different = cells.distinct(column, notation.decimal)
+    return np.array([caseless(text) for text in different], dtype=object)[places]
+
+
+def times(name: str, column: pd.Series, notation: cells.Notation) -> Ints:
     """Each row's rank in time, from numbers or dates. Equal times have equal ranks."""
-    _check_filled(name, column, lines, "time")
-    numbers = cells.parsed(column, decimal)
-    if not numbers.words.any():
-        return _ranks(pd.Series(numbers.values))
-    if not numbers.words[0] or cells.has_other_mark(column[0], decimal):
-        row = int(numbers.words.argmax())
-        raise ValueError(cells.not_a_number(lines[row], name, column[row], decimal))
-    texts = pd.Series([cell.strip() for cell in column])
-    readings = [pd.to_datetime(texts, format=form, utc=True, errors="coerce") for form in _date_formats(texts[0])]
-    orders = [_ranks(dates) for dates in readings if dates.notna().all()]
+    return _ranks(instants(name, column, notation, date_format(name, column, notation)))
+
+
+def date_format(name: str, column: pd.Series, notation: cells.Notation) -> str | None:
+    """The one that reads these times, or None if they are numbers."""
+    _check_filled(name, column, notation, "time")
+    first = cells.as_text(column.iloc[0], notation.decimal).strip()
+    if notation.number(first) is not None or cells.has_other_mark(first, notation):
+        return None
+    readings = {form: _dates(column, form) for form in _date_formats(first)}
+    orders = {form: _ranks(dates) for form, dates in readings.items() if dates.notna().all()}
     if not orders:
-        row = max(int(dates.isna().argmax()) for dates in readings)
-        cell = texts[row][: cells.SHOWN_LENGTH]
-        raise ValueError(
-            f"line {lines[row]}, column {name!r} holds {cell!r}, which cannot be read as a date. {USE_ISO}"
-        )
-    if not np.array_equal(orders[0], orders[-1]):
+        raise _no_date(name, column, max(int(dates.isna().argmax()) for dates in readings.values()))
+    form, order = next(iter(orders.items()))
+    if not all(np.array_equal(order, other) for other in orders.values()):
         raise ValueError(f"the dates in column {name!r} could start with the day or with the month. {USE_ISO}")
-    return orders[0]
+    return form
+
+
+def instants(name: str, column: pd.Series, notation: cells.Notation, form: str | None) -> Any:
+    """A number for each row's time, by :func:`date_format`'s answer. It is the same in any piece of the table."""
+    if form is None:
+        _check_filled(name, column, notation, "time")
+        values, words, _ = cells.parsed(column, notation)
+        if words.any():
+            raise ValueError(cells.slips(name, column, words, notation)[0])
+        return values
+    dates = _dates(column, form)
+    if dates.isna().any():
+        _check_filled(name, column, notation, "time")
+        raise _no_date(name, column, int(dates.isna().argmax()))
+    return dates.dt.tz_localize(None).to_numpy("datetime64[us]").astype(np.int64)
+
+
+def _dates(column: pd.Series, form: str) -> pd.Series:
+    if column.dtype.kind == "M":
+        return pd.to_datetime(column, utc=True)
+    written = pd.Series([text.strip() for text in cells.texts(column)])
+    return pd.to_datetime(written, format=form, utc=True, errors="coerce")
+
+
+def _no_date(name: str, column: pd.Series, row: int) -> ValueError:
+    cell = cells.as_text(column.iloc[row]).strip()[: cells.SHOWN_LENGTH]
+    return ValueError(
+        f"line {column.index[row]}, column {name!r} holds {cell!r}, which cannot be read as a date. {USE_ISO}"
+    )
 
 
 def _date_formats(first: str) -> list[str]:
@@ -52,12 +85,13 @@ def _date_formats(first: str) -> list[str]:
     return ["ISO8601", *(guess for guess in dated if not guess[1:].startswith(("Y-%d", "Y/%d", "Y.%d", "Y%d")))]
 
 
-def _check_filled(name: str, column: Sequence[str], lines: Sequence[int], noun: str) -> None:
-    gaps = {cell for cell in set(column) if cells.is_gap(cell)}
-    for line, cell in zip(lines, column, strict=True):
-        if cell in gaps:
-            raise ValueError(f"line {line}, column {name!r} has no {noun}. Fill it in or delete the row")
+def _check_filled(name: str, column: pd.Series, notation: cells.Notation, noun: str) -> None:
+    gaps = cells.gaps(column, notation)
+    if gaps.any():
+        raise ValueError(
+            f"line {column.index[gaps.argmax()]}, column {name!r} has no {noun}. Fill it in or delete the row"
+        )
 
 
-def _ranks(values: pd.Series) -> Ints:
+def _ranks(values: Any) -> Ints:
     return pd.factorize(values, sort=True)[0]

@@ -14,6 +14,7 @@ from cutplane.cli import main
 from cutplane.cli.splitting import Splitter
 from cutplane.datasets import make_ball
 from cutplane.tables import keys
+from cutplane.tables.cells import Notation
 from cutplane.tables.neighbours import warn_of_alike_neighbours
 from cutplane.tables.opening import Table
 
@@ -92,7 +93,7 @@ def test_a_rule_that_reverses_late_is_reported_as_wrong(capsys):
     ],
 )
 def test_times_are_ordered_by_what_they_mean(column, ranks):
-    assert keys.times("when", column, range(len(column)), ".").tolist() == ranks
+    assert keys.times("when", pd.Series(column), Notation()).tolist() == ranks
 
 
 @pytest.mark.parametrize(
