@@ -26,7 +26,7 @@ def as_flag(setting: Setting) -> str | None:
 
 
 def in_flags(problem: BaseException | str) -> str:
-    """The text of an error or a warning."""
+    """The text of an error or a warning, which is never empty."""
     if isinstance(problem, str):
         return problem
     if isinstance(problem, OSError) and problem.filename:
@@ -34,4 +34,6 @@ def in_flags(problem: BaseException | str) -> str:
     for text in (str(problem), *problem.args):  # an error's own __str__ may give a Message too
         if isinstance(text, Message):
             return text.worded(as_flag)
-    return str(problem)
+    if isinstance(problem, MemoryError):
+        return f"Out of memory. Use fewer rows or columns. {problem}".strip()
+    return str(problem).strip() or f"{type(problem).__name__}, with no cause given."

@@ -1,12 +1,18 @@
-"""Opening a data file: a delimited table, or LIBSVM's format. Any error names the file."""
+"""Opening a data file: delimited text, LIBSVM's format, Parquet or Excel. Any error names the file."""
 
+import bz2
+import gzip
 import io
 import itertools
+import lzma
 import re
+import sys
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,8 +24,14 @@ from cutplane.tables.delimited import HEADER_LINES, Sheet, with_header, without_
 LIBSVM = re.compile(r"(?:[ \t]*(?:#.*|[-+.\d]+[ \t]*)?\n)*+[ \t]*[-+.\deE]+[ \t]+(?:qid|\d+):[-+.\d]")
 ARFF = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 MOST_BYTES = 2**30  # of a file that is held in memory whole
+STANDARD_INPUT = Path("-")
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+DAMAGED = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 SAVE_AS_UTF8 = (
-    "Save it as uncompressed CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+    "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16. Other formats are "
+    "known by a name that ends in .parquet, .xlsx, .gz, .bz2, .xz or .zip"
 )
 
 
@@ -47,8 +59,9 @@ class Source(NamedTuple):
     """An open file."""
 
     path: Path
-    head: list[str]  # its first lines
+    head: list[str]  # its first lines, if it is text
     rest: Iterable[str]
+    workbook: IO[bytes] | None = None
 
     @property
     def is_libsvm(self) -> bool:
@@ -56,14 +69,22 @@ class Source(NamedTuple):
         return bool(LIBSVM.match("".join(self.head)))
 
     def sheet(self, wanted: Sequence[str], fewest: int, no_header: bool) -> Sheet:
-        """As a delimited table with these names, or with at least so many columns."""
+        """As a table with these names, or with at least so many columns."""
+        if self.workbook is not None:
+            from cutplane.tables.excel import excel_sheet
+
+            return excel_sheet(self.workbook, wanted, fewest, no_header)
+        if is_parquet(self.path):
+            from cutplane.tables.parquet import parquet_sheet
+
+            return parquet_sheet(self.path, no_header)
         if no_header:
             return without_header(self.head, self.rest, fewest)
         return with_header(self.head, self.rest, wanted, fewest)
 
     def check_fits_in_memory(self) -> None:
         """For a command that needs all the rows at once."""
-        if self.path.stat().st_size > MOST_BYTES:
+        if self.path != STANDARD_INPUT and self.path.stat().st_size > MOST_BYTES:
             raise ValueError(f"it is larger than the limit of {MOST_BYTES:,} bytes")
 
     def libsvm(self, names: Sequence[str] | None) -> Table:
@@ -71,9 +92,14 @@ class Source(NamedTuple):
         from sklearn.datasets import load_svmlight_file
 
         self.check_fits_in_memory()
-        content = "".join([*self.head, *self.rest]).encode()
+        content = io.BytesIO()
+        for line in itertools.chain(self.head, self.rest):
+            content.write(line.encode())
+            if content.tell() > MOST_BYTES:  # which the size of a compressed file or a pipe does not show
+                raise ValueError(f"it is larger than the limit of {MOST_BYTES:,} bytes")
+        content.seek(0)
         try:
-            X, y = load_svmlight_file(io.BytesIO(content), zero_based=True)
+            X, y = load_svmlight_file(content, zero_based=True)
         except (ValueError, OverflowError) as error:
             raise ValueError(f"it starts in LIBSVM format, but does not keep to it: {error}") from error
         if not (np.isfinite(X.data).all() and np.isfinite(y).all()):
@@ -88,29 +114,64 @@ class Source(NamedTuple):
         return Table(pd.DataFrame(X[:, indices].toarray(), columns=names or list(map(str, indices))), labels)
 
 
+def is_parquet(path: Path) -> bool:
+    """A folder is taken for one of Parquet files."""
+    return path != STANDARD_INPUT and (path.is_dir() or path.suffix.lower() in PARQUET_SUFFIXES)
+
+
+def is_excel(path: Path) -> bool:
+    """Whether it is named as a workbook."""
+    return path.suffix.lower() in EXCEL_SUFFIXES and not path.is_dir()
+
+
 @contextmanager
 def opened(path: Path, encoding: str) -> Iterator[Source]:
-    """A ``ValueError`` from within the block gets the file's name."""
+    """The name gives the format, and ``-`` is standard input. A ``ValueError`` from within the block gets the name."""
+    name = "standard input" if path == STANDARD_INPUT else path
     try:
-        with _text(path, encoding) as file:
-            head = list(itertools.islice(file, HEADER_LINES))
-            if not head:
-                raise ValueError("it is empty")
-            if "\0" in "".join(head):
-                raise ValueError(f"it holds null characters. {SAVE_AS_UTF8}")
-            if ARFF.search("".join(head)) or path.suffix.lower() == ".arff":
-                raise ValueError(
-                    "it is in ARFF format. Save it as CSV, or keep only the rows below @data and use --no-header"
-                )
-            yield Source(path, head, file)
+        with ExitStack() as stack:
+            if is_parquet(path):
+                path.stat()  # for the usual message if it is missing
+                yield Source(path, [], ())
+            elif is_excel(path):
+                yield Source(path, [], (), stack.enter_context(path.open("rb")))
+            else:
+                file = _text(_bytes(path, stack), encoding)
+                stack.callback(file.detach)  # or it would close standard input
+                yield Source(path, _head(file), file)
     except UnicodeError as error:
-        raise ValueError(f"{path}: it is not text in {encoding.removesuffix('-sig')}. {SAVE_AS_UTF8}.") from error
+        raise ValueError(f"{name}: it is not text in {encoding.removesuffix('-sig')}. {SAVE_AS_UTF8}.") from error
     except ValueError as error:
-        raise ValueError(f"{path}: {str(error).strip().rstrip('.')}.") from error
+        raise ValueError(f"{name}: {str(error).strip().rstrip('.')}.") from error
+    except DAMAGED as error:
+        raise ValueError(f"{name}: it is damaged, or not compressed as its name says: {error}.") from error
 
 
-def _text(path: Path, encoding: str) -> Any:
+def _bytes(path: Path, stack: ExitStack) -> Any:
+    if path == STANDARD_INPUT:
+        return sys.stdin.buffer
+    if path.suffix.lower() != ".zip":
+        return stack.enter_context(OPENERS.get(path.suffix.lower(), open)(path, "rb"))
+    archive = stack.enter_context(zipfile.ZipFile(path))
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+    if len(names) != 1:
+        raise ValueError(f"it holds {len(names)} files, and not one. Unpack the table")
+    return stack.enter_context(archive.open(names[0]))
+
+
+def _text(file: Any, encoding: str) -> io.TextIOWrapper:
     try:
-        return path.open(encoding=encoding)
+        return io.TextIOWrapper(file, encoding)
     except LookupError as error:
         raise ValueError(f"--encoding {encoding} is not a known text encoding") from error
+
+
+def _head(file: Iterable[str]) -> list[str]:
+    head = list(itertools.islice(file, HEADER_LINES))
+    if not head:
+        raise ValueError("it is empty")
+    if "\0" in "".join(head):
+        raise ValueError(f"it holds null characters. {SAVE_AS_UTF8}")
+    if ARFF.search("".join(head)):
+        raise ValueError("it is in ARFF format. Save it as CSV, or keep only the rows below @data and use --no-header")
+    return head

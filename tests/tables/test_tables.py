@@ -11,7 +11,7 @@ import pytest
 from cutplane import load
 from cutplane.cli import main
 from cutplane.datasets import make_ball
-from cutplane.tables import delimited
+from cutplane.tables import records
 
 X, Y = make_ball(160, 3)
 CLEAN = pd.DataFrame({"a": X[:, 0].round(3), "b": X[:, 1].round(3), "on": 1 * (X[:, 2] > 0)})
@@ -104,7 +104,7 @@ def test_a_lost_class_is_reported_in_flags_and_the_flag_helps(run):
 def test_predict_reads_by_chunks_and_a_late_bad_cell_prints_nothing(run, monkeypatch):
     run("fit", CLEAN)
     whole = run("predict", CLEAN)[1]
-    monkeypatch.setattr(delimited, "CHUNK_CELLS", 40)
+    monkeypatch.setattr(records, "CHUNK_CELLS", 40)
     assert run("predict", CLEAN)[1] == whole
     for cell in ("1_0", "inf", ""):
         code, output, error = run("predict", CLEAN.to_csv(index=False) + f"0.1,{cell},1,ok\n")
@@ -114,7 +114,7 @@ def test_predict_reads_by_chunks_and_a_late_bad_cell_prints_nothing(run, monkeyp
 def test_empty_rows_and_quotes_in_a_later_chunk_change_only_the_line_numbers(run, monkeypatch):
     run("fit", CLEAN)
     clean = pd.read_csv(io.StringIO(run("predict", CLEAN)[1]))
-    monkeypatch.setattr(delimited, "CHUNK_CELLS", 40)
+    monkeypatch.setattr(records, "CHUNK_CELLS", 40)
     lines = CLEAN.to_csv(index=False).splitlines()
     lines[120] = lines[120].rpartition(",")[0] + ',"on two\nlines, with, three, commas"'
     lines[80:80] = [",,,"]
