@@ -4,6 +4,8 @@ import argparse
 
 from cutplane.tables.opening import Format
 
+FILE_HELP = "CSV (plain or compressed), Parquet (a file or a folder), .xlsx, LIBSVM, or - for standard input"
+
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:
     """For any command that reads a table."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cutplane.cli.formats import add_format_arguments, format_of
+from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_of
 from cutplane.cli.saved import check_output, chosen_region, find_feature
 from cutplane.files import replacing
 from cutplane.region.io import storage
@@ -16,7 +16,7 @@ from cutplane.tables.matching import read_rows
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """More than two features give a slice."""
     parser.add_argument("model", type=Path, metavar="MODEL.json")
-    parser.add_argument("file", type=Path, nargs="?", help="a table of points to show")
+    parser.add_argument("file", type=Path, nargs="?", help=f"a table of points to show: {FILE_HELP}")
     parser.add_argument("--features", nargs=2, metavar="COL", help="the two axes; by default, the two that matter most")
     parser.add_argument("--target", metavar="COL", help="the column to colour by; by default the one that was fitted")
     parser.add_argument("--inner", metavar="LABEL", help="whose region, if the model has one for each class")

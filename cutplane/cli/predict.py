@@ -1,56 +1,78 @@
-"""Print each row's predicted label, violation and line number, as CSV."""
+"""Give each row's predicted label, violation and line number, as CSV or Parquet."""
 
 import argparse
-import csv
-import io
-import itertools
-import shutil
-import sys
-import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from cutplane.cli.formats import add_format_arguments, format_of
-from cutplane.files import as_cell
+import numpy as np
+
+from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_of
+from cutplane.cli.saved import check_output
 from cutplane.region.classes import class_scores
 from cutplane.region.io import storage
 from cutplane.region.io.saved import regions
 from cutplane.region.parts import form_of
+from cutplane.tables.delimited import caseless, find_column
 from cutplane.tables.matching import read_rows
-
-SPOOLED_BYTES = 2**24  # of output that is held in memory; more waits in a temporary file
+from cutplane.tables.opening import Format, is_parquet, opened
+from cutplane.tables.writing import Kept, Verdicts, write_verdicts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Columns are matched by name."""
     parser.add_argument("model", type=Path, metavar="MODEL.json")
-    parser.add_argument("file", type=Path, help="a table with the model's columns, in any order; others are ignored")
+    parser.add_argument("file", type=Path, help=f"a table with the model's columns, in any order: {FILE_HELP}")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .csv or .parquet file; printed by default")
+    parser.add_argument(
+        "--keep", action="append", default=[], metavar="COL", help="copy this column beside each verdict; may repeat"
+    )
     add_format_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     """With a region for each class, the violation is that of the least violated one.
 
-    Nothing is printed until the last row has been read, so that a late error leaves no half of a result.
+    Nothing is given out until the last row has been read, so that a late error leaves no half of a result.
     """
     record = storage.read(arguments.model)
+    output = None if arguments.output == Path("-") else arguments.output
+    if output is not None:
+        check_output(output, arguments.model, arguments.file)
+        if arguments.file.resolve() in output.resolve().parents:
+            raise ValueError(f"-o {output} is inside the input folder, and would become part of its table.")
+    write_verdicts(_verdicts(record, arguments.file, format_of(arguments), arguments.keep), output)
+
+
+def _verdicts(record: storage.Record, path: Path, file_format: Format, keep: Sequence[str]) -> Iterator[Verdicts]:
     forms = [form_of(region) for region in regions(record)]
-    labels = [_field(label) for label in record.labels or ("inside", "outside")]
-    with tempfile.SpooledTemporaryFile(
-        SPOOLED_BYTES, "w+", encoding="utf-8", errors="surrogatepass", newline=""
-    ) as spool:
-        spool.write(f"{_field(record.target or 'label')},violation,line\n")
-        for X, lines, *_ in read_rows(record.features, arguments.file, format_of(arguments)):
-            scores = class_scores(forms, X)
-            chosen = scores.argmax(axis=1) if len(forms) > 1 else scores[:, 0] < 0
-            violations = 0.0 - scores.max(axis=1)
-            rows = zip(chosen.tolist(), violations.tolist(), lines or itertools.repeat(""), strict=False)
-            spool.write("".join([f"{labels[label]},{violation:.6g},{line}\n" for label, violation, line in rows]))
-        spool.seek(0)
-        shutil.copyfileobj(spool, sys.stdout)
+    labels = np.array(record.labels or ("inside", "outside"), dtype=object)
+    types = _declared_types(path, file_format, keep)
+    for part in read_rows(record.features, path, file_format, keep=keep):
+        scores = class_scores(forms, part.X)
+        chosen = scores.argmax(axis=1) if len(forms) > 1 else (scores[:, 0] < 0).astype(int)
+        columns = [] if part.kept is None else list(part.kept.items())
+        names = [str(name) or asked for (name, _), asked in zip(columns, keep, strict=True)]
+        kept = [Kept(values, declared) for (_, values), declared in zip(columns, types, strict=True)]
+        header = _distinct([record.target or "label", "violation", "line"], names)
+        yield Verdicts(header, labels[chosen].tolist(), 0.0 - scores.max(axis=1), part.lines, kept)
 
 
-def _field(text: str) -> str:
-    """Quoted as CSV needs, and never a formula."""
-    line = io.StringIO()
-    csv.writer(line).writerow([as_cell(text)])
-    return line.getvalue().removesuffix("\r\n")
+def _declared_types(path: Path, file_format: Format, keep: Sequence[str]) -> list[Any]:
+    """A frame cannot tell them: a column may hold only gaps in the first."""
+    if not (keep and is_parquet(path)):
+        return [None] * len(keep)
+    with opened(path, file_format.encoding) as source:
+        sheet = source.sheet((), 1, file_format.no_header)
+        return [sheet.types[find_column(sheet.header, name)] for name in keep]
+
+
+def _distinct(own: list[str], kept: list[str]) -> list[str]:
+    """A kept column gives way to one of the same name, as when the true label is kept beside the predicted one."""
+    header = list(own)
+    for name in kept:
+        distinct = name
+        while caseless(distinct) in map(caseless, header):
+            distinct += "_input"
+        header.append(distinct)
+    return header

@@ -22,17 +22,6 @@ DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
 FEW_ROWS = 10  # fewer may start with different numbers by chance
 
 
-class Chunk:  # going: use Sheet.frames
-    """Some rows, by column."""
-
-    def __init__(self, lines: Sequence[int], columns: Sequence[Sequence[str]]) -> None:
-        self.lines = lines
-        self.columns = columns
-
-    def numbers(self, places: Sequence[int]) -> Any:
-        """None."""
-
-
 @dataclass(frozen=True)
 class Sheet:
     """A table of any format, which is read once. A column without a name has the empty one."""
@@ -49,14 +38,6 @@ class Sheet:
         in ``numbers`` comes as floats in any frame where it holds only finite numbers with a decimal point.
         """
         return self.read(numbers)
-
-    @property
-    def chunks(self) -> Iterator[Chunk]:  # going: use frames
-        """As text."""
-        return (Chunk(f.index.tolist(), [list(map(str, f[k])) for k in f]) for f in self.frames())
-
-    def __iter__(self) -> Any:  # going: use header and frames
-        return iter((self.header, self.chunks))
 
 
 def caseless(text: str) -> str:

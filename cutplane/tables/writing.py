@@ -1,0 +1,113 @@
+"""Writing the verdicts on a table's rows as CSV or Parquet, whole or not at all."""
+
+import csv
+import itertools
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import pandas as pd
+
+from cutplane.arrays import Floats
+from cutplane.extras import needs
+from cutplane.files import as_cell, replacing
+from cutplane.tables.opening import EXCEL_SUFFIXES, OPENERS, PARQUET_SUFFIXES
+
+SPOOLED_BYTES = 2**24  # of output that is held in memory; more waits in a temporary file
+UNWRITTEN_SUFFIXES = (*EXCEL_SUFFIXES, ".xls", ".zip", ".zst", ".feather", ".json")  # CSV so named would mislead
+
+
+class Kept(NamedTuple):
+    """Some cells of a column that is copied from the input."""
+
+    values: pd.Series
+    type: Any = None  # Arrow's, if the input declares it
+
+
+class Verdicts(NamedTuple):
+    """Those of some rows."""
+
+    header: Sequence[str]
+    labels: Sequence[str]
+    violations: Floats
+    lines: Sequence[int]  # none for a file in LIBSVM format
+    kept: Sequence[Kept]
+
+
+def write_verdicts(parts: Iterable[Verdicts], path: Path | None) -> None:
+    """In the format that the file's name gives, or else as CSV. Without a file, on standard output."""
+    if path is None:
+        with tempfile.SpooledTemporaryFile(
+            SPOOLED_BYTES, "w+", encoding="utf-8", errors="surrogatepass", newline=""
+        ) as spool:
+            _write_csv(parts, spool)
+            spool.seek(0)
+            shutil.copyfileobj(spool, sys.stdout)
+        return
+    suffix = path.suffix.lower()
+    if suffix in UNWRITTEN_SUFFIXES:
+        raise ValueError(f"Cannot write {path}: only CSV and Parquet are written. End its name in .csv or .parquet.")
+    with replacing(path) as draft:
+        if suffix in PARQUET_SUFFIXES:
+            _write_parquet(parts, draft)
+        else:
+            with OPENERS.get(suffix, open)(draft, "wt", encoding="utf-8", newline="") as file:
+                _write_csv(parts, file)
+
+
+class _Echo:
+    """In place of a file, so that ``csv.writer`` returns each row."""
+
+    def write(self, text: str) -> str:
+        return text
+
+
+def _write_csv(parts: Iterable[Verdicts], file: IO[str]) -> None:
+    for number, part in enumerate(parts):
+        if number == 0:
+            file.write(",".join(_fields(part.header)) + "\n")
+        lines = part.lines if len(part.lines) else itertools.repeat("")
+        verdicts = zip(_fields(part.labels), part.violations.tolist(), lines, strict=False)
+        rows = [f"{label},{violation:.6g},{line}" for label, violation, line in verdicts]
+        kept = [_fields(_texts(column.values)) for column in part.kept]
+        file.write("\n".join(map(",".join, zip(rows, *kept, strict=True))) + "\n")
+
+
+def _fields(texts: Sequence[str]) -> list[str]:
+    """Quoted as CSV needs, and never a formula."""
+    writer = csv.writer(_Echo())
+    field_of = {text: text and writer.writerow([as_cell(text)]).removesuffix("\r\n") for text in set(texts)}
+    return [field_of[text] for text in texts]
+
+
+def _texts(values: pd.Series) -> list[str]:
+    return ["" if is_gap else str(value) for value, is_gap in zip(values.array, values.isna(), strict=True)]
+
+
+def _write_parquet(parts: Iterable[Verdicts], path: Path) -> None:
+    with needs("pyarrow", "tables"):
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+    def copied(column: Kept) -> Any:
+        if column.type is None:
+            return pa.array(_texts(column.values), pa.string())
+        if pa.types.is_dictionary(column.type):  # whose levels may differ from one part to the next
+            return pa.array(column.values.astype(object), column.type.value_type)
+        return pa.array(column.values, column.type)
+
+    def as_table(part: Verdicts) -> Any:
+        if len(set(part.header)) < len(part.header):
+            raise ValueError(f"Parquet cannot hold two columns called {part.header[0]!r}. Write CSV.")
+        lines = pa.array(part.lines if len(part.lines) else [None] * len(part.labels), pa.int64())
+        columns = [pa.array(part.labels, pa.string()), pa.array(part.violations), lines, *map(copied, part.kept)]
+        return pa.table(columns, names=part.header)
+
+    tables = map(as_table, parts)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in itertools.chain([first], tables):
+            writer.write_table(table)
