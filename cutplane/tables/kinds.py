@@ -24,7 +24,9 @@ SHOWN_ERRORS = 5  # of one column
 _GROUPED = r"[0-9]{1,3}(?:(?:[,'’\s][0-9]{2,3})*[,'’\s][0-9]{3}(?:[.,][0-9]+)?|(?:\.[0-9]{3}){1,2}(?:,[0-9]+)?)"
 _UNGROUPED = r"[0-9]*[.,]?[0-9]+(?:[eE][-+−]?[0-9]+)?"
 DECORATED = re.compile(rf"[-+−(]?[$€£¥]? ?[-+−]?(?:{_GROUPED}|{_UNGROUPED})\s?[%$€£¥)]?|[-+]?inf(?:inity)?", re.I)
-READING = re.compile(rf"[<>≤≥~]?=? ?{NUMBER}(?P<unit>\D{{0,6}})")  # with a bound's sign, a unit or a trailing minus
+READING = re.compile(rf"[<>≤≥~]?=? ?{NUMBER}\D{{0,6}}")  # with a bound's sign, a unit or a trailing minus
+# Stricter, since it may claim a column with no plain number in it: 5 kg and 5.2kg, but not 1A, 12-KX or 0042 KX.
+QUANTITY = re.compile(r"[<>≤≥~]?=? ?[-+]?(?!0[0-9])[0-9]+(?:[.,][0-9]+|(?=[ °]|-?$))(?P<unit>\D{0,6})")
 
 _DAY = r"(?:0?[1-9]|[12][0-9]|3[01])"
 _MONTH = r"(?:0?[1-9]|1[0-2])"
@@ -154,7 +156,7 @@ def _is_stored_as_codes(column: pd.Series, values: Floats) -> bool:
 
 
 def _are_slips(words: Counter[str], numbers: Floats, has_truths: bool) -> bool:
-    """Whether these are numbers written wrongly, and not levels. That takes a column in which most cells are numbers."""
+    """Whether these are numbers written wrongly, and not levels. For that, most of the cells must be numbers."""
     filled = words.total() + len(numbers)
     different_numbers = len(np.unique(numbers))
     has_many_values = len(words) + different_numbers > MANY_READINGS
@@ -173,11 +175,11 @@ def _are_slips(words: Counter[str], numbers: Floats, has_truths: bool) -> bool:
 
 
 def _with_one_unit(words: Counter[str]) -> int:
-    """How many are such as 5 kg. Letters that touch the digits, as in 1A, make a code."""
+    """How many are quantities in the commonest unit."""
     units: Counter[str] = Counter()
     for word, count in words.items():
-        match = READING.fullmatch(word)
-        if match and not match["unit"][:1].isalpha():
+        match = QUANTITY.fullmatch(word)
+        if match:
             units[match["unit"]] += count
     return max(units.values(), default=0)
 

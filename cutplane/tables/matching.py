@@ -107,12 +107,22 @@ class _Reader:
         self._columns = columns
         self._decimal = decimal
         self._notations = {column.name: _notation_of(column, decimal) for column in columns}
+        self._only_numbers = all(map(self._takes_any_number, columns))
         self._said: set[tuple[str, str]] = set()
 
     def encoded(self, frame: pd.DataFrame, places: Sequence[int]) -> Floats:
+        if self._only_numbers:  # a wide table has too many columns to go through one by one
+            values = frame[places].to_numpy()
+            if values.dtype == np.float64 and np.isfinite(values).all():
+                return values
         return np.hstack(
             [self._column(column, frame[place]) for column, place in zip(self._columns, places, strict=True)]
         )
+
+    def _takes_any_number(self, column: Column) -> bool:
+        if isinstance(column, Category) or column.ignored:
+            return False
+        return not self._notations[column.name].gap_numbers if column.is_from_text_file else not column.markers
 
     def _column(self, column: Column, written: pd.Series) -> Floats:
         if isinstance(column, Category):
