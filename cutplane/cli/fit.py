@@ -2,33 +2,32 @@
 
 import argparse
 import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
 
 from cutplane.arrays import Ints
 from cutplane.cli import alarms
-from cutplane.cli.encoding import encoded, encoders_for, feature_names, with_gap_markers
+from cutplane.cli.encoding import encoded, encoders_for, feature_names
 from cutplane.cli.formats import add_format_arguments, format_of
+from cutplane.cli.learned import Learned, classes_of, learned_from, save
 from cutplane.cli.models import Tuning, add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.reporting import outcomes_of, print_held_out, print_model, print_table
+from cutplane.cli.routes import fit_by_size
 from cutplane.cli.saved import check_output, find_label
 from cutplane.cli.splitting import Splitter
 from cutplane.estimators.base.inputs import check_magnitude, check_size
-from cutplane.folding.regions import region_of
 from cutplane.progress import stage
-from cutplane.region.io import storage
-from cutplane.region.parts import AnyRegion, features_of, form_of
 from cutplane.tables.layout import Roles
+from cutplane.tables.long import Reading
 from cutplane.tables.neighbours import warn_of_alike_neighbours
 from cutplane.tables.opening import Table
-from cutplane.tables.training import read_training, warn_of_near_misses
+from cutplane.tables.training import warn_of_near_misses
 
-FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 # Scripts may use these, though each also starts another flag.
 ABBREVIATIONS: list[tuple[str, type, list[str]]] = [
     ("target", str, ["--t"]),
@@ -45,14 +44,6 @@ class Task(NamedTuple):
     y: Any
     inner: str | None
     splitter: Splitter
-
-
-class Learned(NamedTuple):
-    """A fit, with its regions in the table's units."""
-
-    estimator: Any
-    labels: list[str]  # the inner one first
-    regions: list[AnyRegion]  # one for two classes, and otherwise one for each
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--false-alarms", type=float, metavar="RATE", help="turn away at most this share of the --inner class"
     )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="stream the rows on this Dask cluster")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json")
     add_format_arguments(parser)
     for name, kind, flags in ABBREVIATIONS:
@@ -86,7 +78,11 @@ def run(arguments: argparse.Namespace) -> None:
     check_model_arguments(arguments)
     alarms.check_rate(arguments)
     roles = Roles(**{name: getattr(arguments, name) for name in Roles._fields})
-    table = read_training(arguments.file, format_of(arguments), roles)
+    reading = Reading(arguments.file, format_of(arguments), roles)
+    fit_by_size(reading, arguments, lambda table: _fit_in_memory(table, arguments))
+
+
+def _fit_in_memory(table: Table, arguments: argparse.Namespace) -> None:
     task = _task(table, arguments.inner)
     if task.splitter.is_random:
         warn_of_alike_neighbours(table)
@@ -100,8 +96,8 @@ def _refit_on_all_rows(table: Table, task: Task, arguments: argparse.Namespace) 
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
         encoders, solver = _tuned(table, task, train, arguments)
         predicted = solver.predict(encoded(encoders, task.X.iloc[held]))
-    learned = _learned(solver, task, np.arange(len(task.y)), arguments)
-    _save(learned, table, arguments)
+    learned = _learned(solver, task, np.arange(len(task.y)))
+    save(learned, table, arguments)
     print_table(len(task.y), task.X.columns)
     print_model(learned.estimator, learned.regions, learned.labels, lambda count: [count(task.X, task.y)])
     print_held_out(outcomes_of(task.y[held], predicted), learned.labels)
@@ -117,9 +113,9 @@ def _fit_and_calibrate(table: Table, task: Task, arguments: argparse.Namespace) 
     train, aside = alarms.set_aside(y, rest, splitter, inner, rate)
     with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
         _, solver = _tuned(table, task, train, arguments)
-    learned = _learned(solver, task, train, arguments)
+    learned = _learned(solver, task, train)
     region = alarms.calibrated(learned.regions[0], X.iloc[aside], rate)
-    _save(learned._replace(regions=[region]), table, arguments)
+    save(learned._replace(regions=[region]), table, arguments)
     with warnings.catch_warnings(action="ignore"):  # reading the table has told of its gaps
         inside = region.contains(X.iloc[held])
     outcomes = outcomes_of(y[held], np.where(inside, *learned.labels))
@@ -139,26 +135,13 @@ def _tuned(table: Table, task: Task, rows: Ints, arguments: argparse.Namespace) 
     return encoders, chosen(tuning, task.inner, signs, arguments)
 
 
-def _learned(solver: Any, task: Task, rows: Ints, arguments: argparse.Namespace) -> Learned:
+def _learned(solver: Any, task: Task, rows: Ints) -> Learned:
     X = task.X.iloc[rows]
     encoders = [encoder.fit(X) for encoder in encoders_for(task.X)]
     named = pd.DataFrame(encoded(encoders, X), columns=feature_names(task.X))  # so that a warning can name a column
     with stage("final fit"):
         final = clone(solver).fit(named, task.y[rows])
-    labels = list(final.classes_)
-    first = task.inner
-    if first is None and len(labels) == 2 and not arguments.union:
-        first = final.inner_class_
-    labels.sort(key=lambda label: label != first)
-    with_regions = labels if len(labels) > 2 else labels[:1]
-    model = make_pipeline(*encoders, final)
-    return Learned(final, labels, [region_of(model, label) for label in with_regions])
-
-
-def _save(learned: Learned, table: Table, arguments: argparse.Namespace) -> None:
-    forms = [form_of(region) for region in learned.regions]
-    features = with_gap_markers(features_of(learned.regions[0]), arguments.gaps)
-    storage.write(arguments.output, storage.Record(forms, features, tuple(learned.labels), table.target))
+    return learned_from(final, encoders, task.inner)
 
 
 def _task(table: Table, inner: str | None) -> Task:
@@ -167,18 +150,11 @@ def _task(table: Table, inner: str | None) -> Task:
     check_size(len(X), len(feature_names(X)), "With a feature for each level, the table")
     sortable = X.apply(lambda column: column if column.dtype != object else pd.factorize(column, sort=True)[0])
     check_magnitude(np.nan_to_num(sortable.to_numpy()), "The table")
+    counts = Counter(y)
     if inner is not None:
-        labels = sorted(set(y))
-        inner = find_label(labels, inner)
+        inner = find_label(sorted(counts), inner)
         warn_of_near_misses(table, inner)
-        y = np.where(y == inner, y, f"not {inner}") if len(labels) > 2 else y
-    classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    if len(classes) < 2:
-        raise ValueError(f"Every row has the label {classes[0]!r}. A fit needs at least two classes.")
-    if counts.min() < FEWEST_ROWS:
-        raise ValueError(
-            f"Class {classes[counts.argmin()]!r}, one of {len(classes)}, has only {counts.min()} of the "
-            f"{FEWEST_ROWS} rows that a class needs. Correct that label, or check --target."
-        )
+    y = pd.Series(y).map(classes_of(counts, inner)).to_numpy()
+    codes = pd.factorize(y, sort=True)[0]
     order = np.lexsort([codes, *sortable.to_numpy().T])
     return Task(X.iloc[order], y[order], inner, Splitter(table.groups, table.times).take(order))

@@ -30,6 +30,10 @@ class Splitter(NamedTuple):
         """For some of the rows."""
         return Splitter(*(None if keys is None else keys[rows] for keys in self))
 
+    def renumbered(self) -> "Splitter":
+        """With ranks in place of hashes and clock times, as splitting needs."""
+        return Splitter(*(None if keys is None else np.unique(keys, return_inverse=True)[1] for keys in self))
+
     def hold_out(self, y: Any, share: float = HELD_OUT) -> Split:
         """About this share is tested on. Every class is among the rows to learn from."""
         if self.is_random:
@@ -102,7 +106,7 @@ class Divide(NamedTuple):
     part: int  # that is tested on, of rows that are split at random and of groups that the sample missed
     known_groups: Ints | None = None
     tested_groups: Ints | None = None
-    first_late: int | None = None
+    first_late: float | None = None
 
     @classmethod
     def of(cls, sample: Splitter, y: Any, share: float, part: int) -> "Divide":
@@ -110,10 +114,10 @@ class Divide(NamedTuple):
         divide = cls(part)
         if sample.is_random:
             return divide
-        tested = sample.take(sample.hold_out(y, share)[1])
+        tested = sample.take(sample.renumbered().hold_out(y, share)[1])
         if sample.groups is not None and tested.groups is not None:
             divide = divide._replace(known_groups=np.unique(sample.groups), tested_groups=np.unique(tested.groups))
-        return divide if tested.times is None else divide._replace(first_late=int(tested.times.min()))
+        return divide if tested.times is None else divide._replace(first_late=tested.times.min())
 
     def sides(self, rows: Splitter, parts: Ints) -> tuple[Bools, Bools]:
         """Whether each row is learned from, and whether it is tested on. Groups are numbered by a hash."""
