@@ -84,4 +84,4 @@ def _frames(rows: Iterator[Row], header: list[str]) -> Iterator[pd.DataFrame]:
             if any(_texts(values[width:])):
                 raise ValueError(f"line {number} has more cells than the header's {width}. Name every column")
         cells = [values[:width] for values in padded.values()]
-        yield pd.DataFrame(cells, index=list(padded), dtype=object).infer_objects()
+        yield pd.DataFrame(cells, index=list(padded), dtype=object)  # or an ID 7 above a gap would become 7.0

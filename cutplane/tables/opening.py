@@ -28,7 +28,7 @@ STANDARD_INPUT = Path("-")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-DAMAGED = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+DAMAGED = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)  # bz2 raises a plain OSError
 SAVE_AS_UTF8 = (
     "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16. Other formats are "
     "known by a name that ends in .parquet, .xlsx, .gz, .bz2, .xz or .zip"
@@ -144,6 +144,8 @@ def opened(path: Path, encoding: str) -> Iterator[Source]:
     except ValueError as error:
         raise ValueError(f"{name}: {str(error).strip().rstrip('.')}.") from error
     except DAMAGED as error:
+        if isinstance(error, OSError) and (error.errno or path.suffix.lower() not in OPENERS):
+            raise
         raise ValueError(f"{name}: it is damaged, or not compressed as its name says: {error}.") from error
 
 
