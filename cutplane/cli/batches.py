@@ -57,13 +57,13 @@ class Batches(NamedTuple):
         """The task's result for the chosen rows of each batch that has any."""
         return self.store.reduce(partial(_on_chosen, task, choice, self.classes), _added)
 
-    def count(self, choice: Choice) -> Counter[str]:
+    def tally(self, choice: Choice) -> Counter[str]:
         """The chosen rows of each class."""
         return sum(self.each(_class_counts, choice), Counter())
 
     def sample(self, size: int) -> Batch:
         """About so many rows, drawn at random, with more of any rare class."""
-        counts = self.count(every_row)
+        counts = self.tally(every_row)
         fewest = min(FEWEST_SAMPLED, size / len(counts))
         chances = {label: max(size / counts.total(), fewest / count) for label, count in counts.items()}
         drawn = self.each(partial(_drawn, chances), every_row)
@@ -75,7 +75,7 @@ class Batches(NamedTuple):
 
     def at_most(self, size: int, choice: Choice) -> pd.DataFrame:
         """The chosen rows, or about so many of them, drawn at random."""
-        count = self.count(choice).total()
+        count = self.tally(choice).total()
         if not count:
             return pd.DataFrame()
         drawn = self.each(partial(_drawn, dict.fromkeys(self.classes.values(), size / count)), choice)

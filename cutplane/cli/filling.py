@@ -48,7 +48,7 @@ class Filling(NamedTuple):
     def checked(self, batches: Batches) -> "Filling":
         """Tell of the whole table's gaps and missed levels. As in memory, clean numbers get no encoder."""
         found = batches.each(self._unusual, every_row)
-        gaps = sum(each for each, _ in found)
+        gaps = pd.DataFrame([each for each, _ in found]).sum()
         for name, count in gaps[gaps > 0].items():
             filler = f"{self.medians[name]:.6g}" if name in self.medians else repr(self.commonest[name])
             warnings.warn(f"Column {name!r}: over all the rows, {filler} fills {counted(count, 'gap')}.", stacklevel=1)

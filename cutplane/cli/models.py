@@ -139,7 +139,7 @@ def _search(search: Any, rows: Tuning, subject: str) -> Any:
         # Given groups, a search keeps every row of a long table, where a sample would not match these folds.
         groups = rows.splitter.times if rows.splitter.groups is None else rows.splitter.groups
     with stage(f"choosing {subject}"):
-        return search.fit(rows.X, rows.y, rows.weights, groups=groups)
+        return search.fit(rows.X, rows.y, sample_weight=rows.weights, groups=groups)
 
 
 def _best_value(model: Any, rows: Tuning, name: str, values: Sequence[float], subject: str) -> float:

@@ -127,7 +127,7 @@ def _fit_and_calibrate(task: Task, sample: Batch, arguments: argparse.Namespace)
     alarms.warn_if_exceeded(outcomes, inner, rate)
     _print_fit(task, learned, sides.train)
     print_held_out(outcomes, learned.labels)
-    alarms.print_calibration(arguments, inner, batches.count(sides.train).total(), len(aside))
+    alarms.print_calibration(arguments, inner, batches.tally(sides.train).total(), len(aside))
 
 
 def _tuned(task: Task, sample: Batch, train: Choice, arguments: argparse.Namespace) -> Any:
@@ -135,7 +135,7 @@ def _tuned(task: Task, sample: Batch, train: Choice, arguments: argparse.Namespa
     rows = sample.take(train(sample))
     y = np.asarray(rows.y)
     sampled = Counter(y)
-    counts = task.batches.count(train)
+    counts = task.batches.tally(train)
     weights = np.array([counts[label] / sampled[label] for label in y])
     tuning = Tuning(encoded(task.filling.encoders, rows.X), y, rows.splitter.renumbered(), weights)
     return chosen(tuning, task.inner, task.signs, arguments)
