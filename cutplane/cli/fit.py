@@ -13,7 +13,7 @@ from sklearn.base import clone
 from cutplane.arrays import Ints
 from cutplane.cli import alarms
 from cutplane.cli.encoding import encoded, encoders_for, feature_names
-from cutplane.cli.formats import add_format_arguments, format_of
+from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_of
 from cutplane.cli.learned import Learned, classes_of, learned_from, save
 from cutplane.cli.models import Tuning, add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.reporting import outcomes_of, print_held_out, print_model, print_table
@@ -48,7 +48,7 @@ class Task(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Whatever is not given is cross-validated."""
-    parser.add_argument("file", type=Path, help="a table, or a file in LIBSVM format")
+    parser.add_argument("file", type=Path, help=f"a table: {FILE_HELP}")
     parser.add_argument("--target", metavar="COL", help="the column of labels, by name or as #N; LIBSVM needs none")
     parser.add_argument("--inner", metavar="LABEL", help="the class inside; by default, whichever does better")
     add_model_arguments(parser)
