@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cutplane.tables import cells, keys
-from cutplane.tables.delimited import Sheet
+from cutplane.tables.delimited import Sheet, find_column
 from cutplane.tables.layout import Layout, Roles, decided, warn_of_unlabelled
 from cutplane.tables.opening import STANDARD_INPUT, Format, Table, is_excel, opened
 from cutplane.tables.training import libsvm_table, table_of, training_sheet
@@ -76,7 +76,7 @@ class Reading(NamedTuple):
         with opened(self.path, self.file_format.encoding) as source:
             with warnings.catch_warnings(action="ignore"):  # the second read gives the same ones
                 sheet = training_sheet(source, self.file_format, self.roles)
-                frame = _sample(sheet)
+                frame = _sample(self._with_labels(sheet), len(sheet.header))
             with warnings.catch_warnings(record=True, action="always") as notices:
                 layout = decided(sheet.header, frame, self.roles, self.file_format.decimal, bool(sheet.types))
             rows = layout.labelled(frame)
@@ -88,6 +88,14 @@ class Reading(NamedTuple):
             X, y = layout.converted(rows)
         sample = Table(X, y, sheet.header[layout.target] or None, header=sheet.header)
         return LongTable(sample, self._pieces(layout, form))
+
+    def _with_labels(self, sheet: Sheet) -> Iterator[pd.DataFrame]:
+        """Rows that will be left out must not crowd the others out of the sample."""
+        roles = self.roles
+        target = find_column(sheet.header, roles.target or "")
+        notation = cells.Notation(self.file_format.decimal, cells.GAP_SPELLINGS if roles.gaps is None else roles.gaps)
+        for frame in sheet.frames():
+            yield frame[~cells.gaps(frame[target], notation)] if roles.skip_unlabelled else frame
 
     def _pieces(self, layout: Layout, date_format: str | None) -> Iterator[Table]:
         header, notation = layout.header, layout.notation
@@ -115,14 +123,14 @@ class Reading(NamedTuple):
         warn_of_unlabelled(unlabelled)
 
 
-def _sample(sheet: Sheet) -> pd.DataFrame:
+def _sample(every_frame: Iterable[pd.DataFrame], width: int) -> pd.DataFrame:
     """Each row draws a number, and those with the lowest are kept, in the file's order."""
-    size = min(SAMPLE_ROWS, 1 + SAMPLE_CELLS // len(sheet.header))
+    size = min(SAMPLE_ROWS, 1 + SAMPLE_CELLS // width)
     rng = np.random.default_rng(0)
     frames = []
     draws = np.empty(0)
     bar = 1.0
-    for frame in sheet.frames():
+    for frame in every_frame:
         drawn = rng.random(len(frame))
         if (drawn < bar).any():
             frames.append(frame[drawn < bar])
@@ -131,6 +139,8 @@ def _sample(sheet: Sheet) -> pd.DataFrame:
             bar = np.partition(draws, size)[size]
             frames = [_joined(frames)[draws < bar]]
             draws = draws[draws < bar]
+    if not frames:
+        raise ValueError("it has no labelled rows below its header")
     return _joined(frames).iloc[np.sort(np.argsort(draws)[:size])]
 
 

@@ -1,5 +1,6 @@
 """``fit`` on a table past the streaming limit, which is made small here."""
 
+import io
 import re
 import socket
 import tempfile
@@ -97,7 +98,8 @@ def test_unlabelled_rows_are_counted_over_the_whole_table(fit, table):
     table.loc[1000::100, "state"] = ""
     text = fit(table, *QUICK, "--skip-unlabelled")
     assert "1,990 rows" in text
-    assert "10 rows" in text
+    assert "Left out 10 rows" in text
+    assert "In a sample of 300 rows" in text
 
 
 def test_a_union_is_tuned_on_the_sample_for_several_classes(fit, table):
@@ -150,6 +152,12 @@ def test_a_column_of_measurements_is_refused_as_the_labels(fit, table, monkeypat
     monkeypatch.setattr(batches, "MOST_LABELS", 50)
     monkeypatch.setattr(routes, "MOST_CELLS", 6000)
     assert "--target" in fit(table, "--target", "b", status=1)
+
+
+def test_a_long_table_on_standard_input_is_refused(table, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(table.to_csv(index=False).encode())))
+    assert main(["fit", "-", "--target", "state", "-o", "m.json"]) == 1
+    assert "more than 5,000 cells" in capsys.readouterr().err
 
 
 def test_a_cluster_gives_the_same_model(fit, table, tmp_path):
