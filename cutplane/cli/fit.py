@@ -153,7 +153,7 @@ def _task(table: Table, inner: str | None) -> Task:
     counts = Counter(y)
     if inner is not None:
         inner = find_label(sorted(counts), inner)
-        warn_of_near_misses(table, inner)
+        warn_of_near_misses(Counter(table.y), inner, table)
     y = pd.Series(y).map(classes_of(counts, inner)).to_numpy()
     codes = pd.factorize(y, sort=True)[0]
     order = np.lexsort([codes, *sortable.to_numpy().T])

@@ -39,8 +39,6 @@ def run(arguments: argparse.Namespace) -> None:
     output = None if arguments.output == Path("-") else arguments.output
     if output is not None:
         check_output(output, arguments.model, arguments.file)
-        if arguments.file.resolve() in output.resolve().parents:
-            raise ValueError(f"-o {output} is inside the input folder, and would become part of its table.")
     write_verdicts(_verdicts(record, arguments.file, format_of(arguments), arguments.keep), output)
 
 

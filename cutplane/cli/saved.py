@@ -42,5 +42,8 @@ def chosen_region(record: Record, inner: str | None) -> Region:
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Refuse, before any work, a place that cannot be written or that would overwrite an input."""
     target = check_destination(output)
-    if any(path is not None and path.resolve() == target for path in inputs):
+    sources = [path.resolve() for path in inputs if path is not None]
+    if target in sources:
         raise ValueError(f"-o {output} would overwrite an input file.")
+    if any(source in target.parents for source in sources):
+        raise ValueError(f"-o {output} is inside the input folder, and would become part of its table.")

@@ -85,7 +85,7 @@ def fit_streamed(long: LongTable, store: Store, arguments: argparse.Namespace) -
     inner = arguments.inner
     if inner is not None:
         inner = find_label(sorted(batches.counts), inner)
-        warn_of_near_misses(Table(pd.DataFrame(), batches.counts), inner)  # it only counts the labels
+        warn_of_near_misses(batches.counts, inner, long.sample)
     batches = batches._replace(classes=classes_of(batches.counts, inner))
     filling = filling.checked(batches)
     task = Task(long.sample, batches, filling, inner, signs)

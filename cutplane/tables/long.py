@@ -12,7 +12,7 @@ from cutplane.tables import cells, keys
 from cutplane.tables.delimited import Sheet, find_column
 from cutplane.tables.layout import Layout, Roles, decided, warn_of_unlabelled
 from cutplane.tables.opening import STANDARD_INPUT, Format, Table, is_excel, opened
-from cutplane.tables.training import libsvm_table, table_of, training_sheet
+from cutplane.tables.training import joined, libsvm_table, table_of, training_sheet
 
 SAMPLE_ROWS = 100_000  # which seldom miss a level that one row in 20,000 has
 SAMPLE_CELLS = 4 * 10**6  # about 250 MB as text
@@ -68,7 +68,7 @@ class Reading(NamedTuple):
             if source.is_libsvm:
                 return libsvm_table(source, self.roles)
             sheet = training_sheet(source, self.file_format, self.roles)
-            frame = _joined(list(_within(sheet.frames(), most_cells)))
+            frame = joined(list(_within(sheet.frames(), most_cells)))
             return table_of(sheet, frame, self.roles, self.file_format.decimal)
 
     def long(self) -> LongTable:
@@ -137,11 +137,11 @@ def _sample(every_frame: Iterable[pd.DataFrame], width: int) -> pd.DataFrame:
             draws = np.r_[draws, drawn[drawn < bar]]
         if len(draws) > 2 * size:
             bar = np.partition(draws, size)[size]
-            frames = [_joined(frames)[draws < bar]]
+            frames = [joined(frames)[draws < bar]]
             draws = draws[draws < bar]
     if not frames:
         raise ValueError("it has no labelled rows below its header")
-    return _joined(frames).iloc[np.sort(np.argsort(draws)[:size])]
+    return joined(frames).iloc[np.sort(np.argsort(draws)[:size])]
 
 
 def _enlarged(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -149,10 +149,10 @@ def _enlarged(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for frame in frames:
         waiting.append(frame)
         if sum(each.size for each in waiting) >= PIECE_CELLS:
-            yield _joined(waiting)
+            yield joined(waiting)
             waiting = []
     if waiting:
-        yield _joined(waiting)
+        yield joined(waiting)
 
 
 def _within(frames: Iterable[pd.DataFrame], most_cells: int) -> Iterator[pd.DataFrame]:
@@ -165,10 +165,3 @@ def _within(frames: Iterable[pd.DataFrame], most_cells: int) -> Iterator[pd.Data
                 "Save it as one"
             )
         yield frame
-
-
-def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    if not frames:
-        raise ValueError("it has no rows below its header")
-    categories = frames[0].select_dtypes("category").columns  # concat keeps that type only if the levels agree
-    return pd.concat(frames).astype(dict.fromkeys(categories, "category"))

@@ -74,18 +74,23 @@ def _whole(sheet: Sheet) -> pd.DataFrame:
         size += frame.size
         if size > MOST_CELLS:
             raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
+    return joined(frames)
+
+
+def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """A sheet's frames as one."""
     if not frames:
         raise ValueError("it has no rows below its header")
     categories = frames[0].select_dtypes("category").columns  # concat keeps that type only if the levels agree
     return pd.concat(frames).astype(dict.fromkeys(categories, "category"))
 
 
-def warn_of_near_misses(table: Table, inner: str) -> None:
-    """A rare label that is nearly the inner one is probably a slip, and would count as outside."""
-    counts = Counter(table.y)
+def warn_of_near_misses(counts: Counter[str], inner: str, table: Table) -> None:
+    """A rare label that is nearly the inner one is probably a slip. The table, or a sample, gives its line."""
     for label, count in counts.items():
         if count <= max(1, RARE * counts[inner]) and label != inner and _are_alike(label, inner):
-            place = f" on line {table.lines[int(np.argmax(table.y == label))]}" if table.lines else ""
+            rows = np.flatnonzero(table.y == label)
+            place = f" on line {table.lines[rows[0]]}" if table.lines and len(rows) else ""
             warnings.warn(f"The label {label!r}{place} is not {inner!r}, so it counts as outside.", stacklevel=1)
 
 
