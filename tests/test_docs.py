@@ -18,7 +18,8 @@ PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
 LEFT_BEHIND = {
-    "README.md": {"region.png", "model.png", "predictions.csv", "safe.lp", "safe.o"},
+    "README.md": {"region.png"},
+    "alarm.md": {"alarm.png", "monitor", "model.png", "predictions.csv"},
     "regions.md": {"process.lp", "quiet.json", "quiet"},
     "simulator.md": {"calls.csv", "calls.png"},
 }
