@@ -20,13 +20,26 @@ PAGES = [
 LEFT_BEHIND = {
     "README.md": {"region.png"},
     "alarm.md": {"alarm.png", "monitor", "model.png", "predictions.csv"},
+    "large.md": {"large.png", "model.json"},
     "regions.md": {"process.lp", "quiet.json", "quiet"},
     "simulator.md": {"calls.csv", "calls.png"},
 }
+SHOWN = re.compile(r"^```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NUMBER = re.compile(r"\d+\.?\d*")
+# A fit stops at a gap of 1e-3, so another processor's weights may differ by about its square root.
+WEIGHT_TOLERANCE = 0.03
+
+
+def assert_same_rules(printed, shown):
+    """The same words and signs, and nearly the same numbers, with the facets in any order."""
+    printed, shown = ("\n".join(sorted(text.splitlines())) for text in (printed, shown))
+    assert NUMBER.sub("#", printed) == NUMBER.sub("#", shown)
+    expected = [float(number) for number in NUMBER.findall(shown)]
+    assert [float(number) for number in NUMBER.findall(printed)] == pytest.approx(expected, rel=WEIGHT_TOLERANCE)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capfd):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
@@ -37,6 +50,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif "pip install" not in code:  # the set-up commands are .ci/run's to try
             subprocess.run(["bash", "-ec", code], check=True)
     assert {file.name for file in tmp_path.iterdir()} >= LEFT_BEHIND.get(page.name, set())
+    printed = capfd.readouterr().out
+    if page.name == "README.md":
+        assert_same_rules(printed, SHOWN.findall(page.read_text("utf-8"))[0])
+    if page.name == "alarm.md":
+        assert "typical: ok\nhot: ALARM\n" in printed
 
 
 @pytest.mark.parametrize("name", [name for name in cutplane.__all__ if hasattr(getattr(cutplane, name), "fit")])
