@@ -56,7 +56,8 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=20.0, help="seconds for each solve in full_qp")
     parser.add_argument("--out", type=Path, default=Path("benchmarks/results"))
     arguments = parser.parse_args()
-    if unknown := set(arguments.suites) - set(SUITES):
+    unknown = set(arguments.suites) - set(SUITES)
+    if unknown:
         parser.error(f"no such suite: {', '.join(unknown)}")
     if arguments.data and not any(arguments.data.glob("*.npz")):
         parser.error(f"{arguments.data} holds no .npz file")

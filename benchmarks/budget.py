@@ -5,11 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.data import Split, binary
+from benchmarks.data import Split, binaries
 from benchmarks.harness import Options, Row, seconds
 from cutplane import LiftedPolytopeCV, PolytopeSolverCV, region_of
 from cutplane.arrays import Floats, chunks
@@ -19,27 +21,46 @@ from cutplane.region.parts import form_of
 SETS = ("skin", "shuttle", "magic", "grid_stability", "letter", "htru2", "occupancy", "mammography", "ringnorm")
 TUNING_ROWS = 6000  # the SVM's C is chosen by 3-fold cross-validation on this many rows
 CS = (1.0, 10.0, 100.0)
+LEAVES = 32  # a tree that takes about the bytes of 8 facets in ten features
 
 
 def run(options: Options) -> Iterator[Row]:
     """The fit time is that of one fit at the chosen settings."""
-    splits = {name: split for name in SETS if (split := binary(options, name))}
-    for name, split in (splits or {"ball": Split.of(*make_ball(300 if options.quick else 10_000, 4))}).items():
-        few = split.X[:TUNING_ROWS], split.y[:TUNING_ROWS]
-        rbf = GridSearchCV(SVC(), {"C": CS}, cv=3)
-        seconds(rbf.fit, *few)
-        searches = {f"{K} facets": PolytopeSolverCV(n_facets=K) for K in (8, 32)}
-        searches["31 terms"] = LiftedPolytopeCV(n_terms=31)
-        for search in searches.values():
-            seconds(search.fit, split.X, split.y)
-        models = {label: search.best_estimator_ for label, search in searches.items()}
-        units = round(32 * (split.X.shape[1] + 1) / (split.X.shape[1] + 2))  # as many weights as 32 facets
-        models |= {"LinearSVC": LinearSVC(), "MLP": MLPClassifier((units,), random_state=0)}
-        for label, model in (models | {"RBF SVC": rbf.best_estimator_}).items():
+    splits = binaries(options, SETS) or {"ball": Split.of(*make_ball(300 if options.quick else 10_000, 4))}
+    for name, split in splits.items():
+        regions, rivals = _regions(split), _rivals(split)
+        rows = {}
+        for label, model in (regions | rivals).items():
             fit = seconds(model.fit, split.X, split.y)
-            row = {"set": name, "model": label, "bytes": 8 * _numbers(model), "fit s": fit}
-            yield row | _predictions(model.predict, split) | (_lp(model, split) if label in searches else {})
-        yield row | {"model": "RBF SVC in NumPy"} | _predictions(partial(_numpy_rbf, model, split.X.var()), split)
+            rows[label] = {"set": name, "model": label, "bytes": 8 * _numbers(model), "fit s": fit}
+            lp = _lp(model, split) if label in regions else {}
+            yield rows[label] | _predictions(model.predict, split) | lp
+        in_numpy = partial(_numpy_rbf, rivals["RBF SVC"], split.X.var())
+        yield rows["RBF SVC"] | {"model": "RBF SVC in NumPy"} | _predictions(in_numpy, split)
+
+
+def _regions(split: Split) -> dict[str, Any]:
+    """Our models, at the settings that they choose for themselves."""
+    searches = {f"{K} facets": PolytopeSolverCV(n_facets=K) for K in (8, 32)}
+    searches["31 terms"] = LiftedPolytopeCV(n_terms=31)
+    for search in searches.values():
+        seconds(search.fit, split.X, split.y)
+    return {label: search.best_estimator_ for label, search in searches.items()}
+
+
+def _rivals(split: Split) -> dict[str, Any]:
+    """Only the RBF SVM is tuned."""
+    rbf = GridSearchCV(SVC(), {"C": CS}, cv=3)
+    seconds(rbf.fit, split.X[:TUNING_ROWS], split.y[:TUNING_ROWS])
+    features = split.X.shape[1]
+    units = round(32 * (features + 1) / (features + 2))  # as many weights as 32 facets
+    return {
+        "LinearSVC": LinearSVC(),
+        "MLP": MLPClassifier((units,), random_state=0),
+        "small tree": DecisionTreeClassifier(max_leaf_nodes=LEAVES, random_state=0),
+        "boosted trees": HistGradientBoostingClassifier(random_state=0),
+        "RBF SVC": rbf.best_estimator_,
+    }
 
 
 def _lp(model: Any, split: Split) -> Row:
@@ -60,10 +81,21 @@ def _numbers(model: Any) -> int:
     """How many float64 values prediction needs."""
     if hasattr(model, "inner_class_"):
         return sum(array.size for part in form_of(region_of(model)) for array in part)
+    if isinstance(model, DecisionTreeClassifier):
+        return _tree_numbers(model.get_n_leaves())
+    if isinstance(model, HistGradientBoostingClassifier):
+        # The trees are private, so each counts as full. On the real sets that is right to within 2%.
+        return model.n_iter_ * _tree_numbers(model.max_leaf_nodes)
     if isinstance(model, SVC):
         return model.support_vectors_.size + model.dual_coef_.size + 2
     parts = [model.coef_, model.intercept_] if isinstance(model, LinearSVC) else model.coefs_ + model.intercepts_
     return sum(part.size for part in parts)
+
+
+def _tree_numbers(leaves: int) -> int:
+    """A leaf holds its value. A split holds its threshold, and its feature and children packed into one more number."""
+    splits = leaves - 1
+    return leaves + 2 * splits
 
 
 def _numpy_rbf(model: SVC, variance: float, X: Floats) -> Floats:

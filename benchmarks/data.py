@@ -1,5 +1,6 @@
 """The real data sets, as tasks of one class against the rest."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,10 @@ class Split(NamedTuple):
 
 def raw(options: Options, name: str) -> tuple[Floats, Ints] | None:
     """A set as it is stored, if ``--data`` has it."""
-    if options.data is None or not (path := options.data / f"{name}.npz").exists():
+    if options.data is None:
+        return None
+    path = options.data / f"{name}.npz"
+    if not path.exists():
         return None
     with np.load(path) as arrays:
         rows = slice(None, None, max(1, len(arrays["y"]) // 1000) if options.quick else 1)
@@ -40,4 +44,14 @@ def raw(options: Options, name: str) -> tuple[Floats, Ints] | None:
 def binary(options: Options, name: str) -> Split | None:
     """A set as a split two-class task, if ``--data`` has it."""
     found = raw(options, name)
-    return found and Split.of(found[0], (found[1] == POSITIVE.get(name, 1)).astype(int))
+    if found is None:
+        return None
+    X, y = found
+    positive = y == POSITIVE.get(name, 1)
+    return Split.of(X, positive.astype(int))
+
+
+def binaries(options: Options, names: Iterable[str]) -> dict[str, Split]:
+    """Those of the named sets that ``--data`` has, as two-class tasks."""
+    splits = {name: binary(options, name) for name in names}
+    return {name: split for name, split in splits.items() if split is not None}

@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from benchmarks.data import Split, binary, raw
+from benchmarks.data import Split, binaries, binary, raw
 from benchmarks.harness import Options, Row, load_kernels, seconds
 from benchmarks.scaling import one_pass
 from cutplane import MulticlassSVM, Polytope, PolytopeSolver, PolytopeSolverCV, PolytopeUnion, SupportVectorClassifier
@@ -24,11 +24,12 @@ def run(options: Options) -> Iterator[Row]:
     load_kernels()
     rows = 200 if options.quick else 4000
     stand_in = Split.of(*make_ball(rows, 10, flipped=0.05))
-    splits = {name: split for name in TUNED_SETS if (split := binary(options, name))}
+    splits = binaries(options, TUNED_SETS)
     for name, split in (splits or {"ball": stand_in}).items():
         search = GridSearchCV(SVC(), {"C": [1, 10, 100]}, cv=3)
         yield _beside(f"{name}, tuning 8 facets", PolytopeSolverCV(n_facets=8), *split[:2], search)
-    if letters := raw(options, "letter"):
+    letters = raw(options, "letter")
+    if letters:
         X, y, *_ = Split.of(*letters)
         yield _beside("26 letters, 8 facets a class", PolytopeSolver(10, n_facets=8), X, y)
         yield _beside("26 letters, a union of 16", PolytopeUnion(10, n_facets=16), X, y)
@@ -39,7 +40,8 @@ def run(options: Options) -> Iterator[Row]:
         X, y = make_blobs(5000, features, centers=100, cluster_std=8, random_state=0)
         yield _beside(f"MulticlassSVM, 100 classes, {features} features", MulticlassSVM(1), X / 10, y)
     magic = binary(options, "magic")
-    name, (X, y, *_) = "magic" if magic else "ball", magic or stand_in
+    name = "magic" if magic else "ball"
+    X, y, *_ = magic or stand_in
     yield _beside(f"{name}, 200 facets", PolytopeSolver(10, n_facets=200), X, y)
     yield _beside(f"{name}, RBF machine", SupportVectorClassifier(100), X, y)
     yield _beside(f"{name}, linear machine", SupportVectorClassifier(kernel="linear"), X, y, SVC(kernel="linear"))

@@ -28,7 +28,8 @@ def run(options: Options) -> Iterator[Row]:
     yield _pair("one cell a row", PolytopeUnion(100), KNeighborsClassifier(1), split)
     yield _pair("16 cells a class", PolytopeUnion(10, n_facets=16), SVC(C=10), split)
     yield _pair("kernel polytope", KernelPolytope(100), SVC(C=10), split)
-    if letters := raw(options, "letter"):
+    letters = raw(options, "letter")
+    if letters:
         yield _pair("16 cells a letter", PolytopeUnion(10, n_facets=16), SVC(C=10), Split.of(*letters))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from benchmarks.data import Split, binary
+from benchmarks.data import Split, binaries
 from benchmarks.harness import Options, Row, isolated, seconds
 from cutplane import LiftedPolytope, PolytopeSolver, fit_path
 from cutplane.datasets import make_ball
@@ -22,7 +22,7 @@ ROUTES = {
 
 def run(options: Options) -> Iterator[Row]:
     """All at one C, so that their objectives compare."""
-    tasks = {name: (split, inner) for name, inner in SETS.items() if (split := binary(options, name))}
+    tasks = {name: (split, SETS[name]) for name, split in binaries(options, SETS).items()}
     for name, task in (tasks or {"ball": (Split.of(*make_ball(300 if options.quick else 10_000, 4)), 0)}).items():
         for route in ROUTES:
             yield {"problem": name, "groups": route} | _fit(*task, route)

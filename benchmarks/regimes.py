@@ -28,5 +28,7 @@ def _problems(options: Options) -> Iterator[tuple[str, Floats, Ints, float]]:
         yield "ball", *make_ball(rows, features, flipped=0.02), 100.0
     yield "mostly outer", *make_ball(10 * rows, inner_share=0.01), 1e6
     yield "mostly inner", *make_ball(10 * rows, inner_share=0.99), 1e4
-    if found := raw(options, "fashion_mnist"):
-        yield "Fashion-MNIST", found[0][:rows] / 255, (found[1][:rows] != 0).astype(np.int64), 10.0
+    fashion = raw(options, "fashion_mnist")
+    if fashion:
+        pixels, labels = fashion
+        yield "Fashion-MNIST", pixels[:rows] / 255, (labels[:rows] != 0).astype(np.int64), 10.0

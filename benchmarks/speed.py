@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.svm import SVC
 
-from benchmarks.data import Split, binary
+from benchmarks.data import Split, binaries
 from benchmarks.harness import Options, Row, load_kernels, seconds
 from cutplane import PolytopeSolver, fit_path
 from cutplane.datasets import make_ball
@@ -14,7 +14,7 @@ TASKS = {"magic": (0, 30.0), "skin": (1, 1000.0), "shuttle": (0, 1.0)}  # the in
 def run(options: Options) -> list[Row]:
     """Without ``--data``, a generated problem stands in."""
     load_kernels()
-    tasks = {name: (split, *task) for name, task in TASKS.items() if (split := binary(options, name))}
+    tasks = {name: (split, *TASKS[name]) for name, split in binaries(options, TASKS).items()}
     tasks = tasks or {"ball": (Split.of(*make_ball(600 if options.quick else 20_000, 10, flipped=0.05)), 0, 30.0)}
     rows = []
     for name, (split, inner, C) in tasks.items():

@@ -15,6 +15,7 @@ def solve(qp: QP, tol: float) -> tuple[Floats, Floats]:
     program.add_rows(qp.A, qp.lower, np.where(np.arange(len(qp.lower)) < qp.equalities, qp.lower, np.inf))
     H = sp.diags(qp.curvature).tocsc()
     program.highs.passHessian(len(qp.cost), H.nnz, highspy.HessianFormat.kTriangular, H.indptr, H.indices, H.data)
-    if (status := program.run(qp.cost)) != Status.kOptimal:
+    status = program.run(qp.cost)
+    if status != Status.kOptimal:
         raise RivalError(program.highs.modelStatusToString(status))
     return program.point, np.array(program.highs.getSolution().row_dual)

@@ -15,6 +15,7 @@ def solve(qp: QP, tol: float) -> tuple[Floats, Floats]:
     solver.settings.eps_abs = solver.settings.eps_rel = tol / 100
     upper = np.full(len(qp.lower) - k, np.inf)
     solver.setup(sp.diags(qp.curvature).tocsc(), qp.cost, qp.A[:k], qp.lower[:k], qp.A[k:], qp.lower[k:], upper)
-    if (status := solver.solve()) != piqp.PIQP_SOLVED:
+    status = solver.solve()
+    if status != piqp.PIQP_SOLVED:
         raise RivalError(status.name)
     return solver.result.x.copy(), np.r_[-solver.result.y, solver.result.z_l]
