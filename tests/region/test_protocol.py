@@ -70,7 +70,8 @@ def test_minimize_beats_every_point_of_a_grid_and_passes_contains(fitted, angle)
 
 def test_minimize_on_a_box_with_no_width(fitted):
     region = fitted.region.clip([2000.1, 0], [2000.1, 4000])
-    assert region.contains(best := region.minimize({"oil temperature": 1}))
+    best = region.minimize({"oil temperature": 1})
+    assert region.contains(best)
     assert best[0] == 2000.1
 
 

@@ -26,7 +26,12 @@ def maximise_exactly(A: Floats, b: Floats, cost: Floats, start: Floats) -> tuple
     held = np.arange(-features, 0)  # for each column, the row whose slack it is; negative for a free coordinate
     divisor = 1
     pivots = 0
-    while improving := [k for k in range(features) if table[-1, k] > 0 or (held[k] < 0 and table[-1, k] < 0)]:
+    while True:
+        gains = table[-1]
+        # A slack can only rise, but a free coordinate may move either way.
+        improving = [k for k in range(features) if gains[k] > 0 or (held[k] < 0 and gains[k] < 0)]
+        if not improving:
+            break
         column = min(improving, key=held.__getitem__)
         if table[-1, column] < 0:
             table[:, column] *= -1
