@@ -16,6 +16,9 @@ from cutplane.arrays import Floats, Ints
 from cutplane.datasets import make_ball
 
 TUNED_SETS = ("grid_stability", "letter", "htru2", "mammography")
+SAMPLED_SETS = ("banana", "magic", "occupancy", "ringnorm", "shuttle")
+SAMPLED_ROWS = 5000
+W = 22  # a small class that lies well apart
 CALLS = 2000  # of contains, to time
 
 
@@ -28,17 +31,24 @@ def run(options: Options) -> Iterator[Row]:
     for name, split in (splits or {"ball": stand_in}).items():
         search = GridSearchCV(SVC(), {"C": [1, 10, 100]}, cv=3)
         yield _beside(f"{name}, tuning 8 facets", PolytopeSolverCV(n_facets=8), *split[:2], search)
+    for name, split in binaries(options, SAMPLED_SETS).items():
+        few = np.random.default_rng(0).permutation(len(split.y))[:SAMPLED_ROWS]
+        search = GridSearchCV(SVC(), {"C": [1, 10, 100]}, cv=3)
+        problem = f"{len(few):,} rows of {name}, tuning 8 facets"
+        yield _beside(problem, PolytopeSolverCV(n_facets=8), split.X[few], split.y[few], search)
     letters = raw(options, "letter")
     if letters:
         X, y, *_ = Split.of(*letters)
         yield _beside("26 letters, 8 facets a class", PolytopeSolver(10, n_facets=8), X, y)
         yield _beside("26 letters, a union of 16", PolytopeUnion(10, n_facets=16), X, y)
+        X, y = X[:8000], y[:8000]
+        yield _beside(f"the paper's model, the letter W in {len(y):,} rows", PolytopeSolver(100), X, 1 * (y != W))
     for features in (60,) if options.quick else (60, 140, 300):
         X, y = make_ball(rows, features, flipped=0.02)
         yield _beside(f"16 facets, {rows:,} x {features}", PolytopeSolver(1, n_facets=16), X, y)
-    for features in () if options.quick else (24, 25):
-        X, y = make_blobs(5000, features, centers=100, cluster_std=8, random_state=0)
-        yield _beside(f"MulticlassSVM, 100 classes, {features} features", MulticlassSVM(1), X / 10, y)
+    if not options.quick:
+        X, y = make_blobs(5000, 25, centers=100, cluster_std=8, random_state=0)
+        yield _beside("MulticlassSVM, 100 classes, 5,000 x 25", MulticlassSVM(1), X / 10, y)
     magic = binary(options, "magic")
     name = "magic" if magic else "ball"
     X, y, *_ = magic or stand_in
