@@ -1,12 +1,23 @@
-"""Progress bars, on standard error."""
+"""Progress bars and notices, on standard error."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 _STAGES: ContextVar[tuple[str, ...]] = ContextVar("stages", default=())
+
+
+@cache
+def say_compiling() -> None:
+    """Explain the wait, once in a process, and only to a person at a terminal."""
+    from rich.console import Console
+
+    if Console(stderr=True).is_terminal:
+        print("cutplane: compiling, once. The result is kept for later fits.", file=sys.stderr, flush=True)
 
 
 @contextmanager

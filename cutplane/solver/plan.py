@@ -165,7 +165,7 @@ def landmarks(rows: int, components: int) -> int:
 def _annealing(rows: int, scores: int, features: int) -> Annealing:
     work = min(rows, anneal.ANNEALED_ROWS) * scores * (features + anneal.SOFTMAX_FEATURES)
     starts = np.clip(anneal.STARTS_WORK // work, 1, anneal.MOST_STARTS)
-    return Annealing(anneal.ANNEALED_ROWS, int(starts))
+    return Annealing(anneal.ANNEALED_ROWS, int(starts), compiled=rows * scores > anneal.UNCOMPILED_SCORES)
 
 
 def _package_use(name: str, size: Size, settings: Settings) -> PackageUse:

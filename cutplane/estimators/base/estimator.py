@@ -18,7 +18,8 @@ from cutplane.arrays import Floats
 from cutplane.estimators.base.parameters import RULES, Rule, check_parameters
 from cutplane.estimators.base.reports import scalers_for, unfinished_message
 from cutplane.estimators.base.scaling import Scaling
-from cutplane.progress import gap_bar
+from cutplane.progress import gap_bar, say_compiling
+from cutplane.solver.core import jit
 from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.solution import Solution
@@ -29,6 +30,8 @@ MAX_ITER = 1000  # rounds; most fits take a few dozen
 CALLER = 4  # frames above `fitting`: itself, contextlib, `fit`, and the code that called that
 
 Method = TypeVar("Method", bound=Callable[[Any, Any], Any])
+
+jit.before_compiling.append(say_compiling)
 
 
 def chunk_by_chunk(method: Method) -> Method:
@@ -96,9 +99,13 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
     @chunk_by_chunk
     def predict(self, X: Any) -> Any:
         """The label of each row."""
-        scores = self.decision_function(X)
-        places = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
-        return self.classes_[places]
+        return labels_by(self, self.decision_function(X))
+
+
+def labels_by(classifier: CertifiedClassifier, scores: Floats) -> Any:
+    """The label that each row's decision function stands for."""
+    places = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+    return classifier.classes_[places]
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from cutplane.region.form import Form
 from cutplane.region.parts import form_of, region_from
 from cutplane.region.polytope import Polytope
 from cutplane.solver.core.fit import WarmStart
+from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.sides import does_better_inside, side_scores
@@ -47,14 +48,7 @@ class RegionClassifier(CertifiedClassifier):
 
         For more, a column for each class: its region's violation, negated.
         """
-        X = prediction_data(self, X)
-        forms = [form_of(region) for region in regions_of(self)]
-        if len(forms) > 1:
-            return class_scores(forms, X)
-        violations = forms[0].violation(X)
-        if self.inner_class_ == self.classes_[0]:
-            return violations
-        return np.where(violations == 0, np.finfo(float).tiny, -violations)  # the boundary is inside
+        return region_scores(self, prediction_data(self, X))
 
 
 class PolytopeNames:
@@ -83,6 +77,17 @@ class PolytopeClassifier(PolytopeNames, RegionClassifier):
 def regions_of(estimator: RegionClassifier) -> list[Region]:
     """The only region, or each class's."""
     return [estimator.region_] if len(estimator.classes_) == 2 else estimator.regions_
+
+
+def region_scores(estimator: RegionClassifier, X: Floats) -> Floats:
+    """The decision function, for rows that have been checked."""
+    forms = [form_of(region) for region in regions_of(estimator)]
+    if len(forms) > 1:
+        return class_scores(forms, X)
+    violations = forms[0].violation(X)
+    if estimator.inner_class_ == estimator.classes_[0]:
+        return violations
+    return np.where(violations == 0, np.finfo(float).tiny, -violations)  # the boundary is inside
 
 
 def choose_sides(
@@ -168,11 +173,16 @@ def _lost_class(
     rows = data.rows
     side, first = next(iter(learned.items()))
 
+    def quickly(rows: Rows, settings: Settings, stop: StopRule) -> Form:
+        if model.is_annealed:
+            return model.sketch(rows, settings)(settings.C, stop)
+        return model.rough(rows, settings, stop)
+
     def better_inside() -> int | None:
         if len(learned) > 1 or hasattr(estimator, "inner_scores_") or stop.expired:
             return None
         other = 1 - side
-        return other if does_better_inside(data.rows, other, first.form, model.rough, settings, stop) else None
+        return other if does_better_inside(data.rows, other, first.form, quickly, settings, stop) else None
 
     if first.fit.outside is not None and len(learned) == 1:  # the solver has made this pass already
         rows = rows.take(np.argsort(rows.labels != side, kind="stable"))

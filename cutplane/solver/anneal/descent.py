@@ -8,22 +8,18 @@ import numpy as np
 
 from cutplane.arrays import Floats
 from cutplane.clock import Deadline
-from cutplane.solver.anneal.recursion import two_loops
+from cutplane.solver.anneal.lbfgs import Walk, advance
 from cutplane.solver.anneal.whitening import Whitening
 from cutplane.solver.core.rows import Rows
 
-MEMORY = 10  # steps that L-BFGS remembers
-LEG = 15  # steps between two choices of the rows that matter
 SETTLED = 2e-3  # a leg that gains less than this share ends the descent
 SUSPECT = 0.05  # a change of this share is more than the noise of sampling the rows
-SUFFICIENT = 1e-4  # the share of the promised decrease that a step must deliver
-FLATTER = 0.9  # and the share of the slope that may be left after it
-TRIALS = 12  # of a step's length
 SURE_DEPTH = 3.0  # in temperatures: a row that is less than this clear of the margin is always scored
 FADING_DEPTH = 1.5  # beyond that, its chance falls by e for each this many
 LEAST_CHANCE = 1 / 32
 
 Loss = Callable[[Any], tuple[float, Floats]]  # the mean slack and its gradient, for a table of scores' coefficients
+Runner = Callable[[Walk], None]  # takes a walk that has been started to its end
 
 
 class Annealing(NamedTuple):
@@ -31,6 +27,7 @@ class Annealing(NamedTuple):
 
     rows: int  # it runs on a sample of at most this many
     starts: int
+    compiled: bool = True  # whether the loss is worth compiling
 
 
 class Stage(NamedTuple):
@@ -39,6 +36,7 @@ class Stage(NamedTuple):
     temperature: float  # in margins
     steps: int  # at the most
     norm_factor: float = 1.0  # above 1, it asks for a wider margin than the QP will
+    leg: int = 15  # steps between two choices of the rows that matter
 
 
 class WhitenedRows:
@@ -71,127 +69,68 @@ class WhitenedRows:
         return chosen, self.shares[chosen] / chances[chosen]
 
 
-class Losses(NamedTuple):
-    """Each makes, for a table, the loss to use on the leg that starts there."""
+class Legs(NamedTuple):
+    """Each makes, for a table, the runner of the leg that starts there."""
 
-    near: Callable[[Floats], Loss]  # cheap, but right only near the table
-    whole: Callable[[Floats], Loss]
+    near: Callable[[Floats], Runner]  # its loss is cheap, but right only near the table
+    whole: Callable[[Floats], Runner]
 
 
-def descend(table: Floats, losses: Losses, norms: Loss, steps: int, stop: Deadline) -> tuple[Floats, float]:
+class _Leg(NamedTuple):
+    """Its values are logarithms."""
+
+    origin: Floats
+    first_value: float
+    table: Floats
+    value: float
+
+    @property
+    def gain(self) -> float:
+        return self.first_value - self.value
+
+
+def descend(table: Floats, legs: Legs, stage: Stage, stop: Deadline) -> tuple[Floats, float]:
     """A table with a lower sum of the norms and the loss, and that sum.
 
     A leg can seem to gain by neglecting what its loss leaves out. It is then run again on the whole loss.
     """
 
-    def start(point: Floats, loss_at: Callable[[Floats], Loss]) -> _Start:
-        objective = _logarithm(loss_at(point.reshape(table.shape)), norms, table.shape)
-        return _Start(objective, point, *objective(point))
+    def run(runner_at: Callable[[Floats], Runner], origin: Floats, steps_left: int) -> _Leg:
+        walk.start(origin.ravel(), min(stage.leg, steps_left))
+        runner_at(origin)(walk)
+        now = walk.progress[0]
+        return _Leg(origin, float(now["first_value"]), walk.point.reshape(table.shape).copy(), float(now["value"]))
 
     if not stop.seconds_left:
         return table, math.inf
-    memory = _Memory(table.size)
-    here = start(table.ravel(), losses.near)
-    for first in range(0, steps, LEG):
-        length = min(LEG, steps - first)
-        is_last = first + LEG >= steps
-        point, value = _leg(here, memory, length, stop)
-        gain = here.value - value
-        if gain < SETTLED or not stop.seconds_left or (is_last and gain < SUSPECT):
+    walk = Walk.of(table.size)
+    leg = run(legs.near, table, stage.steps)
+    for left in range(stage.steps, 0, -stage.leg):
+        later = max(0, left - stage.leg)
+        if not leg.gain >= (SETTLED if later else SUSPECT) or not stop.seconds_left:
             break
-        before = here
-        here = start(point, losses.near)
-        if here.value > before.value + SUSPECT:
-            memory = _Memory(table.size)
-            before = start(before.point, losses.whole)
-            point, value = _leg(before, memory, length, stop)
-            if before.value - value < SETTLED:
+        following = run(legs.near, leg.table, later)
+        if following.first_value > leg.first_value + SUSPECT:
+            walk = Walk.of(table.size)
+            leg = run(legs.whole, leg.origin, left)
+            if leg.gain < SETTLED:
                 break
-            here = start(point, losses.near)
-        value = here.value
-    return point.reshape(table.shape), float(np.exp(value))
+            following = run(legs.near, leg.table, later)
+        leg = following
+    return leg.table, math.exp(leg.value)
 
 
-class _Start(NamedTuple):
-    """Of a leg."""
+def runner_of(loss: Loss, norms: Loss, shape: tuple[int, ...], stop: Deadline) -> Runner:
+    """For an objective that Python evaluates."""
 
-    objective: Loss
-    point: Floats
-    value: float
-    gradient: Floats
+    def run(walk: Walk) -> None:
+        table = walk.trial.reshape(shape)
+        gradient = walk.trial_gradient.reshape(shape)
+        while True:
+            slack, slack_gradient = loss(table)
+            norm, norm_gradient = norms(table)
+            np.add(slack_gradient, norm_gradient, out=gradient)
+            if not (advance(walk, float(slack + norm)) and stop.seconds_left):
+                return
 
-
-def _logarithm(loss: Loss, norms: Loss, shape: tuple[int, ...]) -> Loss:
-    """The logarithm has the same minimum, and its gains are shares, whatever the scale of the objective."""
-
-    def objective(point: Floats) -> tuple[float, Floats]:
-        table = point.reshape(shape)
-        slack, slack_gradient = loss(table)
-        norm, norm_gradient = norms(table)
-        value = slack + norm
-        if not 0 < value < math.inf:
-            return math.inf, np.zeros(len(point))
-        return math.log(value), (slack_gradient + norm_gradient).ravel() / value
-
-    return objective
-
-
-class _Memory:
-    """The last steps and the changes of the gradient over them, oldest first."""
-
-    def __init__(self, size: int) -> None:
-        self._steps = np.zeros((MEMORY, size))
-        self._changes = np.zeros((MEMORY, size))
-        self._scratch = np.empty(MEMORY)
-        self._count = 0
-
-    def remember(self, step: Floats, change: Floats) -> None:
-        if step @ change > 0:
-            self._steps[self._count % MEMORY] = step
-            self._changes[self._count % MEMORY] = change
-            self._count += 1
-
-    def direction(self, gradient: Floats) -> Floats:
-        if not self._count:
-            return -gradient / (np.linalg.norm(gradient) or 1.0)
-        direction = -gradient
-        two_loops(self._steps, self._changes, self._count, direction, self._scratch)
-        return direction
-
-
-def _leg(start: _Start, memory: _Memory, steps: int, stop: Deadline) -> tuple[Floats, float]:
-    """L-BFGS. Returns the last point and its value. SciPy's L-BFGS-B took 1.1 to 1.8 times as long."""
-    objective, point, value, gradient = start
-    for _ in range(steps):
-        direction = memory.direction(gradient)
-        found = _line_search(objective, point, value, direction, float(gradient @ direction), stop)
-        if found is None:
-            break
-        step, value, new_gradient = found
-        memory.remember(step, new_gradient - gradient)
-        point = point + step
-        gradient = new_gradient
-    return point, value
-
-
-def _line_search(
-    objective: Loss, point: Floats, value: float, direction: Floats, slope: float, stop: Deadline
-) -> tuple[Floats, float, Floats] | None:
-    """A step that meets Wolfe's conditions, or at least gains; with the value and the gradient after it."""
-    length = 1.0
-    too_short, too_long = 0.0, math.inf
-    found = None
-    for _ in range(TRIALS):
-        if not (slope < 0 and stop.seconds_left):
-            break
-        step = length * direction
-        new_value, gradient = objective(point + step)
-        if new_value <= value + SUFFICIENT * length * slope:
-            found = step, new_value, gradient
-            if gradient @ direction >= FLATTER * slope:
-                break
-            too_short = length
-        else:
-            too_long = length
-        length = min(3 * length, too_short + (too_long - too_short) / 3)
-    return found
+    return run

@@ -7,3 +7,4 @@ STARTS_WORK = 12 * 10**6  # rows times groups times features, over all starts: s
 SOFTMAX_FEATURES = 16  # softening a score costs about as much as this many features
 MOST_STARTS = 4
 LISTED_GROUPS = 12  # up to here every row is scored by every group, since shorter lists cost more than they save
+UNCOMPILED_SCORES = 3000  # rows times groups up to which NumPy takes a tenth of a second, and compiling several

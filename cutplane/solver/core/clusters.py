@@ -9,6 +9,7 @@ from cutplane.clock import Deadline
 ROWS_PER_CENTRE = 200  # k-means needs no more
 FEWEST_CENTRES = 8  # whatever the time limit
 LLOYD_STEPS = 8  # the groups are only a start, so they need not settle
+SMALL_ENTRIES = 20_000  # up to here, making a sparse matrix takes longer than summing without one
 CUT_ROWS = 4000  # rows of each class on which candidate cuts are compared
 CUT_CANDIDATES = 48
 CUT_SPREADS = (0.5, 0.25, 0.12, 0.06)  # how far each pass of the search turns the best normal so far
@@ -27,6 +28,10 @@ def sums(values: Floats, groups: Ints, count: int = 0) -> Floats:
 
 def means(X: Floats, weights: Floats, groups: Ints) -> Floats:
     """Each group's weighted mean."""
+    if X.size <= SMALL_ENTRIES:
+        cells = groups[:, None] * X.shape[1] + np.arange(X.shape[1])
+        totals = sums((X * weights[:, None]).ravel(), cells.ravel())
+        return totals.reshape(-1, X.shape[1]) / sums(weights, groups)[:, None]
     members = sp.csr_array((weights, groups, np.arange(len(X) + 1)))
     return members.T @ X / sums(weights, groups)[:, None]
 
@@ -36,13 +41,15 @@ def sample(rows: int, most: int, rng: np.random.Generator) -> Ints:
     return np.arange(rows) if rows <= most else np.sort(rng.choice(rows, most, replace=False))
 
 
-def kmeans(X: Floats, weights: Floats, count: int, rng: np.random.Generator, deadline: Deadline) -> Ints:
+def kmeans(
+    X: Floats, weights: Floats, count: int, rng: np.random.Generator, deadline: Deadline, steps: int = LLOYD_STEPS
+) -> Ints:
     """Up to ``count`` groups by Lloyd's method. (scikit-learn's depends on the threads, and has no time limit.)"""
     few = sample(len(X), ROWS_PER_CENTRE * count, rng)
     points = X[few]
     weights = weights[few]
     centres = _spread_centres(points, weights, min(count, len(few)), rng, deadline)
-    for _ in range(LLOYD_STEPS if count > 1 else 0):
+    for _ in range(steps if count > 1 else 0):
         if not deadline.seconds_left:
             break
         earlier, centres = centres, means(points, weights, _nearest(points, centres))

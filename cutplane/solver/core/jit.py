@@ -1,10 +1,11 @@
 """How kernels are compiled. numba is slow to load, so only a kernel's first call imports it.
 
-numba's cache does not notice edits to a callee in another file, so a kernel calls only kernels of its own file.
+numba's cache does not notice edits to a callee in another file, so its folder is named by the steps' sources.
 """
 
 import contextlib
 import functools
+import hashlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,10 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _STEP_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+
+VERSION_DIGITS = 12
+
+before_compiling: list[Callable[[], None]] = []  # each is called when a kernel is not in the cache
 
 
 class _Step(NamedTuple):
@@ -61,11 +66,44 @@ def kernel(function: F) -> F:
 def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
     import numba
 
-    module = function.__globals__
+    _link_steps(numba, function.__globals__)
+    signature = tuple(map(numba.typeof, arguments))
+    with numba.core.event.install_listener("numba:compile", _announcer(numba)):
+        return _dispatcher(numba, function, signature)
+
+
+def _link_steps(numba: Any, module: dict[str, Any]) -> None:
+    """Hand numba the module's steps, and those of the modules that it takes some from."""
     for name, value in list(module.items()):
         if isinstance(value, _Step):
             module[name] = numba.njit(**value.options)(value.function)
-    signature = tuple(map(numba.typeof, arguments))
+            if value.function.__globals__ is not module:
+                _link_steps(numba, value.function.__globals__)
+
+
+@functools.cache
+def _version() -> str:
+    """It changes with any file that holds a step."""
+    sources = [file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    with_steps = [source for source in sources if b"@step" in source]
+    return hashlib.sha256(b"".join(with_steps)).hexdigest()[:VERSION_DIGITS]
+
+
+def _announcer(numba: Any) -> Any:
+    """numba reports a real compilation to it, and not a load from the cache."""
+
+    class Announcer(numba.core.event.Listener):
+        def on_start(self, _: Any) -> None:
+            for announce in before_compiling:
+                announce()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    return Announcer()
+
+
+def _dispatcher(numba: Any, function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
     with contextlib.suppress(OSError, RuntimeError):  # nowhere to write, or no room there
         dispatcher = _cached(numba, function)
         try:
@@ -85,7 +123,7 @@ def _cached(numba: Any, function: Callable[..., Any]) -> Any:
     Only a global setting names the folder. A dispatcher reads it when it is made, and the host program gets it back.
     """
     chosen = numba.config.CACHE_DIR
-    folder = Path(chosen or platformdirs.user_cache_dir("cutplane"))
+    folder = Path(chosen or platformdirs.user_cache_dir("cutplane")) / _version()
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()  # or numba would fall back on the package
     numba.config.CACHE_DIR = str(folder)

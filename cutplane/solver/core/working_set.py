@@ -98,6 +98,13 @@ class WorkingSet:
         changed.__dict__.update(rows=self.rows, columns=self.columns, starts=self.starts)
         return changed
 
+    def with_multipliers_of(self, other: "WorkingSet") -> "WorkingSet":
+        """The same entries, with the other set's multipliers where it has them, and zero elsewhere."""
+        _, mine, theirs = np.intersect1d(self.keys, other.keys, assume_unique=True, return_indices=True)
+        multipliers = np.zeros(len(self))
+        multipliers[mine] = other.multipliers[theirs]
+        return self.with_multipliers(multipliers)
+
     def bare(self) -> "WorkingSet":
         """The same, without what has been worked out from it: the form to keep."""
         return WorkingSet(self.shape, self.keys, self.multipliers)

@@ -13,6 +13,7 @@ from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.whole import PackageUse
+from cutplane.solver.core.working_set import WorkingSet
 from cutplane.solver.groups import proposal
 from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import GroupData, GroupIterate, Model
@@ -82,11 +83,15 @@ def fit_each_row(rows: Rows, settings: Settings, plan: GroupPlan, stop: StopRule
     return Fit(outcome, "one group a row", None, _solution(rows, outcome, data.groups))
 
 
-def solve_groups(data: GroupData, start: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Outcome:
-    """The QP for fixed groups, from the constraints that nearly bind at ``start``."""
+def solve_groups(
+    data: GroupData, start: Model, settings: Settings, plan: GroupPlan, stop: StopRule, held: WorkingSet | None = None
+) -> Outcome:
+    """The QP for fixed groups, from the constraints that nearly bind at ``start``, and any multipliers ``held``."""
     method = plan.method(data)
     problem = GroupProblem(data, method.selection)
     iterate = problem.seed(start.weights, start.biases, stop)
+    if held is not None and held.shape == data.shape:
+        iterate = iterate.with_pairs(iterate.pairs.with_multipliers_of(held))
     reduced = method.whole.before(method.reduced, GroupProgram(data))
     if settings.working_set:
         return loop.solve(problem, reduced, iterate, stop, retain=method.selection.retain)
@@ -122,11 +127,12 @@ def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, st
     """Give each row to its best group and solve, while that pays. Returns the best solve."""
     groups, model = proposal.assigned(rows, model)
     restrictions = Restrictions.of(rows, settings)
-    best = None
+    best = held = None
     least = np.inf
     for _ in range(MOST_SOLVES):
         data = GroupData.of(rows, settings.C, groups)._replace(cone=restrictions and restrictions.cone(model.weights))
-        outcome = solve_groups(data, model, settings, plan, stop)
+        outcome = solve_groups(data, model, settings, plan, stop, held)
+        held = outcome.iterate.pairs
         primal = outcome.certificate.primal
         model = Model(primal.weights, primal.biases, model.labels)
         optimal = outcome.status == "optimal"

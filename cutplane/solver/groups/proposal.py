@@ -21,8 +21,8 @@ COLD_START = (Stage(1.0, 200, norm_factor=1 / 0.6), Stage(0.6, 200))
 MULTICLASS_START = (Stage(1.0, 200, norm_factor=4.0), Stage(0.6, 200))  # a still wider one pays only there
 WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
 # A sketch only has to rank settings, and has no QP to follow it.
-FIRST_SKETCH = (Stage(1.0, 45), Stage(0.3, 45))
-NEXT_SKETCH = (Stage(0.3, 45),)
+FIRST_SKETCH = (Stage(1.0, 44, leg=22), Stage(0.3, 44, leg=22))
+NEXT_SKETCH = (Stage(0.3, 36, leg=36),)
 
 THINNING_STEPS = 30  # after each time that some features are taken from every facet
 KEPT_SHARE = 0.75  # of a facet's features, each time
@@ -44,23 +44,25 @@ class Search(NamedTuple):
     plan: Annealing
     restrictions: Restrictions | None
     rng: np.random.Generator
+    spread: float  # of the rows
 
     @classmethod
     def of(cls, rows: Rows, budgets: Ints, plan: Annealing, settings: Settings) -> "Search":
         """On a sample of the rows, if there are many."""
         rng = np.random.default_rng(settings.seed)
-        return cls(rows.sample(plan.rows, rng), budgets, plan, Restrictions.of(rows, settings), rng)
+        sample = rows.sample(plan.rows, rng)
+        return cls(sample, budgets, plan, Restrictions.of(rows, settings), rng, _spread(sample))
 
     def annealed(self, C: float, start: Model | None, stages: Sequence[Stage], stop: StopRule) -> Model:
         """From this model, or else the best of a few starts."""
-        objective = SoftObjective(WhitenedRows(self.rows, C, self.rng))
+        objective = SoftObjective(WhitenedRows(self.rows, C, self.rng), self.plan.compiled)
 
         def anneal(rng: np.random.Generator) -> tuple[float, Model]:
-            model = start or _first_model(self.rows, self.budgets, rng, stop.share(CLUSTERING_SHARES))
+            model = start or _first_model(self, rng, stop.share(CLUSTERING_SHARES))
             value = np.inf
             for stage, restrictions in self._schedule(stages, start):
                 if not stop.expired:
-                    model = _revived(self.rows, model, self.budgets, rng, stop)
+                    model = _revived(self, model, rng, stop)
                     cone = restrictions and restrictions.cone(model.weights)
                     model, value = objective.minimise(model, stage, stop, cone)
             if self.restrictions:
@@ -112,8 +114,10 @@ def _spread(rows: Rows) -> float:
     return float(np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies).mean())) or 1.0
 
 
-def _first_model(rows: Rows, budgets: Ints, rng: np.random.Generator, stop: StopRule) -> Model:
+def _first_model(search: Search, rng: np.random.Generator, stop: StopRule) -> Model:
     """For a polytope, facets that face k-means clusters of the outer rows' directions from the inner mean."""
+    rows = search.rows
+    budgets = search.budgets
     if len(budgets) > 2 or budgets[0] > 1:
         return clustered(rows, budgets, "kmeans", rng, stop)
     inner, outer = rows.span(0), rows.span(1)
@@ -122,19 +126,20 @@ def _first_model(rows: Rows, budgets: Ints, rng: np.random.Generator, stop: Stop
     directions = clusters.directions(rows.X[few] - middle)
     groups = clusters.kmeans(directions, rows.copies[few], budgets[1], rng, stop)
     normals = clusters.directions(clusters.means(directions, rows.copies[few], groups))
-    weights = np.r_[np.zeros((1, len(middle))), normals / _spread(rows)]
+    weights = np.r_[np.zeros((1, len(middle))), normals / search.spread]
     labels = np.minimum(np.arange(len(weights)), 1)
     return Model(weights - weights.mean(axis=0), -weights @ middle - labels, labels)
 
 
-def _revived(rows: Rows, model: Model, budgets: Ints, rng: np.random.Generator, stop: StopRule) -> Model:
+def _revived(search: Search, model: Model, rng: np.random.Generator, stop: StopRule) -> Model:
     """Replace the groups that have no rows. Each new one is a live one, tilted towards rows of great loss."""
+    rows = search.rows
     groups, model = assigned(rows, model)
-    dead = budgets - np.bincount(model.labels)
+    dead = search.budgets - np.bincount(model.labels)
     if dead.max() <= 0:
         return model
     means = clusters.means(rows.X, rows.copies, groups)
-    least_span = LEAST_TILT_SPAN * _spread(rows) ** 2
+    least_span = LEAST_TILT_SPAN * search.spread**2
     parts = [model]
     for label in np.flatnonzero(dead > 0).tolist():
         targets = _worst_served(rows, model, label, dead[label], rng, stop)
@@ -157,5 +162,5 @@ def _worst_served(rows: Rows, model: Model, label: int, count: int, rng: np.rand
     rival_scores, _ = highest_scores(rows.X[mine], model.weights[~own], model.biases[~own])
     wanted = max(count, min(REVIVAL_ROWS * count, int(REVIVAL_SHARE * len(own_scores))))
     worst = mine.start + np.argsort(own_scores - rival_scores, kind="stable")[:wanted]
-    groups = clusters.kmeans(rows.X[worst], rows.copies[worst], count, rng, stop)
+    groups = clusters.kmeans(rows.X[worst], rows.copies[worst], count, rng, stop, steps=0)
     return clusters.means(rows.X[worst], rows.copies[worst], groups)

@@ -8,18 +8,20 @@ and few groups score high enough on them, so each leg of the descent scores only
 import itertools
 import math
 from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
 from cutplane.clock import Deadline
-from cutplane.solver.anneal.descent import Loss, Losses, Stage, WhitenedRows, descend
-from cutplane.solver.anneal.thresholds import LISTED_GROUPS
+from cutplane.solver.anneal.descent import Legs, Loss, Runner, Stage, WhitenedRows, descend, runner_of
+from cutplane.solver.anneal.lbfgs import Walk
+from cutplane.solver.anneal.thresholds import LISTED_GROUPS, WHITENED_FEATURES
 from cutplane.solver.groups import soft_kernels
 from cutplane.solver.groups.cone import Cone
 from cutplane.solver.groups.data import Model
-from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Scratch, Survey
+from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Objective, Scratch, Survey
 from cutplane.threads import in_parallel
 
 PIECE_PRODUCTS = 2**21  # multiplications in one thread's piece of work
@@ -31,8 +33,9 @@ GREATEST_LAG = 5.0  # in temperatures: a group that stays further than this belo
 class SoftObjective:
     """For one set of rows, at one C."""
 
-    def __init__(self, rows: WhitenedRows) -> None:
+    def __init__(self, rows: WhitenedRows, compiled: bool = True) -> None:
         self._rows = rows
+        self._compiled = compiled
         self._squared = rows.whitening.squared()
         self._all = self._arranged(np.arange(len(rows.labels)), rows.shares)
 
@@ -49,20 +52,38 @@ class SoftObjective:
             gradient[:, :-1] = ridge * self._squared.apply(table[:, :-1])
             return float(np.vdot(table, gradient)) / 2, gradient
 
-        def loss_near(table: Floats) -> Loss:
+        def leg_near(table: Floats) -> Runner:
             found = _survey(everything, table, stage.temperature)
             # A row that has mattered stays, or the descent would go back and forth.
             np.minimum(depths, found.leads.ravel()[places] - 1 / stage.temperature, out=depths)
             closest = found.closest.reshape(2, -1)[:, places]
-            return loss_over(self._short_lists(table, model.labels, depths, closest, stage.temperature), table)
+            return leg_over(self._short_lists(table, model.labels, depths, closest, stage.temperature), table)
 
-        def loss_over(blocks: Blocks, table: Floats) -> Loss:
-            loss = _loss(blocks, stage.temperature)
-            return self._penalised(loss, cone, loss(table)[0] + norms(table)[0]) if cone else loss
+        def leg_over(blocks: Blocks, table: Floats) -> Runner:
+            if cone is None and _count_pieces(blocks) == 1 and table.shape[1] <= WHITENED_FEATURES:
+                return partial(_run_compiled, blocks, ridge * self._curvature, stage.temperature)
+            return leg_in_python(_loss(blocks, stage.temperature), table)
 
-        losses = Losses(loss_near, lambda table: loss_over(everything, table))
-        table, value = descend(rows.table(model.weights, model.biases), losses, norms, stage.steps, stop)
+        def leg_in_python(loss: Loss, table: Floats) -> Runner:
+            if cone is not None:
+                loss = self._penalised(loss, cone, loss(table)[0] + norms(table)[0])
+            return runner_of(loss, norms, table.shape, stop)
+
+        if self._compiled:
+            legs = Legs(leg_near, partial(leg_over, everything))
+        else:
+            every_row = partial(leg_in_python, _loss_in_numpy(rows, model.labels, stage.temperature))
+            legs = Legs(every_row, every_row)
+        table, value = descend(rows.table(model.weights, model.biases), legs, stage, stop)
         return Model(*rows.plain(table), model.labels), value * rows.total_cost
+
+    @cached_property
+    def _curvature(self) -> Floats:
+        """Of a score's norm, in its whitened weights and its bias."""
+        features = len(self._squared.mean)
+        curvature = np.zeros((features + 1, features + 1))
+        curvature[:-1, :-1] = self._squared.apply(np.eye(features))
+        return curvature
 
     def _penalised(self, loss: Loss, cone: Cone, objective: float) -> Loss:
         """Add the squares of the forbidden entries, each in margins for a standard deviation of its feature."""
@@ -119,10 +140,17 @@ def _listing_all(columns: Any, shares: Any, block_labels: Ints, labels: Ints) ->
     return Blocks(columns, shares, len(labels) * np.arange(len(own) + 1), own.sum(axis=1), groups.ravel())
 
 
+def _count_pieces(blocks: Blocks) -> int:
+    work = len(blocks.groups) * blocks.columns[0].size
+    return min(MOST_PIECES, 1 << int(math.log2(max(1.0, work / PIECE_PRODUCTS))))
+
+
 def _over_pieces(blocks: Blocks) -> Callable[[Callable[[int, int, Scratch], Any]], list[Any]]:
     """A way to run a task on runs of blocks of about equal work, each with its scratch space."""
-    work = len(blocks.groups) * blocks.columns[0].size
-    count = min(MOST_PIECES, 2 ** int(math.log2(max(1.0, work / PIECE_PRODUCTS))))
+    count = _count_pieces(blocks)
+    if count == 1:
+        space = _scratch(blocks)
+        return lambda task: [task(0, len(blocks.shares), space)]
     ends = np.searchsorted(blocks.starts, np.linspace(0, len(blocks.groups), count + 1)).tolist()
     pieces = [(first, end, _scratch(blocks)) for first, end in itertools.pairwise(ends)]
     return lambda task: in_parallel(lambda piece: task(*piece), pieces)
@@ -130,7 +158,7 @@ def _over_pieces(blocks: Blocks) -> Callable[[Callable[[int, int, Scratch], Any]
 
 def _scratch(blocks: Blocks) -> Scratch:
     longest = np.diff(blocks.starts).max()
-    shapes = [(longest, blocks.columns.shape[1]), (longest, BLOCK), BLOCK, BLOCK, BLOCK, BLOCK]
+    shapes = [(longest, BLOCK), BLOCK, BLOCK, BLOCK, BLOCK]
     return Scratch(*(np.empty(shape, dtype=np.float32) for shape in shapes))
 
 
@@ -143,6 +171,34 @@ def _survey(blocks: Blocks, table: Floats, temperature: float) -> Survey:
         lambda first, end, space: soft_kernels.survey(blocks, first, end, cooled, margin, space, found)
     )
     return found
+
+
+def _run_compiled(blocks: Blocks, curvature: Floats, temperature: float, walk: Walk) -> None:
+    table = walk.trial.reshape(-1, len(curvature))
+    gradient = walk.trial_gradient.reshape(table.shape)
+    objective = Objective(float(temperature), curvature, table, gradient, np.empty(table.shape, dtype=np.float32))
+    soft_kernels.run_leg(blocks, objective, _scratch(blocks), walk)
+
+
+def _loss_in_numpy(rows: WhitenedRows, labels: Ints, temperature: float) -> Loss:
+    """For so few rows that compiling would take far longer than the fit."""
+    columns = np.ascontiguousarray(rows.lifted.T, dtype=np.float64)
+    own = labels[:, None] == rows.labels
+
+    def loss(table: Floats) -> tuple[float, Floats]:
+        scores = table @ columns / temperature
+        own_peak = np.where(own, scores, -np.inf).max(axis=0)
+        own_terms = np.exp(np.minimum(scores - own_peak, 0.0)) * own
+        own_total = own_terms.sum(axis=0)
+        shortfalls = scores - (own_peak + np.log(own_total) - 1 / temperature)
+        peak = np.where(own, 0.0, shortfalls).max(axis=0)
+        rival_terms = np.exp(np.minimum(shortfalls - peak, 0.0)) * ~own
+        rival_total = rival_terms.sum(axis=0)
+        total = rival_total + np.exp(-peak)
+        slopes = (rival_terms - own_terms * (rival_total / own_total)) * (rows.shares / total)
+        return temperature * float(rows.shares @ (peak + np.log(total))), slopes @ columns.T
+
+    return loss
 
 
 def _loss(blocks: Blocks, temperature: float) -> Loss:

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.core.jit import blas_step, kernel, step
+from cutplane.solver.anneal.lbfgs import Walk, advance_step
+from cutplane.solver.core.jit import kernel, step
 
 BLOCK = 128  # rows
 Singles = Any  # an array of float32
 
 # Python's own numbers would turn the arithmetic into float64.
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
+FIRST: Any = np.int64(0)  # numba would compile a step anew for each of Python's literals
+SECOND: Any = np.int64(1)
 FAINTEST = np.float32(-24)  # lower exponents count as this one
 SQUARINGS = 5
 EXP_TERMS = tuple(np.float32(2.0 ** (-SQUARINGS * k) / factorial) for k, factorial in enumerate((1, 1, 2, 6, 24)))
@@ -32,9 +35,8 @@ class Blocks(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """For one block: a row of weights and one of scores for each group, and then an entry for each row."""
+    """For one block: a row of scores for each group, and then an entry for each row."""
 
-    listed: Singles
     scores: Singles
     level: Singles  # a rival that scores this much is just on the margin
     own_total: Singles
@@ -62,40 +64,76 @@ def _log1p(x: Any) -> Any:
     return z * (LOG_TERMS[0] + s * (LOG_TERMS[1] + s * (LOG_TERMS[2] + s * (LOG_TERMS[3] + s * LOG_TERMS[4]))))
 
 
-@blas_step
+@step
+def _four_axes(columns: Singles, axis: int) -> tuple[Singles, Singles, Singles, Singles]:
+    return columns[axis], columns[axis + 1], columns[axis + 2], columns[axis + 3]
+
+
+@step
 def _score(table: Singles, groups: Ints, columns: Singles, space: Scratch) -> None:
+    """Four axes at a time, and then the rest. On matrices this small, BLAS spends most of its time packing them."""
+    rest = len(columns) - len(columns) % 4
     for k in range(len(groups)):
-        for axis in range(len(columns)):
-            space.listed[k, axis] = table[groups[k], axis]
-    np.dot(space.listed[: len(groups)], columns, space.scores[: len(groups)])
+        weights = table[groups[k]]
+        line = space.scores[k]
+        for row in range(BLOCK):
+            line[row] = ZERO
+        for axis in range(0, rest, 4):
+            a, b, c, d = weights[axis], weights[axis + 1], weights[axis + 2], weights[axis + 3]
+            w, x, y, z = _four_axes(columns, axis)
+            for row in range(BLOCK):
+                line[row] += a * w[row] + b * x[row] + c * y[row] + d * z[row]
+        for axis in range(rest, len(columns)):
+            a = weights[axis]
+            w = columns[axis]
+            for row in range(BLOCK):
+                line[row] += a * w[row]
 
 
-@blas_step
+@step
 def _add_gradient(groups: Ints, columns: Singles, space: Scratch, gradient: Floats) -> None:
     """From the slopes that have taken the scores' place."""
-    np.dot(space.scores[: len(groups)], columns.T, space.listed[: len(groups)])
+    rest = len(columns) - len(columns) % 4
     for k in range(len(groups)):
-        for axis in range(len(columns)):
-            gradient[groups[k], axis] += space.listed[k, axis]
+        slopes = space.scores[k]
+        total = gradient[groups[k]]
+        for axis in range(0, rest, 4):
+            w, x, y, z = _four_axes(columns, axis)
+            a = b = c = d = ZERO
+            for row in range(BLOCK):
+                a += slopes[row] * w[row]
+                b += slopes[row] * x[row]
+                c += slopes[row] * y[row]
+                d += slopes[row] * z[row]
+            total[axis] += a
+            total[axis + 1] += b
+            total[axis + 2] += c
+            total[axis + 3] += d
+        for axis in range(rest, len(columns)):
+            w = columns[axis]
+            a = ZERO
+            for row in range(BLOCK):
+                a += slopes[row] * w[row]
+            total[axis] += a
 
 
 @step
 def _highest(scores: Singles, first: int, end: int, start: Singles, highest: Singles) -> None:
-    for row in range(len(highest)):
+    for row in range(BLOCK):
         highest[row] = start[row]
     for k in range(first, end):
         line = scores[k]
-        for row in range(len(highest)):
+        for row in range(BLOCK):
             highest[row] = line[row] if line[row] > highest[row] else highest[row]
 
 
 @step
 def _exponentiate(scores: Singles, first: int, end: int, highest: Singles, totals: Singles) -> None:
-    for row in range(len(totals)):
+    for row in range(BLOCK):
         totals[row] = ZERO
     for k in range(first, end):
         line = scores[k]
-        for row in range(len(totals)):
+        for row in range(BLOCK):
             line[row] = _exp(line[row] - highest[row])
             totals[row] += line[row]
 
@@ -103,9 +141,9 @@ def _exponentiate(scores: Singles, first: int, end: int, highest: Singles, total
 @step
 def _slacks(space: Scratch, shares: Singles) -> Any:
     """The block's loss. The two totals give way to the factors that turn each exponential into a slope."""
-    _, _, level, own_total, peak, rival_total = space
+    _, level, own_total, peak, rival_total = space
     loss = ZERO
-    for row in range(len(shares)):
+    for row in range(BLOCK):
         rivals = rival_total[row]
         none = _exp(level[row] - peak[row])
         loss += shares[row] * ((peak[row] - level[row]) + _log1p(rivals + (none - ONE)))
@@ -119,15 +157,60 @@ def soft_loss(
     blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, gradient: Floats
 ) -> float:
     """The slacks of some blocks. Adds their gradient to ``gradient``."""
-    _, scores, level, own_total, peak, rival_total = space
+    return _soft_loss(blocks, first, end, table, margin, space, gradient)
+
+
+class Objective(NamedTuple):
+    """What a whole leg needs besides the rows. ``table`` and ``gradient`` are the walk's trial and its gradient."""
+
+    temperature: float
+    curvature: Floats  # a score's coefficients ``v`` add ``½ v @ curvature @ v``
+    table: Floats
+    gradient: Floats
+    cooled: Singles  # scratch
+
+
+@kernel
+def run_leg(blocks: Blocks, objective: Objective, space: Scratch, walk: Walk) -> None:
+    """Take the walk to its end. On few rows, Python would cost as much as the loss, and hold other threads up."""
+    margin = np.float32(1 / objective.temperature)
+    while True:
+        norms = _prepare(objective)
+        slacks = _soft_loss(blocks, FIRST, len(blocks.shares), objective.cooled, margin, space, objective.gradient)
+        if not advance_step(walk, norms + objective.temperature * slacks):
+            return
+
+
+@step
+def _prepare(objective: Objective) -> float:
+    """Cool the table, and start the gradient with that of the norms, which are returned."""
+    temperature, curvature, table, gradient, cooled = objective
+    norms = 0.0
+    for group in range(len(table)):
+        for axis in range(len(curvature)):
+            slope = 0.0
+            for other in range(len(curvature)):
+                slope += curvature[axis, other] * table[group, other]
+            coefficient = table[group, axis]
+            gradient[group, axis] = slope
+            cooled[group, axis] = coefficient / temperature
+            norms += slope * coefficient / 2
+    return norms
+
+
+@step
+def _soft_loss(
+    blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, gradient: Floats
+) -> float:
+    scores, level, own_total, peak, rival_total = space
     loss = 0.0
     for block in range(first, end):
         groups = blocks.groups[blocks.starts[block] : blocks.starts[block + 1]]
         own = blocks.own_counts[block]
         _score(table, groups, blocks.columns[block], space)
-        _highest(scores, 1, own, scores[0], level)
-        _exponentiate(scores, 0, own, level, own_total)
-        for row in range(len(level)):
+        _highest(scores, SECOND, own, scores[0], level)
+        _exponentiate(scores, FIRST, own, level, own_total)
+        for row in range(BLOCK):
             level[row] += _log1p(own_total[row] - ONE) - margin
         _highest(scores, own, len(groups), level, peak)
         _exponentiate(scores, own, len(groups), peak, rival_total)
@@ -135,7 +218,7 @@ def soft_loss(
         for k in range(len(groups)):
             slopes = scores[k]
             factors = own_total if k < own else rival_total
-            for row in range(len(slopes)):
+            for row in range(BLOCK):
                 slopes[row] *= factors[row]
         _add_gradient(groups, blocks.columns[block], space, gradient)
     return loss
@@ -154,22 +237,22 @@ def _name_highest(scores: Singles, groups: Ints, first: int, end: int, highest: 
     for k in range(first, end):
         line = scores[k]
         name = np.float32(groups[k])
-        for row in range(len(names)):
+        for row in range(BLOCK):
             names[row] = name if line[row] == highest[row] else names[row]
 
 
 @kernel
 def survey(blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, found: Survey) -> None:
     """Fill in ``found`` for some blocks."""
-    _, scores, own_best, lag, rival_best, _ = space
+    scores, own_best, lag, rival_best, _ = space
     for block in range(first, end):
         start = blocks.starts[block]
         groups = blocks.groups[start : blocks.starts[block + 1]]
         own = blocks.own_counts[block]
         _score(table, groups, blocks.columns[block], space)
-        _highest(scores, 1, own, scores[0], own_best)
+        _highest(scores, SECOND, own, scores[0], own_best)
         _highest(scores, own + 1, len(groups), scores[own], rival_best)
-        _name_highest(scores, groups, 0, own, own_best, found.closest[0, block])
+        _name_highest(scores, groups, FIRST, own, own_best, found.closest[0, block])
         _name_highest(scores, groups, own, len(groups), rival_best, found.closest[1, block])
         for row in range(BLOCK):
             found.leads[block, row] = own_best[row] - rival_best[row]
@@ -177,7 +260,7 @@ def survey(blocks: Blocks, first: int, end: int, table: Singles, margin: Any, sp
         for k in range(len(groups)):
             line = scores[k]
             best = own_best if k < own else rival_best
-            for row in range(len(lag)):
+            for row in range(BLOCK):
                 lag[row] = best[row] - line[row]
             found.lags[start + k] = _least(lag)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, chunks
 from cutplane.clock import Deadline
-from cutplane.solver.anneal.descent import Annealing, Loss, Losses, Stage, WhitenedRows, descend
+from cutplane.solver.anneal.descent import Annealing, Legs, Loss, Runner, Stage, WhitenedRows, descend, runner_of
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.lifted.data import curvature_of
@@ -87,17 +87,18 @@ class SoftObjective:
             gradient[:, :-1] = rows.whitening.apply(gradient[:, :-1] - gradient[:, -1:] * rows.whitening.mean)
             return value, gradient
 
-        def loss_near(table: Floats) -> Loss:
+        def leg_near(table: Floats) -> Runner:
             cooled = (table / temperature).astype(np.float32)
             parts = chunks(len(depths), len(table), PIECE_SCORES)
             levels = np.concatenate(in_parallel(lambda part: _levels(cooled, self._columns[:, part])[0], parts))
             np.minimum(depths, self._sides * levels - 1 / temperature, out=depths)  # a row that has mattered stays
-            return self._loss(*rows.sample(depths), len(table), temperature)
+            return runner_of(self._loss(*rows.sample(depths), len(table), temperature), norms, table.shape, stop)
 
-        def whole_loss(table: Floats) -> Loss:
-            return self._loss(np.arange(len(depths)), rows.shares, len(table), temperature)
+        def whole_leg(table: Floats) -> Runner:
+            loss = self._loss(np.arange(len(depths)), rows.shares, len(table), temperature)
+            return runner_of(loss, norms, table.shape, stop)
 
-        return descend(table, Losses(loss_near, whole_loss), norms, stage.steps, stop)
+        return descend(table, Legs(leg_near, whole_leg), stage, stop)
 
     def _loss(self, chosen: Any, shares: Floats, scores: int, temperature: float) -> Loss:
         pieces = [

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from cutplane import PolytopeSolver
 from cutplane.datasets import make_ball
+from cutplane.progress import say_compiling
 from cutplane.solver.core.jit import kernel
 
 
@@ -45,3 +46,15 @@ def test_numbas_private_switch_still_turns_reference_counting_off():
     assert numba.njit(space["allocate"])() == 3
     with pytest.raises(numba.TypingError, match="empty"):
         kernel(space["allocate"])()
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_terminal_is_told_of_compiling_once(is_terminal, monkeypatch, capsys):
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    say_compiling.cache_clear()
+    for factor in (2, 3):
+        space = {}
+        exec(f"def times(x): return {factor} * x", space)
+        kernel(space["times"])(1)
+    assert capsys.readouterr().err.count("compiling, once") == is_terminal

@@ -50,7 +50,7 @@ def test_the_projection_is_the_nearest_point_of_the_cone():
 
 
 @pytest.mark.parametrize("inner", [0, 1])
-@pytest.mark.parametrize("search", [PolytopeSolver(inner="auto"), PolytopeSolverCV([1, 10])], ids=repr)
+@pytest.mark.parametrize("search", [PolytopeSolver(inner="auto"), PolytopeSolverCV([10, 30])], ids=repr)
 def test_the_score_never_falls_as_an_increasing_feature_rises_whichever_class_is_inside(search, inner):
     points, y = make_ball(600, 3)
     points[:, 1] = np.abs(points[:, 1]) * (-1) ** inner  # so that the direction is true, and worth a facet

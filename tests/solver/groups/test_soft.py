@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 from oracle import optimum, recomputed_gap
+from scipy.optimize import rosen, rosen_der
 from scipy.special import logsumexp
 from sklearn.datasets import make_blobs
 
 from cutplane import MulticlassSVM, PolytopeSolver, PolytopeUnion
 from cutplane.clock import NEVER
 from cutplane.solver.anneal.descent import Stage, WhitenedRows
+from cutplane.solver.anneal.lbfgs import Walk, advance
 from cutplane.solver.core.rows import Rows
-from cutplane.solver.groups import thresholds
+from cutplane.solver.groups import soft, thresholds
 from cutplane.solver.groups.data import Model
 from cutplane.solver.groups.soft import SoftObjective
 
@@ -27,14 +29,30 @@ def formula(rows, model, temperature):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("groups", [2, 7])
-def test_annealing_ends_at_a_minimum_of_the_stated_objective(groups, seed):
+@pytest.mark.parametrize("route", ["whole legs", "pieces", "NumPy"])
+def test_annealing_ends_at_a_minimum_of_the_stated_objective(route, groups, seed, monkeypatch):
+    if route == "pieces":
+        monkeypatch.setattr(soft, "PIECE_PRODUCTS", 1000)
     rng = np.random.default_rng(seed)
     rows = Rows.merge(X / 4, Y, 1.0 + np.arange(400) % 3)
     start = Model(rng.normal(size=(3 * groups, 3)), np.zeros(3 * groups), np.repeat(np.arange(3), groups))
-    model, value = SoftObjective(WhitenedRows(rows, 0.1, rng)).minimise(start, Stage(0.7, 200), NEVER)
+    objective = SoftObjective(WhitenedRows(rows, 0.1, rng), compiled=route != "NumPy")
+    model, value = objective.minimise(start, Stage(0.7, 200), NEVER)
     assert value == pytest.approx(formula(rows, model, 0.7), rel=0.02)
     nearby = [model._replace(weights=model.weights + 0.02 * rng.normal(size=model.weights.shape)) for _ in range(20)]
     assert min(formula(rows, each, 0.7) for each in nearby) > 0.995 * formula(rows, model, 0.7)
+
+
+def test_the_descent_follows_rosenbrocks_valley():
+    point = np.array([-1.2, 1.0, -1.2, 1.0])
+    walk = Walk.of(4)
+    walk.start(point, 120)
+    going = True
+    while going:
+        walk.trial_gradient[:] = rosen_der(walk.trial)
+        going = advance(walk, 1 + float(rosen(walk.trial)))
+    assert walk.progress["first_value"] == pytest.approx(np.log1p(rosen(point)))
+    assert np.abs(rosen_der(walk.point)).max() < 1e-4
 
 
 @pytest.mark.parametrize("threaded", [0, np.inf])
