@@ -9,10 +9,9 @@ import math
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
-from cutplane.solver.search.kernels import Exact, screen
+from cutplane.solver.search.kernels import BLOCK_POINTS, SCREEN_AXES, Exact, screen
 
-BLOCK_POINTS = 256  # a block of scores stays in a core's first cache
-BLOCK_QUERIES = 32
+BLOCK_QUERIES = 2
 SPARE_ROUNDINGS = 8  # beyond one for each feature: the offset, the conversions and the scaling
 
 
@@ -27,8 +26,9 @@ class BlockedSearch:
         self._offsets = np.zeros(len(points))
         self._longest = float(np.sqrt(row_dots(points, points).max())) or 1.0
         self._largest_offset = 0.0
-        padded = np.zeros((math.ceil(len(points) / BLOCK_POINTS) * BLOCK_POINTS, points.shape[1] + 1), dtype=np.float32)
-        padded[: len(points), :-1] = self._points / self._longest
+        width = _rounded_up(points.shape[1] + 1, SCREEN_AXES)
+        padded = np.zeros((_rounded_up(len(points), BLOCK_POINTS), width), dtype=np.float32)
+        padded[: len(points), : points.shape[1]] = self._points / self._longest
         self._blocks = np.ascontiguousarray(padded.reshape(-1, BLOCK_POINTS, padded.shape[1]).mT)
         self._rounding = (points.shape[1] + SPARE_ROUNDINGS) * float(np.finfo(np.float32).eps)
 
@@ -44,8 +44,13 @@ class BlockedSearch:
         """Score every point against every query."""
         units = np.sqrt(row_dots(queries, queries)) * self._longest + self._largest_offset
         units[units == 0] = 1.0
-        lifted = np.column_stack([queries * self._longest, np.full(len(queries), self._largest_offset)])
-        lifted = (lifted / units[:, None]).astype(np.float32)
+        lifted = np.zeros((_rounded_up(len(queries), BLOCK_QUERIES), self._blocks.shape[1]), dtype=np.float32)
+        lifted[: len(queries), : queries.shape[1]] = queries * self._longest / units[:, None]
+        lifted[: len(queries), -1] = self._largest_offset / units
         exact = Exact(queries, 1 / units, self._points, self._offsets, self._rounding)
         screen(lifted, self._blocks, np.empty((BLOCK_QUERIES, BLOCK_POINTS), dtype=np.float32), exact, scores, found)
         found[:] = np.where(found >= 0, self._order[found], -1)
+
+
+def _rounded_up(count: int, multiple: int) -> int:
+    return math.ceil(count / multiple) * multiple

@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.core.jit import blas_step, kernel, step
+from cutplane.solver.core.jit import kernel, step
 
 CENTRE, HALF_WIDTH, SLOPE = range(3)
 TREE_FEATURES = 4  # beyond this, reading every point wins; as a bound on a loop, it lets the compiler unroll it
 CONSTANT = 1e-12  # a coordinate whose squared spread is below this share of its square has no slope
 AXES_AT_ONCE = 5  # each trip through a row of scores is worth several features
+BLOCK_POINTS = 256  # a block of rough scores stays in a core's first cache
+SCREEN_AXES = 4  # that each trip through a row of rough scores adds in
+ROUGH_RUN = 32  # the same as the next, for rough scores
 SCAN_RUN = 64  # scores are tested a run at a time, since nearly every run holds nothing new
 
 
@@ -65,13 +68,26 @@ def screen(queries: Any, blocks: Any, table: Any, exact: Exact, scores: Floats, 
         for first in range(0, len(queries), len(table)):
             count = min(len(table), len(queries) - first)
             _multiply(queries[first : first + count], blocks[block], table[:count])
-            for place in range(count):
+            for place in range(min(count, len(scores) - first)):
                 _merge_rough(table[place], block * table.shape[1], exact, scores, found, first + place)
 
 
-@blas_step
+@step
 def _multiply(left: Any, right: Any, product: Any) -> None:
-    np.dot(left, right, product)
+    """Two rows and four axes at a time, which both counts allow. BLAS would spend most of its time packing."""
+    for row in range(0, len(product), 2):
+        upper, lower = product[row], product[row + 1]
+        p, q = left[row], left[row + 1]
+        for k in range(BLOCK_POINTS):
+            upper[k] = lower[k] = 0.0
+        for axis in range(0, len(right), SCREEN_AXES):
+            a, b, c, d = p[axis], p[axis + 1], p[axis + 2], p[axis + 3]
+            e, f, g, h = q[axis], q[axis + 1], q[axis + 2], q[axis + 3]
+            ws, xs, ys, zs = right[axis], right[axis + 1], right[axis + 2], right[axis + 3]
+            for k in range(BLOCK_POINTS):
+                w, x, y, z = ws[k], xs[k], ys[k], zs[k]
+                upper[k] += a * w + b * x + c * y + d * z
+                lower[k] += e * w + f * x + g * y + h * z
 
 
 @step
@@ -80,13 +96,17 @@ def _merge_rough(row: Any, first_point: int, exact: Exact, scores: Floats, found
     bar = np.float32(to_beat * exact.scales[query] - exact.rounding)
     if not _any_above(row, bar):
         return
-    for k in range(min(len(row), len(exact.points) - first_point)):
-        if row[k] > bar:
-            point = first_point + k
-            score = _dot(exact.queries[query], exact.points[point]) - exact.offsets[point]
-            if score > to_beat:
-                to_beat = _insert(scores, found, query, score, point)
-                bar = np.float32(to_beat * exact.scales[query] - exact.rounding)
+    end = min(len(row), len(exact.points) - first_point)
+    for start in range(0, end, ROUGH_RUN):
+        if not _any_above(row[start : start + ROUGH_RUN], bar):
+            continue
+        for k in range(start, min(start + ROUGH_RUN, end)):
+            if row[k] > bar:
+                point = first_point + k
+                score = _dot(exact.queries[query], exact.points[point]) - exact.offsets[point]
+                if score > to_beat:
+                    to_beat = _insert(scores, found, query, score, point)
+                    bar = np.float32(to_beat * exact.scales[query] - exact.rounding)
 
 
 @step
