@@ -31,7 +31,9 @@ def test_the_default_grid_keeps_a_rare_inner_class():
     assert PolytopeSolverCV(inner=0).fit(X, y).score(X[y == 0], y[y == 0]) > 0.85
 
 
-def test_the_default_grid_grows_when_its_best_is_at_an_end(disc):
+@pytest.mark.parametrize("seed", [0, 1, 5])
+def test_the_default_grid_grows_when_its_best_is_at_an_end(seed):
+    disc = make_ball(300, flipped=0.03, seed=seed)
     X = disc[0] / 100
     model = PolytopeSolverCV(n_facets=6, inner=0).fit(X, disc[1])
     assert model.C_ > 100

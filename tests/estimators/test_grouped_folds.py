@@ -28,7 +28,7 @@ def held_out(estimator, rows=X, **arguments):
         return 1.0
 
     estimator.set_params(scoring=scorer).fit(rows, y, **arguments)
-    return seen
+    return sorted(seen, key=list)  # folds run on threads
 
 
 @pytest.mark.parametrize("estimator", [search(), search(cv=GroupKFold(3)), LiftedPolytopeCV([1], n_terms=3, inner=0)])

@@ -29,6 +29,7 @@ class Trial(NamedTuple):
     error: float
     facets: int
     finished: bool
+    is_constant: bool = False  # it gave every held-out row one label
 
 
 class Data(NamedTuple):
@@ -73,7 +74,10 @@ class Race:
             grids = {}
             for path, scores in means.items():
                 best = max(other.max() for rival, other in means.items() if rival.size == path.size)
-                Cs = further(sorted(self.trials[path]), scores.round(DIGITS))
+                tried = sorted(self.trials[path])
+                # Until C is large enough to learn anything, the scores differ only by chance.
+                is_too_low = any(trial.is_constant for trial in self.trials[path][tried[-1]])
+                Cs = _higher(tried) if is_too_low else further(tried, scores.round(DIGITS))
                 if Cs and scores.max() == best:
                     grids[path] = Cs
             self._add(grids, self._folds)
@@ -105,5 +109,9 @@ def beyond_the_ends(Cs: Sequence[float], scores: Floats) -> list[float]:
     # Scores on few rows are noisy, so one step without a gain does not show that they have stopped rising.
     rising = scores[-1] > scores[:-2].max(initial=-np.inf)
     if rising or np.ptp(scores) == 0:
-        return [Cs[-1] * 10**0.5, Cs[-1] * 10]
+        return _higher(Cs)
     return []
+
+
+def _higher(Cs: Sequence[float]) -> list[float]:
+    return [Cs[-1] * 10**0.5, Cs[-1] * 10]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.estimators.base.estimator import solving
+from cutplane.estimators.base.estimator import labels_by, solving
 from cutplane.estimators.base.grid import Data, Fold, Trial
 from cutplane.estimators.base.inputs import Labelled, inner_candidates, labelled
 from cutplane.estimators.base.models import RegionModel, size_check
@@ -17,6 +17,7 @@ from cutplane.estimators.base.regions import (
     keep_regions,
     keep_solved,
     learn_regions,
+    region_scores,
     regions_of,
     warm_starts,
 )
@@ -47,10 +48,12 @@ def walk(candidate: Candidate, Cs: Sequence[float], data: Data, fold: Fold, scor
     weighting = {} if np.ptp(data.weights) == 0 else {"sample_weight": weights}
     trials = []
     for step, finished in steps(candidate, training, sides, Cs):
-        error = float(np.average(step.predict(X) != y, weights=weights))
+        predicted = labels_by(step, region_scores(step, X))
+        error = float(np.average(predicted != y, weights=weights))
+        is_constant = bool((predicted == predicted[0]).all() and (y != y[0]).any())
         with _scoring:
             score = 1 - error if scorer is None else float(scorer(step, X, y, **weighting))
-        trials.append(Trial(score, error, size_of(step), finished))
+        trials.append(Trial(score, error, size_of(step), finished, is_constant))
     return trials
 
 

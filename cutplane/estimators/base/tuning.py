@@ -165,7 +165,7 @@ class TunedClassifier(CertifiedClassifier):
         return 1 / max(1.0, sizes.sum() if self.scoring is None else sizes.min())
 
     def _results(self, settings: list[tuple[Path, float]], trials: list[list[Trial]]) -> dict[str, Any]:
-        scores, errors, facets, _ = np.array([np.mean(folds, axis=0) for folds in trials]).T
+        scores, errors, facets, *_ = np.array([np.mean(folds, axis=0) for folds in trials]).T
         return {
             self._size_name: np.array([path.size for path, _ in settings]),
             "inner": np.array([self._label(path.side) for path, _ in settings]),
