@@ -8,7 +8,7 @@ from cutplane.region.base import Region
 from cutplane.region.polytope import Polytope
 
 # Shares of the accepted points' extent. A corner that fails lies on the boundary, and so moves it in by one rung.
-MARGINS = (0.0, 0.003, 0.006, 0.012, 0.02, 0.03, 0.045, 0.06, 0.08, 0.1, 0.13)
+MARGINS = (0.0, 0.008, 0.02, 0.04, 0.065, 0.095, 0.13, 0.17, 0.21)
 CUT_AT = 0.9  # of the way from the deepest accepted point to a failure, since its neighbours are likely to fail too
 
 

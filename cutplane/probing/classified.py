@@ -92,6 +92,12 @@ class VerdictSearch:
         predicted = self._held_out(X, y, box, rng)
         is_exploring = _order(calls) < self._growth_ends(calls)[-1]
         notices = _doubts(y, predicted, is_exploring)
+        last_round = max(_spaced(self._fitted, self._n_calls, ROUNDS)[:-1], default=self._n_calls)
+        if self._conservative and not y[_order(calls) >= last_round].all():
+            notices.append(
+                "The region is not settled: some of its corners still failed in the last round of calls. It was drawn "
+                "in again, untested. Raise n_calls, or check each optimum with retreat."
+            )
         return Modelled(region.clip(box.lower, box.upper), float(np.mean(predicted != y)), notices)
 
     def _trial_end(self, calls: list[Call]) -> int:
