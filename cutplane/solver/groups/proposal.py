@@ -56,13 +56,14 @@ class Search(NamedTuple):
     def annealed(self, C: float, start: Model | None, stages: Sequence[Stage], stop: StopRule) -> Model:
         """From this model, or else the best of a few starts."""
         objective = SoftObjective(WhitenedRows(self.rows, C, self.rng), self.plan.compiled)
+        lloyd_steps = clusters.LLOYD_STEPS if start is None else 0  # a path revives the same spare groups at every C
 
         def anneal(rng: np.random.Generator) -> tuple[float, Model]:
             model = start or _first_model(self, rng, stop.share(CLUSTERING_SHARES))
             value = np.inf
             for stage, restrictions in self._schedule(stages, start):
                 if not stop.expired:
-                    model = _revived(self, model, rng, stop)
+                    model = _revived(self, model, lloyd_steps, rng, stop)
                     cone = restrictions and restrictions.cone(model.weights)
                     model, value = objective.minimise(model, stage, stop, cone)
             if self.restrictions:
@@ -131,7 +132,7 @@ def _first_model(search: Search, rng: np.random.Generator, stop: StopRule) -> Mo
     return Model(weights - weights.mean(axis=0), -weights @ middle - labels, labels)
 
 
-def _revived(search: Search, model: Model, rng: np.random.Generator, stop: StopRule) -> Model:
+def _revived(search: Search, model: Model, steps: int, rng: np.random.Generator, stop: StopRule) -> Model:
     """Replace the groups that have no rows. Each new one is a live one, tilted towards rows of great loss."""
     rows = search.rows
     groups, model = assigned(rows, model)
@@ -142,7 +143,7 @@ def _revived(search: Search, model: Model, rng: np.random.Generator, stop: StopR
     least_span = LEAST_TILT_SPAN * search.spread**2
     parts = [model]
     for label in np.flatnonzero(dead > 0).tolist():
-        targets = _worst_served(rows, model, label, dead[label], rng, stop)
+        targets = _worst_served(rows, model, label, dead[label], steps, rng, stop)
         own = model.span(label)
         parents = own.start + highest_scores(targets, model.weights[own], model.biases[own])[1]
         spans = targets - means[parents]
@@ -154,13 +155,15 @@ def _revived(search: Search, model: Model, rng: np.random.Generator, stop: StopR
     return Model(weights[order], biases[order], labels[order])
 
 
-def _worst_served(rows: Rows, model: Model, label: int, count: int, rng: np.random.Generator, stop: StopRule) -> Floats:
-    """Up to ``count`` centres of the label's rows of greatest loss."""
+def _worst_served(
+    rows: Rows, model: Model, label: int, count: int, steps: int, rng: np.random.Generator, stop: StopRule
+) -> Floats:
+    """Up to ``count`` centres of the label's rows of greatest loss, after so many steps of k-means."""
     mine = rows.span(label)
     own = model.labels == label
     own_scores, _ = highest_scores(rows.X[mine], model.weights[own], model.biases[own])
     rival_scores, _ = highest_scores(rows.X[mine], model.weights[~own], model.biases[~own])
     wanted = max(count, min(REVIVAL_ROWS * count, int(REVIVAL_SHARE * len(own_scores))))
     worst = mine.start + np.argsort(own_scores - rival_scores, kind="stable")[:wanted]
-    groups = clusters.kmeans(rows.X[worst], rows.copies[worst], count, rng, stop, steps=0)
+    groups = clusters.kmeans(rows.X[worst], rows.copies[worst], count, rng, stop, steps)
     return clusters.means(rows.X[worst], rows.copies[worst], groups)
