@@ -58,8 +58,7 @@ def test_no_type_accepts_an_outside_point_or_loses_many_inside(fitted, boxed, tm
 def test_classify_gives_the_winners_position_in_the_dict(model, tmp_path):
     X, y = make_blobs(300, centers=3, cluster_std=1.5, random_state=0)
     X = (X * 1000).round()
-    scores = np.sort(model.set_params(C=1e-4).fit(X, y).decision_function(X))
-    X = X[scores[:, -1] - scores[:, -2] > 0.01]  # a near tie may round either way
+    model.set_params(C=1e-4).fit(X, y)
     regions = {f"*/ {label}": cp.region_of(model, label) for label in (2, 0, 1)}
     library = compiled(tmp_path, [export.to_c(regions, name=f"by_{dtype}", dtype=dtype) for dtype in TYPES])
     for dtype, kind in TYPES.items():
