@@ -13,6 +13,7 @@ import numpy as np
 
 from cutplane.arrays import Floats
 from cutplane.solver.core.jit import kernel, step
+from cutplane.solver.core.vectors import dot
 
 MEMORY = 10  # steps that it remembers
 SUFFICIENT = 1e-4  # the share of the promised decrease that a step must deliver
@@ -55,14 +56,6 @@ class Walk(NamedTuple):
 
 
 @step
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for k in range(len(left)):
-        total += left[k] * right[k]
-    return total
-
-
-@step
 def _add(vector: Floats, factor: float, other: Floats) -> None:
     for k in range(len(vector)):
         vector[k] += factor * other[k]
@@ -80,28 +73,28 @@ def _choose_direction(walk: Walk, count: int) -> None:
     direction = walk.direction
     _set(direction, -1.0, walk.gradient)
     held = count if count < MEMORY else MEMORY
-    scale = 1 / math.sqrt(_dot(direction, direction))
+    scale = 1 / math.sqrt(dot(direction, direction))
     for age in range(held):
         k = (count - 1 - age) % MEMORY
         moved, change = walk.steps[k], walk.changes[k]
-        curvature = _dot(moved, change)
-        share = _dot(moved, direction) / curvature
+        curvature = dot(moved, change)
+        share = dot(moved, direction) / curvature
         walk.shares[k] = share
         _add(direction, -share, change)
         if age == 0:
-            scale = curvature / _dot(change, change)
+            scale = curvature / dot(change, change)
     _set(direction, scale, direction)
     for number in range(held):
         k = (count - held + number) % MEMORY
         moved, change = walk.steps[k], walk.changes[k]
-        _add(direction, walk.shares[k] - _dot(change, direction) / _dot(moved, change), moved)
+        _add(direction, walk.shares[k] - dot(change, direction) / dot(moved, change), moved)
 
 
 @step
 def _take_step(walk: Walk, now: Any) -> None:
     """To the point that the line search found."""
     _add(walk.point, now.too_short, walk.direction)
-    if _dot(walk.found_gradient, walk.direction) > now.slope:
+    if dot(walk.found_gradient, walk.direction) > now.slope:
         k = now.remembered % MEMORY
         change = walk.changes[k]
         _set(walk.steps[k], now.too_short, walk.direction)
@@ -122,7 +115,7 @@ def advance_step(walk: Walk, objective: float) -> bool:
         _set(walk.found_gradient, 1 / objective, walk.trial_gradient)
         now.found_value = value
         now.too_short = now.length
-        is_over = is_over or _dot(walk.found_gradient, walk.direction) >= FLATTER * now.slope
+        is_over = is_over or dot(walk.found_gradient, walk.direction) >= FLATTER * now.slope
     else:
         now.too_long = now.length
 
@@ -140,7 +133,7 @@ def advance_step(walk: Walk, objective: float) -> bool:
         now.value = now.found_value
         _set(walk.gradient, 1.0, walk.found_gradient)
         _choose_direction(walk, now.remembered)
-        now.slope = _dot(walk.gradient, walk.direction)
+        now.slope = dot(walk.gradient, walk.direction)
         now.length = 1.0
         now.too_short = 0.0
         now.too_long = math.inf

@@ -6,6 +6,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints
 from cutplane.solver.core.jit import kernel, step
+from cutplane.solver.core.vectors import dot
 
 CENTRE, HALF_WIDTH, SLOPE = range(3)
 TREE_FEATURES = 4  # beyond this, reading every point wins; as a bound on a loop, it lets the compiler unroll it
@@ -103,7 +104,7 @@ def _merge_rough(row: Any, first_point: int, exact: Exact, scores: Floats, found
         for k in range(start, min(start + ROUGH_RUN, end)):
             if row[k] > bar:
                 point = first_point + k
-                score = _dot(exact.queries[query], exact.points[point]) - exact.offsets[point]
+                score = dot(exact.queries[query], exact.points[point]) - exact.offsets[point]
                 if score > to_beat:
                     to_beat = _insert(scores, found, query, score, point)
                     bar = np.float32(to_beat * exact.scales[query] - exact.rounding)
@@ -115,14 +116,6 @@ def _any_above(values: Any, bar: Any) -> bool:
     for k in range(len(values)):
         above = np.int32(above + np.int32(values[k] > bar))  # a count of the same width as float32 vectorises best
     return bool(above)
-
-
-@step
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for axis in range(len(left)):
-        total += left[axis] * right[axis]
-    return total
 
 
 @step
