@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from cutplane.arrays import Floats
 from cutplane.export import c_loss, c_numbers, c_text, gaps
 from cutplane.export.c_numbers import FLOAT, Numbers
-from cutplane.export.shared import check_region, quoted
+from cutplane.export.shared import about_label, check_region, quoted
 from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores, share_their_scores
@@ -44,12 +44,13 @@ def to_c(
         ``double``, and no input makes them overflow. ``"double"`` refuses to compile where it has under 64 bits.
     scale : number, one for each feature, or dict, optional
         For ``"int16"``: the counts per unit, so that ``x`` holds each feature times its scale. The default is 1. One
-        number leaves a category's indicators at 0 and 1. There is a warning if the counts lose much of the region.
+        number leaves a category's indicators at 0 and 1. If the counts lose 3% of the region, there is a
+        warning; without a scale, it is a ``ValueError`` that suggests one.
     """
     export = Export.of(polytope, name, dtype, scale)
     gaps.warn_of_fills(list(export.fills), "the file's first comment")
     if dtype == "int16":
-        c_loss.warn_of_loss(export.regions, export.numbers, export.scale)
+        c_loss.check_loss(export.regions, export.numbers, export.scale, is_chosen=scale is not None)
     parts = [export.comment(), export.declarations(), *export.tables(), *export.helpers(), export.function()]
     return "\n".join(parts)
 
@@ -119,7 +120,7 @@ class Export(NamedTuple):
     def comment(self) -> str:
         """What the features and the classes are, and what fills a gap."""
         features = features_of(self.regions[0])
-        lines = []
+        lines = about_label(self.regions[0]) if self.labels is None else []
         if (self.scale != 1).any():
             for k, (name, scale) in enumerate(zip(features.labels, self.scale.tolist(), strict=True)):
                 lines.append(f"  x[{k}]  {quoted(name)} times {scale!r}")

@@ -19,6 +19,7 @@ from cutplane.schema.features import Features
 
 NOTICEABLE = 0.03  # a disc loses about this share when its radius is ten counts
 SPREADS = 1.5  # the training rows reach at least about this far from their mean, even if they are uniform
+HEADROOM = 2.0  # a suggested scale takes readings of this many times the largest one known
 MOST_WEIGHTS = 5000  # with more, the LPs that tell whether a region is bounded would hold up the export
 BEYOND_RANGE = 1024.0  # a bounded region is followed to this many times the range of int16
 
@@ -30,8 +31,8 @@ class Loss(NamedTuple):
     out_of_range: float  # the part of the total that no int16 can express
 
 
-def warn_of_loss(regions: list[Region], numbers: Numbers, scale: Floats) -> None:
-    """On behalf of a public function, if any of the regions loses a noticeable share."""
+def check_loss(regions: list[Region], numbers: Numbers, scale: Floats, is_chosen: bool) -> None:
+    """On behalf of a public function, warn if a region loses a noticeable share. Raise if no scale was chosen."""
     try:
         loss = max(_loss(region, regions, numbers, scale) for region in regions)
     except PrecisionError:
@@ -46,7 +47,24 @@ def warn_of_loss(regions: list[Region], numbers: Numbers, scale: Floats) -> None
         to_range = ", the counts per unit, and clip the region to their range"
         advice = Message("the counts are too coarse. Raise ", Setting("scale"), to_range)
     share = f"int16 loses about {loss.total:.0%} of the region: "
-    warnings.warn(Message(share, advice, ". Or use ", Setting("dtype", "float"), "."), stacklevel=3)
+    if is_chosen:
+        warnings.warn(Message(share, advice, ". Or use ", Setting("dtype", "float"), "."), stacklevel=3)
+        return
+    suggestion = Setting("scale", _suggested_scale(regions[0]))
+    raise ValueError(Message(share, advice, ". Try ", suggestion, ", or use ", Setting("dtype", "float"), "."))
+
+
+def _suggested_scale(region: Region) -> dict[str, float]:
+    """For each number, the greatest power of ten at which its bounds or its training range fit, with room to spare."""
+    features = features_of(region)
+    facets = form_of(region).facets
+    reach = np.abs(shape.box(facets.weights, -facets.biases)).max(axis=0)
+    if features.extent is not None:
+        reach = np.where(np.isfinite(reach), reach, np.abs(features.extent).max(axis=0))
+    reach = np.where(np.isfinite(reach) & (reach > 0), reach, features.spreads() * HEADROOM)
+    scales = 10.0 ** np.floor(np.log10(INT16.max / (HEADROOM * reach)))
+    numbers = np.flatnonzero(~_are_flags(features))
+    return {features.labels[place]: float(scales[place]) for place in numbers}
 
 
 def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats) -> Loss:

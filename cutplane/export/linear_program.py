@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutplane.export.shared import check_region, quoted, rows_of
+from cutplane.export.shared import about_label, check_region, quoted, rows_of
 from cutplane.files import Where, write_text
 from cutplane.region.base import Region
+from cutplane.region.optimize.extent import for_optima
 from cutplane.region.optimize.linear_model import LinearModel
-from cutplane.region.parts import features_of
+from cutplane.region.parts import features_of, parts_of
 
 PLAIN = re.compile(r"[a-z][a-z0-9_]{0,63}", re.IGNORECASE | re.ASCII)
 RESERVED = re.compile(  # what a reader would take for a number, a keyword, or a name that is made here
@@ -23,27 +24,31 @@ TERMS_PER_LINE = 2  # some readers stop at 255 characters
 COMMENT_WIDTH = 250  # and CBC reads the rest of a longer comment as part of the model
 
 
-def to_lp(polytope: Region, path: Where) -> None:
-    """Write a CPLEX LP file. A name that the format forbids is respelled, and a comment gives the original."""
-    model, names, legend = _prepared(polytope)
+def to_lp(polytope: Region, path: Where, *, extrapolate: bool = False) -> None:
+    """Write a CPLEX LP file. A name that the format forbids is respelled, and a comment gives the original.
+
+    Unless ``extrapolate`` is True, further rows keep to the training range, as in ``minimize``.
+    """
+    model, names, legend = _prepared(polytope, extrapolate)
     lines = [f"\\ {line}" for line in legend]
     write_text(path, "\n".join([*lines, *_lp_lines(model, names), ""]))
 
 
-def to_mps(polytope: Region, path: Where) -> None:
-    """Write a free-format MPS file, with names as for :func:`to_lp`."""
-    model, names, legend = _prepared(polytope)
+def to_mps(polytope: Region, path: Where, *, extrapolate: bool = False) -> None:
+    """Write a free-format MPS file, with names and rows as for :func:`to_lp`."""
+    model, names, legend = _prepared(polytope, extrapolate)
     lines = [f"* {line}" for line in legend]
     write_text(path, "\n".join([*lines, *_mps_lines(model, names), ""]))
 
 
-def _prepared(polytope: Region) -> tuple[LinearModel, list[str], list[str]]:
-    """The rows, the variables' names, and a line for each name that had to change."""
+def _prepared(polytope: Region, extrapolate: bool) -> tuple[LinearModel, list[str], list[str]]:
+    """The rows, the variables' names, and the comments: the class, and each name that had to change."""
     check_region(polytope)
-    model = rows_of(polytope)
+    model = rows_of(for_optima(parts_of(polytope), extrapolate))
     originals = features_of(polytope).labels
     names = [_legal(position, name) for position, name in enumerate(originals)]
-    legend = [f"{new} is {quoted(old)}" for new, old in zip(names, originals, strict=True) if new != old]
+    legend = ["A region learned by cutplane.", *about_label(polytope)]
+    legend += [f"{new} is {quoted(old)}" for new, old in zip(names, originals, strict=True) if new != old]
     legend = [line[k : k + COMMENT_WIDTH] for line in legend for k in range(0, len(line), COMMENT_WIDTH)]
     names += [f"x{position}_{name}" for position, name in enumerate(model.extras, len(names))]
     return model, names, legend

@@ -6,23 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from cutplane.arrays import Floats
-from cutplane.export.shared import check_region, rows_of
+from cutplane.arrays import Bools, Floats
+from cutplane.export.shared import about_label, check_region, rows_of
 from cutplane.extras import needs
 from cutplane.region.base import Region
-from cutplane.region.form import Scores
+from cutplane.region.form import Parts, Scores
 from cutplane.region.geometry import shape
+from cutplane.region.optimize.extent import for_optima
 from cutplane.region.optimize.levels import with_one_level_each
-from cutplane.region.parts import features_of, form_of
+from cutplane.region.parts import features_of, parts_of
 from cutplane.region.rounding import rounding_error
+from cutplane.schema.features import Extent
 from cutplane.schema.frames import is_keyed
 
 
-def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
+def to_cvxpy(polytope: Region, x: Any, *, extrapolate: bool = False) -> list[Any]:
     """Constraints that hold the vector ``x``, a variable or an affine expression, in the region.
 
-    ``x`` may also be a list or a dict of scalars, as for :func:`to_pyomo`. A union needs bounds, and a solver that
-    takes binary variables.
+    ``x`` may also be a list or a dict of scalars, as for :func:`to_pyomo`. A union needs a solver that takes
+    binary variables. Unless ``extrapolate`` is True, the variables keep to the training range, as in ``minimize``.
 
     For several periods, ``x`` is a matrix with a row for each, or a dict of vectors, in which a scalar stands for
     every period. Each period is held in the region separately, so it may use its own cell of a union.
@@ -31,10 +33,11 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
     with needs("cvxpy", "cvxpy"):
         import cvxpy
 
-    model = rows_of(polytope)
     size = features_of(polytope).size
+    entries = []
     if is_keyed(x):
-        x = _side_by_side(polytope, _in_order(polytope, x, "x"))
+        entries = _in_order(polytope, x, "x")
+        x = _side_by_side(polytope, entries)
     elif not isinstance(x, cvxpy.Expression):
         entries = list(x)
         are_rows = len(entries) > 1 and all(np.shape(entry) == (size,) for entry in entries) and size > 1
@@ -45,6 +48,8 @@ def to_cvxpy(polytope: Region, x: Any) -> list[Any]:
         raise ValueError(
             f"x must have the shape ({size},), an entry for each feature, or (periods, {size}); got {x.shape}."
         )
+    given = [not (isinstance(entry, cvxpy.Expression) and entry.variables()) for entry in entries]
+    model = rows_of(for_optima(parts_of(polytope), extrapolate, np.array(given) if len(given) == size else False))
     periods = x.shape[:-1]
     columns = x.T
     total = model.A[:, :size] @ columns
@@ -81,12 +86,15 @@ def _side_by_side(region: Region, entries: list[Any]) -> Any:
     return cvxpy.vstack(repeated).T
 
 
-def to_pyomo(polytope: Region, variables: Any) -> Any:
+def to_pyomo(polytope: Region, variables: Any, *, extrapolate: bool = False) -> Any:
     """A ``Block`` that holds the variables in the region. Attach it to your model, or to a ``Disjunct``.
 
     ``variables`` is a list in the features' order, or a dict, an indexed ``Var`` or a slice of one, which is matched by
-    name if it has a string key. An entry may also be a number, a ``Param`` or an expression. A union needs bounds, and
-    a solver that takes binary variables. In a ``Disjunct``, a union or a lifted region must be clipped.
+    name if it has a string key. An entry may also be a number, a ``Param`` or an expression. A union needs a solver
+    that takes binary variables. The block's ``doc`` names the class inside.
+
+    Unless ``extrapolate`` is True, the variables keep to the training range, as in ``minimize``. A number, a ``Param``,
+    a fixed variable and one whose bounds lie beyond that range are exempt.
     """
     check_region(polytope)
     with needs("pyomo", "pyomo"):
@@ -95,15 +103,16 @@ def to_pyomo(polytope: Region, variables: Any) -> Any:
 
     if isinstance(variables, IndexedComponent_slice):
         variables = dict(variables.wildcard_items())
-    model = rows_of(polytope)
     x = _in_order(polytope, variables, "variables")
-    block = pyo.Block(concrete=True)
+    searched = for_optima(parts_of(polytope), extrapolate, _are_settled(polytope, x))
+    model = rows_of(searched)
+    block = pyo.Block(concrete=True, doc=" ".join(about_label(polytope)) or None)
     block.facets = pyo.ConstraintList()
     every = list(x)
     if model.extras:  # Pyomo's transformations of a Disjunct fail on a Var with no members
         block.extras = pyo.Var(model.extras)
         every += block.extras.values()
-        bounds = _bounds_of_extras(polytope)
+        bounds = _bounds_of_extras(searched)
         for name, is_binary in zip(model.extras, model.binary[len(x) :], strict=True):
             if is_binary:
                 block.extras[name].domain = pyo.Binary
@@ -126,12 +135,21 @@ def to_pyomo(polytope: Region, variables: Any) -> Any:
     return block
 
 
+def _are_settled(region: Region, x: list[Any]) -> Bools:
+    """Which of Pyomo's entries the user has fixed, or bounded wholly beyond the training range."""
+    import pyomo.environ as pyo
+
+    lows, highs = features_of(region).extent or Extent.unknown(len(x))
+    bounds = np.array([getattr(entry, "bounds", (None, None)) for entry in x], dtype=np.float64)
+    return np.array([pyo.is_fixed(entry) for entry in x]) | (bounds[:, 0] > highs) | (bounds[:, 1] < lows)
+
+
 def _in_order(region: Region, variables: Any, what: str) -> list[Any]:
     """An entry for each feature, with the plain numbers as floats."""
     labels = features_of(region).labels
     if is_keyed(variables) or hasattr(variables, "is_indexed"):
         given = dict(variables.items())
-        by_name = region.feature_names and any(isinstance(key, str) for key in given)
+        by_name = features_of(region).names_among(given) and any(isinstance(key, str) for key in given)
         missing = [name for name in labels if name not in given]
         if by_name and missing:
             raise ValueError(f"{what} lacks the features {missing}.")
@@ -146,9 +164,9 @@ def _in_order(region: Region, variables: Any, what: str) -> list[Any]:
     return entries
 
 
-def _bounds_of_extras(region: Region) -> Iterator[tuple[float, float]]:
+def _bounds_of_extras(parts: Parts) -> Iterator[tuple[float, float]]:
     """For each extra variable that is not binary, bounds that cut off no point. They are finite if the box is."""
-    form = with_one_level_each(form_of(region), features_of(region))
+    form = with_one_level_each(parts.form, parts.features)
     box = shape.box(form.facets.weights, -form.facets.biases)
     if form.own.size:  # a union's variable stands for the best rival's score
         least, greatest = _ranges(form.rivals, *box)

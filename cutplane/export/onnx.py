@@ -20,7 +20,8 @@ IR_VERSION = 7
 def to_onnx(polytope: Region, path: Where) -> None:
     """Write a model from ``X`` (float64, rows by features) to ``contains`` (bool) and ``violation`` (float64).
 
-    The feature names are in its metadata, as a JSON list under ``feature_names``. The model fills no gaps. If the
+    The feature names are in its metadata, as a JSON list under ``feature_names``, and the class inside is under
+    ``label``. A row with an infinite value is outside. The model fills no gaps. If the
     region does, there is a warning, and the values are under ``gaps``.
     """
     check_region(polytope)
@@ -42,8 +43,9 @@ def to_onnx(polytope: Region, path: Where) -> None:
     model = helper.make_model(graph, producer_name="cutplane", opset_imports=opsets, ir_version=IR_VERSION)
     fills = gaps.fills(features_of(polytope))
     gaps.warn_of_fills(list(fills), "the file's metadata, under 'gaps'")
-    metadata = {"feature_names": polytope.feature_names, "gaps": fills}
-    helper.set_model_props(model, {key: json.dumps(value, default=str) for key, value in metadata.items() if value})
+    metadata = {"feature_names": polytope.feature_names, "label": polytope.label, "gaps": fills or None}
+    known = {key: json.dumps(value, default=str) for key, value in metadata.items() if value is not None}
+    helper.set_model_props(model, known)
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
 
@@ -74,5 +76,10 @@ def _steps(form: Form) -> tuple[list[tuple[str, list[str], str, dict[str, Any]]]
             constants["ones"] = np.ones(form.terms.size)
             core = apply("Add", core, apply("MatMul", apply("Abs", scores("terms", form.terms)), "ones"))
         violation = apply("Max", violation, core)
-    apply("LessOrEqual", apply("Identity", violation, output="violation"), "zero", output="contains")
+    # A maximum can lose an infinity or a NaN, but x - x is zero only where x is finite.
+    constants["each"] = np.ones(form.features)
+    constants["infinity"] = np.full((), np.inf)
+    is_finite = apply("Equal", apply("MatMul", apply("Sub", "X", "X"), "each"), "zero")
+    apply("Where", is_finite, violation, "infinity", output="violation")
+    apply("LessOrEqual", "violation", "zero", output="contains")
     return steps, constants

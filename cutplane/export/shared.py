@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from cutplane.region.base import Region
+from cutplane.region.form import Parts
 from cutplane.region.optimize import linear_model
-from cutplane.region.parts import features_of, form_of
 
 
 def check_region(region: Any) -> None:
@@ -14,9 +14,14 @@ def check_region(region: Any) -> None:
         raise TypeError(f"Expected a region; got {type(region).__name__}. Use cutplane.region_of(model).")
 
 
-def rows_of(region: Region) -> linear_model.LinearModel:
-    """Its inequalities, scaled for a solver."""
-    return linear_model.of(form_of(region), features_of(region)).rescaled()
+def rows_of(parts: Parts) -> linear_model.LinearModel:
+    """A region's inequalities, scaled for a solver."""
+    return linear_model.of(parts.form, parts.features).rescaled()
+
+
+def about_label(region: Region) -> list[str]:
+    """The line that names its class in a file, if it has one."""
+    return [] if region.label is None else [f"The class inside is {quoted(region.label)}."]
 
 
 def quoted(value: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any, cast
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.estimators.base.groups import GroupClassifier
-from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier
+from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier, regions_of
 from cutplane.folding.agreement import check_agreement
 from cutplane.folding.statistics import raw_features
 from cutplane.folding.trace import folding_of
@@ -13,7 +13,7 @@ from cutplane.folding.wrappers import at_threshold, unwrapped
 from cutplane.region.parts import AnyRegion, features_of, form_of, region_from
 from cutplane.region.polytope import Polytope
 
-WithRegions = RegionClassifier | GroupClassifier
+HasRegions = RegionClassifier | GroupClassifier
 
 
 def region_of(model: Any, label: Any = None) -> AnyRegion:
@@ -28,7 +28,8 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
         Any part may be in a ``FrozenEstimator``. The threshold of a ``TunedThresholdClassifierCV`` or a
         ``FixedThresholdClassifier`` becomes the region's boundary.
     label : optional
-        The class whose region is wanted, where each has one: with more than two classes, or for a union.
+        The class whose region is wanted. It is needed with more than two classes, for a union, and where the default
+        ``inner`` put the second label inside.
 
     Returns
     -------
@@ -58,14 +59,14 @@ def polytope_of(model: Any, label: Any = None) -> Polytope:
     last = unwrapped(model).last
     check_is_fitted(last)
     if not isinstance(last, PolytopeClassifier):
-        advice = " Use region_of." if isinstance(last, WithRegions) else ""
+        advice = " Use region_of." if isinstance(last, HasRegions) else ""
         raise ValueError(f"The region of a {type(last).__name__} is not one polytope of its inputs.{advice}")
     return cast(Polytope, region_of(model, label))
 
 
 def _fitted_region(model: Any, label: Any) -> AnyRegion:
     check_is_fitted(model)
-    if not isinstance(model, WithRegions):
+    if not isinstance(model, HasRegions):
         raise ValueError(f"A {type(model).__name__} has no region of its inputs.")
     labels = model.classes_.tolist()
     if isinstance(model, GroupClassifier) or len(labels) > 2:
@@ -74,4 +75,4 @@ def _fitted_region(model: Any, label: Any) -> AnyRegion:
         return model.regions_[labels.index(label)]
     if label is not None and label != model.inner_class_:
         raise ValueError(f"The model's only region holds class {model.inner_class_}, not {label}.")
-    return model.region_
+    return model.region_ if label is None else regions_of(model)[0]

@@ -7,11 +7,11 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Floats
 from cutplane.folding.trace import PROJECTIONS, Folding, folding_of
-from cutplane.schema.features import Features, Training
+from cutplane.schema.features import Extent, Features, Training
 
 
 def raw_features(fitted: Features, steps: list[tuple[str, Any]], folding: Folding) -> Features:
-    """The folding's features, with means and spreads from the last step's. Those are exact unless a step loses some."""
+    """The folding's features, with the last step's statistics. Those are exact unless a step loses some."""
     if fitted.training is None:
         return folding.features
     matrix, shifts = folding.mapping
@@ -23,7 +23,26 @@ def raw_features(fitted: Features, steps: list[tuple[str, Any]], folding: Foldin
 
     training = Training(raw(fitted.training.means), np.sqrt(inverse**2 @ fitted.training.spreads**2))
     classes = fitted.classes and fitted.classes._replace(means=raw(fitted.classes.means))
-    return folding.features._replace(training=training, classes=classes)
+    extent = fitted.extent and _raw_extent(fitted.extent, matrix, shifts)
+    return folding.features._replace(training=training, classes=classes, extent=extent, label=fitted.label)
+
+
+def _raw_extent(extent: Extent, matrix: Any, shifts: Floats) -> Extent:
+    """Exact for a feature that has an output to itself. Mixed ones get a box around theirs, if none is lost."""
+    matrix = sp.csr_array(matrix, copy=True)
+    matrix.eliminate_zeros()
+    ends = np.array(extent) - shifts
+    raw = Extent.unknown(matrix.shape[1])
+    is_alone = np.diff(matrix.indptr) == 1
+    alone = matrix[is_alone]
+    lows, highs = np.sort(ends[:, is_alone] / alone.data, axis=0)
+    raw = raw.within(Extent(lows, highs), alone.indices.tolist())
+    mixed = np.unique(matrix[~is_alone].indices)
+    mixing = matrix[~is_alone][:, mixed].toarray()
+    if not len(mixed) or np.linalg.matrix_rank(mixing) < len(mixed):
+        return raw
+    terms = np.linalg.pinv(mixing) * ends[:, None, ~is_alone]
+    return raw.within(Extent(terms.min(axis=0).sum(axis=1), terms.max(axis=0).sum(axis=1)), mixed.tolist())
 
 
 def _before_projection(steps: list[tuple[str, Any]], folding: Folding) -> tuple[Floats, Any]:

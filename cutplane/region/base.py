@@ -12,10 +12,11 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
 from cutplane.region import calibration
-from cutplane.region.form import Form, Scores, kind_of
+from cutplane.region.form import Form, Parts, Scores, kind_of
+from cutplane.region.intersection import intersection
 from cutplane.region.io import storage
-from cutplane.region.optimize import levels, optimum, ranges, repair
-from cutplane.region.optimize.checked import cheapest_accepted, verdict
+from cutplane.region.optimize import extent, ranges, repair
+from cutplane.region.optimize.cheapest import cheapest
 from cutplane.region.table.summary import summary
 from cutplane.schema.features import Features
 from cutplane.sources import by_chunks
@@ -24,33 +25,38 @@ from cutplane.sources import by_chunks
 class Region:
     """A set of points that never changes. It may be unbounded or empty."""
 
-    __slots__ = ("_features", "_form", "_intersected")
+    __slots__ = ("_features", "_form", "_held")
     _features: Features
     _form: Form
-    _intersected: bool  # some facets came from &; it is no part of the region's value
+    _held: Bools
 
     def __init__(self) -> None:
         raise TypeError(f"A {type(self).__name__} comes from cutplane.region_of(model) or cutplane.load(path).")
 
     @classmethod
-    def _of(cls, form: Form, features: Features, intersected: bool = False) -> Self:
+    def _of(cls, parts: Parts) -> Self:
         region = object.__new__(cls)
-        region._set(form, features, intersected)
+        region._set(parts)
         return region
 
-    def _derived(self, form: Form, features: Features | None = None) -> Self:
-        """A changed copy, which remembers any ``&``."""
-        return self._of(form, features or self._features, self._intersected)
+    @property
+    def _parts(self) -> Parts:
+        return Parts(self._form, self._features, self._held)
 
-    def _set(self, form: Form, features: Features, intersected: bool = False) -> None:
-        parts = [Scores(*(np.array(array, dtype=np.float64, order="C") for array in part)) for part in form]
+    def _set(self, given: Parts) -> None:
+        parts = [Scores(*(np.array(array, dtype=np.float64, order="C") for array in part)) for part in given.form]
         for array in (array for part in parts for array in part):
             if not np.isfinite(array).all():
                 raise ValueError("A and b must be finite, but they hold NaN or infinity.")
             array.flags.writeable = False
         self._form = Form(*parts)
-        self._features = features
-        self._intersected = intersected
+        self._features = given.features
+        self._held = given.held
+
+    @property
+    def label(self) -> Any:
+        """The class inside, or None if the region was not learned from labels."""
+        return self._features.label
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
@@ -71,56 +77,36 @@ class Region:
     def _contains(self, X: Any) -> Bools:
         return self._form.violation(self._features.rows(X)) <= 0
 
-    def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95, *, keep_box: bool | None = None) -> Self:
-        """Move the whole boundary, in or out, until at most ``rate`` of outsiders get in, with the given confidence.
+    def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95, *, keep_box: bool = True) -> Self:
+        """Move the learned boundary, in or out, until at most ``rate`` of outsiders get in, with the given confidence.
 
         The bound is exact (binomial). It holds if the rows of ``X_outer`` took no part in the fit, and are drawn
-        independently from the same source as later outsiders. The violation changes by the same amount everywhere.
+        independently from the same source as later outsiders.
 
-        With ``keep_box=True`` the bounds from :meth:`clip` stay where they are. With False they move too.
-        If you do not choose, they move with a warning. Limits that were added with ``&`` move like the rest of the
-        boundary, also with a warning: calibrate first, and add them afterwards.
+        Hard limits, from :meth:`clip` and ``&``, stay where they are. With ``keep_box=False`` they move too.
 
         A warning says so if the rows look like insiders, which are for :meth:`calibrate_inner`.
         """
-        moving, held = self._moving_and_held("calibrate", keep_box)
         points = self._features.dense_rows(X_outer)
-        form = calibration.excluding(moving, held, points, rate, confidence)
+        form = calibration.excluding(self._form, self._held & keep_box, points, rate, confidence)
         doubt = calibration.doubt_about_outsiders(self._form.violation(points) <= 0, self._features, rate)
         if doubt:
             warnings.warn(doubt, stacklevel=2)
-        return self._derived(form)
+        return self._of(self._parts._replace(form=form))
 
-    def calibrate_inner(
-        self, X_inner: Any, rate: float, confidence: float = 0.95, *, keep_box: bool | None = None
-    ) -> Self:
-        """Move the whole boundary until at most ``rate`` of insiders are turned away, with the given confidence.
+    def calibrate_inner(self, X_inner: Any, rate: float, confidence: float = 0.95, *, keep_box: bool = True) -> Self:
+        """Move the learned boundary until at most ``rate`` of insiders are turned away, with the given confidence.
 
         This is a budget for false alarms. The exact bound, its conditions and ``keep_box`` are as for
-        :meth:`calibrate`. Rows beyond a box that is kept count against the rate; a ``ValueError`` says so if they
-        alone exceed it. A warning says so if the rows look like outsiders.
+        :meth:`calibrate`. Rows beyond a hard limit count against the rate; a ``ValueError`` says so if they alone
+        exceed it. A warning says so if the rows look like outsiders.
         """
-        moving, held = self._moving_and_held("calibrate_inner", keep_box)
         points = self._features.dense_rows(X_inner)
-        form = calibration.including(moving, held, points, rate, confidence)
+        form = calibration.including(self._form, self._held & keep_box, points, rate, confidence)
         doubt = calibration.doubt_about_insiders(self._form.violation(points) <= 0, self._features, rate)
         if doubt:
             warnings.warn(doubt, stacklevel=2)
-        return self._derived(form)
-
-    def _moving_and_held(self, method: str, keep_box: bool | None) -> tuple[Form, Scores]:
-        if self._intersected:
-            message = (
-                f"{method} moves the limits that were added with & too. To hold them, calibrate first, then use &."
-            )
-            warnings.warn(message, stacklevel=3)
-        facets = self._form.facets
-        sides = facets.are_sides()
-        if keep_box is None and sides.any() and (self._form.rivals.size or not sides.all()):
-            message = f"{method} moves the region's bounds too. Pass keep_box=True to hold them, or False to move them."
-            warnings.warn(message, stacklevel=3)
-        held = sides & bool(keep_box)
-        return self._form._replace(facets=facets.take(~held)), facets.take(held)
+        return self._of(self._parts._replace(form=form))
 
     def summary(self, X: Any, y: Any = None) -> pd.DataFrame:
         """How many rows each facet ``keeps_out``, and how many it ``alone`` does. The busiest facet comes first.
@@ -129,7 +115,7 @@ class Region:
         facet's number. A union has a row for each ``rival``, which keeps out the points where it beats every own
         score, and a lifted region has one for its whole ``formula``. Both have a row for each added ``facet``.
         """
-        return summary(self._form, self._features.rows(X), y)
+        return summary(self._form, self._features, X, y)
 
     def clip(self, lower: Any, upper: Any) -> Self:
         """The part within a box. A bound is one number, one a feature, or a dict that names some of the features."""
@@ -137,11 +123,7 @@ class Region:
         upper = self._bounds(upper, np.inf, "upper")
         if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
             raise ValueError(f"Each lower bound must be a number at most its upper bound; got {lower} and {upper}.")
-        bounds = np.r_[upper, 0.0 - lower]
-        finite = np.flatnonzero(bounds < np.inf)
-        normals = np.zeros((len(finite), len(lower)))
-        normals[np.arange(len(finite)), finite % len(lower)] = np.where(finite < len(lower), 1.0, -1.0)
-        return self._derived(self._form.with_facets(Scores(normals, -bounds[finite])))
+        return self._of(self._parts.limited(ranges.Ranges(lower, upper).facets()))
 
     def _bounds(self, given: Any, none: float, what: str) -> Floats:
         """One number for all is not meant for a category's indicators."""
@@ -149,28 +131,16 @@ class Region:
         return np.where(self._features.indicators, none, bounds) if np.isscalar(given) else bounds
 
     def __and__(self, other: Any) -> "Region":
-        """The part that is also in a polytope. If both have names, the polytope may use any of this one's features."""
+        """The part that is also in a polytope. If both have names, the polytope may use any of this one's features.
+
+        The polytope's facets become hard limits.
+        """
         if not isinstance(other, Region):
             return NotImplemented
-        is_polytope = kind_of(self._form) == "polytope"
-        if kind_of(other._form) == "polytope" and not (is_polytope and _knows_more(other._features, self._features)):
-            return self._within(other)
-        if not is_polytope:
+        if "polytope" not in (kind_of(self._form), kind_of(other._form)):
             raise TypeError(f"One side of & must be a Polytope; got {type(self).__name__} and {type(other).__name__}.")
-        return other._within(self)
-
-    def _within(self, polytope: "Region") -> Self:
-        facets = polytope._form.facets
-        if self.feature_names and polytope.feature_names:
-            weights = np.zeros((facets.size, self._features.size))
-            weights[:, [self._features.place(name) for name in polytope.feature_names]] = facets.weights
-            features = self._features.informed_by(polytope._features)
-            return self._of(self._form.with_facets(Scores(weights, facets.biases)), features, intersected=True)
-        if polytope._features.size != self._features.size:
-            raise ValueError(f"The regions have {self._features.size} and {polytope._features.size} features.")
-        coordinates = self._features if self.feature_names else polytope._features
-        features = coordinates.informed_by(self._features).informed_by(polytope._features)
-        return self._of(self._form.with_facets(facets), features, intersected=True)
+        kind = type(other) if kind_of(self._form) == "polytope" else type(self)
+        return kind._of(intersection(self._parts, other._parts))
 
     def fix(self, values: Mapping[Any, Any]) -> Self:
         """The region over the other features, with these held at their values. Keys are names or indices.
@@ -186,7 +156,7 @@ class Region:
         point = self._features.vector(given, 0.0, "values")
         form = self._form.substituted(sp.eye_array(len(point), format="csc")[:, free], point)
         needed = form.facets.weights.any(axis=1) | (form.facets.biases > 0)
-        return self._derived(form._replace(facets=form.facets.take(needed)), self._features.without(given))
+        return self._of(Parts(form, self._features.without(given), self._held).keeping(needed))
 
     def shrink(self, tolerances: Any) -> Self:
         """Only the points that stay inside when each feature is off by up to its tolerance.
@@ -196,13 +166,23 @@ class Region:
         tolerances = self._features.vector(tolerances, 0.0, "tolerances")
         if not (np.isfinite(tolerances) & (tolerances >= 0)).all():
             raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
-        return self._derived(self._form.shrunk(tolerances * ~self._features.indicators))
+        return self._of(self._parts._replace(form=self._form.shrunk(tolerances * ~self._features.indicators)))
 
-    def minimize(self, cost: Any, *, check: Callable[[Floats], Any] | None = None, max_checks: int = 24) -> Floats:
+    def minimize(
+        self,
+        cost: Any,
+        *,
+        check: Callable[[Floats], Any] | None = None,
+        max_checks: int = 24,
+        extrapolate: bool = False,
+    ) -> Floats:
         """A point of the region with the least ``cost @ x``. It passes :meth:`contains`.
 
         ``cost`` has a number for each feature, or is a dict that names some of them. A ``ValueError`` gives the remedy
         if the region is empty or the cost has no least value.
+
+        The point keeps to the range of the training rows, on each side that you have not bounded. A feature that you
+        have bounded wholly beyond that range is exempt. ``extrapolate=True`` lifts the range for all.
 
         With ``check``, a function from a point to True or False, the result is the cheapest point found that it has
         accepted, in at most ``max_checks`` calls. If none passed, a ``ValueError`` says so.
@@ -211,33 +191,9 @@ class Region:
         if not np.isfinite(cost).all():
             raise ValueError(f"cost must be finite; got {cost}.")
         _check_max_checks(max_checks)
-        if self._features.indicators.any():
-            return self._minimize_with_levels(cost, check, int(max_checks))
-        return _minimize(self._form, cost, check, int(max_checks))
-
-    def _minimize_with_levels(self, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:
-        """A MILP chooses the levels, and the numbers are then found as in any region."""
-        held = self._features.indicators
-        chosen = levels.cheapest_levels(self._form, self._features, cost)
-        if chosen is None or (held.all() and self._form.violation(chosen[None])[0] > 0):
-            raise ValueError(optimum.EMPTY)
-        if held.all():
-            if check is not None and not verdict(check(chosen.copy())):
-                raise ValueError(
-                    "No point passed the check: the cheapest levels failed, and there is no number to move."
-                )
-            return chosen
-
-        def whole(numbers: Floats) -> Floats:
-            point = chosen.copy()
-            point[~held] = numbers
-            return point
-
-        on_numbers = None if check is None else lambda numbers: check(whole(numbers))
-        best = whole(_minimize(levels.holding(self._form, chosen, held), cost[~held], on_numbers, max_checks))
-        if self._form.violation(best[None])[0] > 0:
-            raise ValueError(optimum.FLAT)
-        return best
+        searched = extent.for_optima(self._parts, extrapolate)
+        with extent.naming_the_range(self._parts, searched):
+            return cheapest(searched.form, self._features, cost, check, int(max_checks))
 
     def retreat(self, x: Any, check: Callable[[Floats], Any], *, max_checks: int = 24) -> Floats:
         """``x`` if ``check`` accepts it, or else the nearest accepted point found on the way into the region.
@@ -254,7 +210,7 @@ class Region:
         return repair.retreat(self._form, self._features, self._one_point(x), check, int(max_checks))
 
     def _one_point(self, x: Any) -> Floats:
-        if isinstance(x, Mapping) and not (self.feature_names and any(isinstance(key, str) for key in x)):
+        if isinstance(x, Mapping) and not (self._features.names_among(x) and any(isinstance(key, str) for key in x)):
             x = self._features.vector(x, np.nan, "x")
             if not np.isfinite(x).all():
                 raise ValueError(f"x must give each feature a finite value; got {x}.")
@@ -263,24 +219,28 @@ class Region:
             raise ValueError(f"x must be one point; got {len(points)} rows. Call retreat for each of them.")
         return points[0]
 
-    def largest_box(self) -> dict[Any, tuple[float, float]]:
+    def largest_box(self, *, extrapolate: bool = False) -> dict[Any, tuple[float, float]]:
         """A range ``(low, high)`` for each feature, by name or else by index, such that every combination is inside.
 
         The box has the greatest volume, so it follows any change of units, and its middle is a natural set point.
         It is exact for a polytope, and cautious otherwise: a union's lies in one cell. Hold categories with
         :meth:`fix` first. A ``ValueError`` gives the remedy if the region is empty or flat, or boxes of any size fit.
+
+        It keeps to the training range as :meth:`minimize` does, so a feature that never varied has its one value.
         """
         if self._features.indicators.any():
             raise ValueError(
                 "largest_box gives ranges, and a category has none. Hold each category with fix({name: level}) first."
             )
-        box = ranges.largest_box(self._form)
+        searched = extent.for_optima(self._parts, extrapolate)
+        with extent.naming_the_range(self._parts, searched):
+            box = extent.largest_box(searched.form, None if extrapolate else extent.trusted_box(self._parts))
         ends = zip(box.low.tolist(), box.high.tolist(), strict=True)
         return dict(zip(self.feature_names or range(self._features.size), ends, strict=True))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file, exact to the bit. An existing file is replaced whole or not at all."""
-        storage.write(path, storage.Record([self._form], self._features))
+        storage.write(path, storage.Record([self._parts]))
 
     def __eq__(self, other: object) -> bool:
         """Whether the inequalities and names are the same, in the same order."""
@@ -292,23 +252,9 @@ class Region:
         return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return self._of, (self._form, self._features, self._intersected)
-
-
-def _knows_more(features: Features, than: Features) -> bool:
-    """Whether these have all the others' names and more, or the same names and the raw table's columns too."""
-    names = set(features.names or ())
-    fewer = set(than.names or ())
-    if names == fewer:
-        return bool(names and features.columns and not than.columns)
-    return bool(fewer) and fewer < names
+        return self._of, (self._parts,)
 
 
 def _check_max_checks(max_checks: Any) -> None:
     if not (isinstance(max_checks, Integral) and int(max_checks) >= 1):
         raise ValueError(f"max_checks must be a whole number from 1 up; got {max_checks!r}.")
-
-
-def _minimize(form: Form, cost: Floats, check: Callable[[Floats], Any] | None, max_checks: int) -> Floats:
-    pieces = optimum.cheapest_by_piece(form, cost)
-    return pieces[0].point if check is None else cheapest_accepted(form, pieces, cost, check, max_checks)

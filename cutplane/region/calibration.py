@@ -7,38 +7,44 @@ import numpy as np
 import scipy.stats
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.form import Form, Scores
+from cutplane.region.form import Form
 from cutplane.schema.features import Features
 
-NO_FACET = "The region has no facet to move."
+NO_FACET = "The region has no facet to move. Hard limits, from clip and &, move only with keep_box=False."
 LEAN = 0.5  # a fit favours its commoner class, and may hold up to about 3/4 of a very rare one's rows on the wrong side
 
 
-def excluding(moving: Form, held: Scores, outsiders: Floats, rate: float, confidence: float) -> Form:
-    """The widest shift of ``moving`` that admits at most ``rate`` of future outsiders, with the ``held`` facets."""
+def excluding(form: Form, held: Bools, outsiders: Floats, rate: float, confidence: float) -> Form:
+    """The widest shift of all but the ``held`` facets that admits at most ``rate`` of future outsiders."""
     admitted = _allowed_errors(len(outsiders), rate, confidence, "outer")
+    moving = form._replace(facets=form.facets.take(~held))
     first_refused = float(np.partition(moving.least_violation(outsiders), admitted)[admitted])
     if not np.isfinite(first_refused):
         raise ValueError(NO_FACET)
     shift = math.nextafter(first_refused - moving.relative_rounding * abs(first_refused), -math.inf)
-    return moving.raised(-shift).with_facets(held)
+    return _widened(form, held, shift)
 
 
-def including(moving: Form, held: Scores, insiders: Floats, rate: float, confidence: float) -> Form:
-    """The tightest shift that turns away at most ``rate`` of future insiders, counting those that ``held`` does."""
+def including(form: Form, held: Bools, insiders: Floats, rate: float, confidence: float) -> Form:
+    """The tightest such shift that turns away at most ``rate`` of future insiders, counting those that ``held`` do."""
     refused = _allowed_errors(len(insiders), rate, confidence, "inner")
-    beyond_box = held.highest(insiders) > 0
-    if beyond_box.sum() > refused:
+    beyond_limits = form.facets.take(held).highest(insiders) > 0
+    if beyond_limits.sum() > refused:
         raise ValueError(
-            f"The region's bounds alone turn away {beyond_box.sum():,} of the {len(insiders):,} rows, and a rate of "
-            f"{rate:g} allows {refused:,}. Widen the bounds, raise the rate, or pass keep_box=False."
+            f"The region's hard limits alone turn away {beyond_limits.sum():,} of the {len(insiders):,} rows, and a "
+            f"rate of {rate:g} allows {refused:,}. Widen the limits, raise the rate, or pass keep_box=False."
         )
-    violations = np.where(beyond_box, np.inf, moving.greatest_violation(insiders))
+    moving = form._replace(facets=form.facets.take(~held))
+    violations = np.where(beyond_limits, np.inf, moving.greatest_violation(insiders))
     last_admitted = -float(np.partition(-violations, refused)[refused])
     if not np.isfinite(last_admitted):
         raise ValueError(NO_FACET)
     shift = math.nextafter(last_admitted + moving.relative_rounding * abs(last_admitted), math.inf)
-    return moving.raised(-shift).with_facets(held)
+    return _widened(form, held, shift)
+
+
+def _widened(form: Form, held: Bools, shift: float) -> Form:
+    return form._replace(facets=form.facets.raised(np.where(held, 0.0, -shift)), rivals=form.rivals.raised(-shift))
 
 
 def _allowed_errors(rows: int, rate: float, confidence: float, side: str) -> int:

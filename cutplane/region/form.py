@@ -13,6 +13,7 @@ import numpy as np
 
 from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, chunks
 from cutplane.region.rounding import rounding_error
+from cutplane.schema.features import Features
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the scores again
 
@@ -190,6 +191,28 @@ class Form(NamedTuple):
         weights, biases = Scores.stacked([self.facets, self.rivals, self.terms, opposite])
         on_bounds = [np.zeros((self.facets.size, count)), np.ones((self.rivals.size, count)), *[-np.eye(count)] * 2]
         return np.c_[weights, np.concatenate(on_bounds)], -biases
+
+
+class Parts(NamedTuple):
+    """All that a region is made of."""
+
+    form: Form
+    features: Features
+    held: Bools  # for each plain facet, whether it is a hard limit, which calibration leaves where it is
+
+    @classmethod
+    def learned(cls, form: Form, features: Features) -> "Parts":
+        """Without hard limits."""
+        return cls(form, features, np.zeros(form.facets.size, dtype=bool))
+
+    def limited(self, limits: Scores) -> "Parts":
+        """With these hard limits too."""
+        held = np.r_[self.held, np.ones(limits.size, dtype=bool)]
+        return self._replace(form=self.form.with_facets(limits), held=held)
+
+    def keeping(self, facets: Any) -> "Parts":
+        """With only these of the plain facets."""
+        return self._replace(form=self.form._replace(facets=self.form.facets.take(facets)), held=self.held[facets])
 
 
 def kind_of(form: Form) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from cutplane.region.base import Region
 from cutplane.region.table.weights import html_table, score_table
-from cutplane.region.text import SHOWN_FACETS, affine_text, counted, within
+from cutplane.region.text import SHOWN_FACETS, affine_text, counted, dimensions, within
 
 
 class LiftedRegion(Region):
@@ -24,13 +24,13 @@ class LiftedRegion(Region):
         return score_table(self._features, linear=linear, term=terms, facet=facets)
 
     def _repr_html_(self) -> str:
-        meaning = "Lifted region: inside, the linear score plus the terms' absolute values is at most 0, as is a facet."
-        return html_table(self.to_frame(), meaning)
+        meaning = "the linear score plus the terms' absolute values is at most 0, as is a facet"
+        return html_table(self.to_frame(), "Lifted region", self._features, meaning)
 
     def __repr__(self) -> str:
         facets, first, _, terms = self._form
         features = self._features
-        lines = [f"Lifted region with {counted(terms.size, 'term')} in {counted(features.size, 'dimension')}"]
+        lines = [f"Lifted region with {counted(terms.size, 'term')} {dimensions(features)}"]
         lines += [f"    {affine_text(weights, bias, features)}" for weights, bias in zip(*first, strict=True)]
         shown = zip(*terms.take(slice(SHOWN_FACETS)), strict=True)
         lines += [f"  + |{affine_text(weights, bias, features)}|" for weights, bias in shown]

@@ -4,7 +4,7 @@ A ``Form`` is its formula, and ``Features`` are its coordinates. Neither is publ
 """
 
 from cutplane.region.base import Region
-from cutplane.region.form import Form, kind_of
+from cutplane.region.form import Form, Parts, kind_of
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.union import UnionRegion
@@ -24,6 +24,16 @@ def features_of(region: Region) -> Features:
     return region._features
 
 
+def parts_of(region: Region) -> Parts:
+    """Both, and which facets are hard limits."""
+    return region._parts
+
+
+def assembled(parts: Parts) -> AnyRegion:
+    """The region of the kind that these parts make."""
+    return KINDS[kind_of(parts.form)]._of(parts)
+
+
 def region_from(form: Form, features: Features) -> AnyRegion:
-    """Of the kind that the form is."""
-    return KINDS[kind_of(form)]._of(form, features)
+    """The same, without hard limits."""
+    return assembled(Parts.learned(form, features))

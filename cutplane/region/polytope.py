@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cutplane.arrays import Floats
 from cutplane.region.base import Region
-from cutplane.region.form import Form, Scores
+from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.projection import nearest_points
 from cutplane.region.io import storage
@@ -41,7 +41,7 @@ class Polytope(Region):
             raise ValueError(
                 f"A must have shape (n_facets, n_features) and b (n_facets,); got {A.shape} and {b.shape}."
             )
-        self._set(Form.of(A.shape[1], facets=Scores(A, -b)), Features.named(A.shape[1], feature_names))
+        self._set(Parts.learned(Form.polytope(Scores(A, -b)), Features.named(A.shape[1], feature_names)))
 
     @property
     def A(self) -> Floats:
@@ -63,7 +63,7 @@ class Polytope(Region):
     def without_redundant(self) -> "Polytope":
         """The same region, without the inequalities that the others imply."""
         kept = bounding_facets(self.A, self.b).facets
-        return self._derived(Form.polytope(self._form.facets.take(kept)))
+        return self._of(self._parts.keeping(kept))
 
     def is_empty(self) -> bool:
         """Whether no point meets every inequality, even allowing for their rounding."""
@@ -94,19 +94,22 @@ class Polytope(Region):
             points[outside] = nearest_points(self.A, self.b, points[outside])
         return points[0] if np.ndim(self._features.in_order(X)) == 1 else points
 
-    def explain(self, x: Any, *, fixed: Iterable[Any] = (), standardize: bool = False) -> Explanation:
+    def explain(
+        self, x: Any, *, fixed: Iterable[Any] = (), standardize: bool | str = "auto", extrapolate: bool = False
+    ) -> Explanation:
         """Which facets one point violates, why, and the smallest change that gets it in. Print the result.
 
         A column is blamed by its weight times its distance from the typical insider, whatever its units.
 
-        The columns in ``fixed``, given by name or index, stay as they are. Among numbers alone the change is the
-        shortest in their own units. With categories it is the least sum of the numbers' changes, in standard
-        deviations, and of 1 for each category that is switched.
+        The columns in ``fixed``, given by name or index, stay as they are. The others keep to the training range, as
+        in :meth:`minimize`. Among numbers alone the change is the shortest one. With categories it is the least sum of
+        the numbers' changes, and of 1 for each category that is switched.
 
-        With ``standardize=True`` the change does not depend on the units: it is measured in the training rows'
-        standard deviations, or else in widths of the box from :meth:`clip`. Without either, it is a ``ValueError``.
+        A change is measured in the training rows' standard deviations, or else in widths of the box from
+        :meth:`clip`. A region with neither uses its own units, or raises a ``ValueError`` if ``standardize`` is True.
+        ``standardize=False`` asks for the region's own units.
         """
-        return advice.explain(self._form, self._features, x, fixed, standardize)
+        return advice.explain(self._parts, x, fixed, standardize, extrapolate)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each facet, a column for each feature, and last the ``bound``."""
@@ -116,13 +119,14 @@ class Polytope(Region):
     def load(cls, path: str | PathLike[str]) -> "Polytope":
         """Read a file that holds one polytope. :func:`cutplane.load` reads any other."""
         record = storage.read(path)
-        if len(record.forms) > 1:
+        parts, *others = record.regions
+        if others:
             raise ValueError(
-                f"{path} holds a region for each of {len(record.forms)} classes. Use cutplane.load(path, label)."
+                f"{path} holds a region for each of {len(record.regions)} classes. Use cutplane.load(path, label)."
             )
-        if record.forms[0].rivals.size:
+        if parts.form.rivals.size:
             raise ValueError(f"{path} holds a region that is not a plain polytope. Use cutplane.load(path).")
-        return cls._of(record.forms[0], record.features)
+        return cls._of(parts)
 
     def _check_no_categories(self, action: str) -> None:
         if self._features.indicators.any():
@@ -132,7 +136,7 @@ class Polytope(Region):
             )
 
     def _repr_html_(self) -> str:
-        return html_table(self.to_frame(), "Polytope: inside, each facet's weighted sum is at most its bound.")
+        return html_table(self.to_frame(), "Polytope", self._features, "each facet's weighted sum is at most its bound")
 
     def __repr__(self) -> str:
         """The inequalities, to six digits."""

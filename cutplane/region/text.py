@@ -24,6 +24,12 @@ def shown(name: str) -> str:
     return name if name.isidentifier() else repr(name)
 
 
+def dimensions(features: Features) -> str:
+    """The end of a heading, such as "in 2 dimensions, for class 'ok'"."""
+    size = f"in {counted(features.size, 'dimension')}"
+    return size if features.label is None else f"{size}, for class {features.label!r}"
+
+
 def describe(facets: Scores, features: Features) -> str:
     """A polytope: a heading, and a line for each facet."""
     return "\n".join([_heading(facets, features), *facet_lines(facets, features)])
@@ -39,7 +45,7 @@ def rules(facets: Scores, features: Features, order: Ints, notes: Sequence[str],
 
 
 def _heading(facets: Scores, features: Features) -> str:
-    return f"Polytope with {counted(facets.size, 'facet')} in {counted(features.size, 'dimension')}"
+    return f"Polytope with {counted(facets.size, 'facet')} {dimensions(features)}"
 
 
 def _weightiest(weights: Floats, features: Features, most: int) -> Ints:

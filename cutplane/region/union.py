@@ -1,12 +1,13 @@
 """A class that need not be convex."""
 
+import numpy as np
 import pandas as pd
 
 from cutplane.region.base import Region
-from cutplane.region.form import Form, Scores
+from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.polytope import Polytope
 from cutplane.region.table.weights import html_table, score_table
-from cutplane.region.text import counted, within
+from cutplane.region.text import counted, dimensions, within
 
 
 class UnionRegion(Region):
@@ -22,7 +23,8 @@ class UnionRegion(Region):
         """The polytopes whose union this is: one own score against every rival. They overlap, and may be empty."""
         facets = (Scores.stacked([piece.rivals, piece.facets]) for piece in self._form.convex_pieces())
         forms = (Form.of(self._features.size, facets=each) for each in facets)
-        return tuple(Polytope._of(form, self._features, self._intersected) for form in forms)
+        held = np.r_[np.zeros(self._form.rivals.size, dtype=bool), self._held]
+        return tuple(Polytope._of(Parts(form, self._features, held)) for form in forms)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each score ``weights @ x + bias``, a column for each feature, and last the ``bias``.
@@ -33,13 +35,12 @@ class UnionRegion(Region):
         return score_table(self._features, own=own, rival=rivals, facet=facets)
 
     def _repr_html_(self) -> str:
-        meaning = "Union: inside, the highest own score is at least the highest rival's, and no facet's is above 0."
-        return html_table(self.to_frame(), meaning)
+        meaning = "the highest own score is at least the highest rival's, and no facet's is above 0"
+        return html_table(self.to_frame(), "Union", self._features, meaning)
 
     def __repr__(self) -> str:
         facets, rivals, own, _ = self._form
         heading = (
-            f"Union of {counted(own.size, 'cell')} of {counted(rivals.size, 'facet')} "
-            f"in {counted(self._features.size, 'dimension')}"
+            f"Union of {counted(own.size, 'cell')} of {counted(rivals.size, 'facet')} {dimensions(self._features)}"
         )
         return within(heading, facets, self._features)

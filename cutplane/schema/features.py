@@ -1,6 +1,7 @@
 """A region's coordinates, and users' points and values put into their order."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -21,6 +22,26 @@ class Training(NamedTuple):
 
     means: Floats
     spreads: Floats
+
+
+class Extent(NamedTuple):
+    """The least and the greatest value of each feature in training. An end that is not known is infinite."""
+
+    lows: Floats
+    highs: Floats
+
+    @classmethod
+    def unknown(cls, size: int) -> "Extent":
+        """Without any end."""
+        return cls(np.full(size, -np.inf), np.full(size, np.inf))
+
+    def within(self, other: "Extent", places: list[int]) -> "Extent":
+        """What it shares with another, whose features stand at these places."""
+        lows = self.lows.copy()
+        highs = self.highs.copy()
+        lows[places] = np.maximum(lows[places], other.lows)
+        highs[places] = np.minimum(highs[places], other.highs)
+        return Extent(lows, highs)
 
 
 class Classes(NamedTuple):
@@ -49,6 +70,8 @@ class Features(NamedTuple):
     columns: tuple[Column, ...] | None = None  # of the raw table, where it has more than clean numbers
     training: Training | None = None  # it orders what is printed, and is no part of the region's value
     classes: Classes | None = None  # for explanations and warnings, and no part of the value either
+    extent: Extent | None = None  # optima keep to it, and verdicts do not depend on it
+    label: Any = None  # of the class inside
 
     @classmethod
     def named(cls, size: int, names: Iterable[str] | None) -> "Features":
@@ -70,23 +93,27 @@ class Features(NamedTuple):
         """Whether they are the same coordinates, whatever is known of their training values."""
         return (self.size, self.names, self.columns) == (other.size, other.names, other.columns)
 
-    def holding(self, inside: int) -> "Features":
-        """For the region of the class at this place."""
-        return self._replace(classes=self.classes and self.classes._replace(inside=inside))
+    def holding(self, inside: int, label: Any) -> "Features":
+        """For the region of this class, which stands at this place among the classes."""
+        classes = self.classes and self.classes._replace(inside=inside)
+        return self._replace(classes=classes, label=label.item() if isinstance(label, np.generic) else label)
 
-    def informed_by(self, other: "Features") -> "Features":
-        """With what the other knows of the training values, if these know nothing and it has them all."""
-        if self.training is not None or self.size != other.size:
-            return self
-        if self.names and other.names:
-            return self.with_statistics(other, [other.place(name) for name in self.names])
-        return self.with_statistics(other, list(range(self.size)))
+    def meeting(self, other: "Features", places: list[int]) -> "Features":
+        """For an intersection with a region whose features stand at these places. Both ranges hold."""
+        features = self
+        if self.training is None and self.size == other.size:
+            features = self.with_statistics(other, np.argsort(places).tolist())
+        extent = self.extent
+        if other.extent is not None:
+            extent = (extent or Extent.unknown(self.size)).within(other.extent, places)
+        return features._replace(extent=extent, label=other.label if self.label is None else self.label)
 
     def with_statistics(self, source: "Features", places: list[int]) -> "Features":
         """With the training values of the source's features at these places."""
         training = source.training and Training(*(values[places] for values in source.training))
         classes = source.classes and source.classes._replace(means=source.classes.means[:, places])
-        return self._replace(training=training, classes=classes)
+        extent = source.extent and Extent(*(ends[places] for ends in source.extent))
+        return self._replace(training=training, classes=classes, extent=extent, label=source.label)
 
     def described(self) -> tuple[Column, ...]:
         """The raw table's columns, even if each is just a feature."""
@@ -105,6 +132,11 @@ class Features(NamedTuple):
     def labels(self) -> tuple[str, ...]:
         """The names; without any, x0, x1 and so on."""
         return self.names or tuple(f"x{axis}" for axis in range(self.size))
+
+    def names_among(self, given: Iterable[Any]) -> tuple[str, ...] | None:
+        """The names to look for among these, or None to go by position. x0, x1... count if just those are there."""
+        numbered = {name for name in given if isinstance(name, str) and re.fullmatch(r"x\d+", name)}
+        return self.labels if numbered == set(self.labels) else self.names
 
     def rows(self, X: Any) -> Floats:
         """Rows of float64, dense or sparse. One point may be given as a vector."""
@@ -129,7 +161,8 @@ class Features(NamedTuple):
         if self.columns and cells is not None:
             rows = encoded_table(self.columns, [np.atleast_1d(each) for each in cells])
             return rows[0] if np.ndim(cells[0]) == 0 else rows
-        columns = None if self.names is None else named_columns(X, self.names)
+        names = self.names or self.names_among(labels_of(X) or ())
+        columns = None if names is None else named_columns(X, names)
         if columns is None:
             return X
         return np.stack([np.asarray(column, dtype=np.float64) for column in columns], axis=-1)
@@ -188,7 +221,8 @@ class Features(NamedTuple):
 
     def vector(self, values: Any, default: float, what: str) -> Floats:
         """From one number, one for each feature, or a dict or a Series that names some of them."""
-        labelled = is_keyed(values) and self.names and any(isinstance(key, str) for key in dict(values))
+        keys = list(dict(values)) if is_keyed(values) else []
+        labelled = self.names_among(keys) and any(isinstance(key, str) for key in keys)
         if labelled and all(name in values for name in self.labels):  # any other entries are for other columns
             values = [values[name] for name in self.labels]
         elif labelled or isinstance(values, Mapping):

@@ -1,5 +1,7 @@
 """int16 inputs at a scale, and the warning when they lose the region."""
 
+import ast
+import re
 import warnings
 
 import numpy as np
@@ -34,12 +36,12 @@ def test_scaled_counts_keep_the_region_and_let_in_no_outsider(fitted, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:int16 loses")
 @pytest.mark.parametrize(
-    ("low", "high", "scale"), [(-2.5, 3.5, None), (-3.2, 2.7, None), (0.07, 0.29, 100), (0, np.nextafter(0.05, 0), 100)]
+    ("low", "high", "scale"), [(-2.5, 3.5, 1), (-3.2, 2.7, 1), (0.07, 0.29, 100), (0, np.nextafter(0.05, 0), 100)]
 )
 def test_the_box_is_exact_to_the_count(low, high, scale, tmp_path):
     region = cp.Polytope(np.zeros((0, 1)), []).clip(low, high)
     counts = np.arange(-40, 40)[:, None]
-    units = counts[:, 0] / (scale or 1)
+    units = counts[:, 0] / scale
     assert accepted(tmp_path, region, counts, scale=scale).tolist() == ((low <= units) & (units <= high)).tolist()
 
 
@@ -69,14 +71,28 @@ def test_the_allowance_covers_weights_that_are_all_rounded_down(tmp_path):
 )
 def test_a_noticeable_loss_is_warned_of_with_its_remedy(region, scale, remedy):
     with pytest.warns(UserWarning, match=remedy):
-        export.to_c(region, dtype="int16", scale=scale)
+        export.to_c(region, dtype="int16", scale=scale or 1)
+    if scale is None:
+        with pytest.raises(ValueError, match=remedy):
+            export.to_c(region, dtype="int16")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_scale_that_the_error_suggests_keeps_a_learned_region():
+    X, y = cp.datasets.make_ball(600)
+    region = cp.PolytopeSolver(n_facets=6, inner=0).fit(X * [0.01, 4e4], y).region_
+    with pytest.raises(ValueError, match="Try scale=") as caught:
+        export.to_c(region, dtype="int16")
+    suggested = ast.literal_eval(re.search(r"scale=(\{.*\})", str(caught.value))[1])
+    assert suggested == {"x0": 1e6, "x1": 0.1}
+    export.to_c(region, dtype="int16", scale=suggested)
 
 
 def test_the_share_in_the_warning_is_what_the_code_loses(tmp_path):
     region = disc(15, (30_000, -30_000))
     counts = np.random.default_rng(0).integers(-16, 17, (4000, 2)) + np.array([30_000, -30_000])
     with pytest.warns(UserWarning, match="int16 loses") as caught:
-        got = accepted(tmp_path, region, counts)
+        got = accepted(tmp_path, region, counts, scale=1)
     stated = float(str(caught[0].message).split()[3].strip("%")) / 100
     assert stated == pytest.approx(1 - got.sum() / region.contains(counts).sum(), abs=0.04)
 

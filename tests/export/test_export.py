@@ -42,7 +42,7 @@ def test_highs_optimises_over_the_file(tmp_path, suffix):
     assert (names[:3], len(set(names))) == (["unused", "speed", "x2_debit_m3_h"], 10)
     assert all(
         json.loads(line.split(" is ", 1)[1]) == name
-        for line, name in zip(file.read_text().splitlines(), NAMES[2:], strict=False)
+        for line, name in zip(file.read_text().splitlines()[1:], NAMES[2:], strict=False)
     )
     highs.changeColsCost(10, np.arange(10, dtype=np.int32), cost)
     highs.run()

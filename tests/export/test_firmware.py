@@ -90,7 +90,10 @@ def test_regions_with_next_to_nothing_in_them(tmp_path):
     regions = [everything, everything.clip(1, 2), everything.clip(1e40, 1e41), cp.Polytope([[0], [0]], [0, 1]),
                cp.Polytope([[0]], [-1e-9]), cp.Polytope([[1e-30], [-3]], [1e30, -3])]  # fmt: skip
     cases = [(f"r{k}_{dtype}", region, dtype) for k, region in enumerate(regions) for dtype in TYPES]
-    library = compiled(tmp_path, [export.to_c(region, name=name, dtype=dtype) for name, region, dtype in cases])
+    library = compiled(
+        tmp_path,
+        [export.to_c(region, name=name, dtype=dtype, scale={"int16": 1}.get(dtype)) for name, region, dtype in cases],
+    )
     for name, region, dtype in cases:
         X = np.array([[-32768], [0], [2], [3], [32767]], dtype=TYPES[dtype])
         assert answers(getattr(library, f"{name}_contains"), X).tolist() == region.contains(X).tolist(), name

@@ -52,7 +52,7 @@ def test_a_union_takes_its_bounds_from_any_facets_and_says_when_it_has_none(fitt
     assert from_cvxpy(fitted.region & triangle, cost) == pytest.approx(cost @ (fitted.region & triangle).minimize(cost))
     if isinstance(fitted.region, UnionRegion):
         with pytest.raises(ValueError, match=r"needs bounds.*\['oil temperature'\].*clip"):
-            export.to_mps(fitted.region.clip({"speed": 0}, {"speed": 4095}), tmp_path / "region.mps")
+            export.to_mps(fitted.region.clip({"speed": 0}, {"speed": 4095}), tmp_path / "region.mps", extrapolate=True)
 
 
 def test_a_series_of_pyomo_variables_is_matched_by_name():

@@ -8,6 +8,7 @@ import pytest
 
 from cutplane import Polytope, export
 from cutplane.region.form import Form, Scores
+from cutplane.region.parts import region_from
 from cutplane.schema.columns import Category, Number
 from cutplane.schema.features import Features
 
@@ -48,7 +49,7 @@ def test_a_dict_mixes_vectors_of_variables_with_data(b, most):
 
 def test_each_period_has_whole_levels_of_its_own():
     features = Features.of_columns([Number("heat"), Category("oil", ("thin", "thick"))], named=True)
-    region = Polytope._of(Form.polytope(Scores(np.array([[1.0, 0, 2]]), np.array([-5.0]))), features).clip(0, 9)
+    region = region_from(Form.polytope(Scores(np.array([[1.0, 0, 2]]), np.array([-5.0]))), features).clip(0, 9)
     x = cvxpy.Variable((2, 3))
     least(-cvxpy.sum(x[:, 2]), [*export.to_cvxpy(region, x), x[:, 0] == [4, 2]])
     np.testing.assert_allclose(x.value[:, 2], [0, 1], atol=1e-6)

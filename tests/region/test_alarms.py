@@ -44,10 +44,8 @@ def test_rows_beyond_a_kept_box_count_against_the_rate(diamond):
     calibrated = diamond.clip({0: low}, {}).calibrate_inner(INNER, 0.05, keep_box=True)
     assert (~calibrated.contains(INNER)).sum() == 8
     assert not calibrated.contains(INNER[INNER[:, 0] < low]).any()
-    with pytest.raises(ValueError, match="bounds alone turn away"):
+    with pytest.raises(ValueError, match="limits alone turn away"):
         diamond.clip(-0.5, 0.5).calibrate_inner(INNER, 0.05, keep_box=True)
-    with pytest.warns(UserWarning, match="calibrate_inner moves the region's bounds"):
-        diamond.clip(-9, 9).calibrate_inner(INNER, 0.05)
     with pytest.raises(ValueError, match="at least 59 inner rows"):
         diamond.calibrate_inner(INNER[:58], 0.05)
 

@@ -1,25 +1,23 @@
 """Calibration with wild rows, and with limits that should not move."""
 
 import pickle
-import warnings
 
 import numpy as np
 import pytest
 
-from cutplane import LiftedRegion, Polytope, UnionRegion
+from cutplane import Polytope
 from cutplane.region.form import Form, Scores
+from cutplane.region.parts import region_from
 from cutplane.schema.features import Features
 
 SIDES = np.array([[1.0, 1], [1, -1], [-1, 1], [-1, -1]])
 DIAMOND = Polytope(SIDES, np.ones(4))
 SHAPES = [
     DIAMOND,
-    LiftedRegion._of(
+    region_from(
         Form.of(2, rivals=Scores(np.zeros((1, 2)), -np.ones(1)), terms=Scores(np.eye(2), np.zeros(2))), Features(2)
     ),
-    UnionRegion._of(
-        Form.of(2, rivals=Scores(SIDES, np.zeros(4)), own=Scores(np.zeros((1, 2)), np.ones(1))), Features(2)
-    ),
+    region_from(Form.of(2, rivals=Scores(SIDES, np.zeros(4)), own=Scores(np.zeros((1, 2)), np.ones(1))), Features(2)),
 ]
 OUTER = np.random.default_rng(0).uniform(1, 3, (300, 2))
 
@@ -45,8 +43,9 @@ def test_a_fill_value_counts_as_any_other_far_row(region, fill):
         lambda region: pickle.loads(pickle.dumps(region)),
     ],
 )
-def test_calibrating_after_an_intersection_warns(derive):
-    with pytest.warns(UserWarning, match="&.*calibrate first"):
-        derive(DIAMOND & Polytope([[1, 2]], [0.5])).calibrate(OUTER, 0.05, keep_box=True)
-    with warnings.catch_warnings(action="error"):
-        derive(DIAMOND).calibrate(OUTER, 0.05, keep_box=True)
+def test_a_limit_from_an_intersection_stays_put(derive):
+    limited = derive(DIAMOND & Polytope([[1, 2]], [0.5]))
+    moved = limited.calibrate(OUTER, 0.05).b != limited.b
+    assert moved[: DIAMOND.n_facets].all()
+    assert not moved[DIAMOND.n_facets :].any()
+    assert (limited.calibrate(OUTER, 0.05, keep_box=False).b != limited.b).all()

@@ -23,7 +23,8 @@ def test_it_is_a_value_that_survives_a_file_and_a_pickle(fitted, tmp_path):
     region.save(tmp_path / "m.json")
     assert {cp.load(tmp_path / "m.json"), pickle.loads(pickle.dumps(region))} == {region} != {fitted.region}
     assert type(cp.load(tmp_path / "m.json")) is type(region)
-    assert json.loads((tmp_path / "m.json").read_text())["version"] == 1 + (type(region) is not cp.Polytope)
+    assert json.loads((tmp_path / "m.json").read_text())["version"] == 3
+    assert cp.load(tmp_path / "m.json").label == region.label == fitted.label
     assert "-1 speed <= 0" in repr(region)
 
 
@@ -93,7 +94,7 @@ def test_a_union_is_its_cells_and_its_classes_share_one_table_in_a_file(tmp_path
     model = cp.PolytopeUnion(n_facets=3).fit(pd.DataFrame(X, columns=["a", "b"]), y)
     regions = [cp.region_of(model, label) for label in range(4)]
     assert (np.any([cell.contains(X) for cell in regions[2].cells], axis=0) == regions[2].contains(X)).all()
-    record = storage.Record([region._form for region in regions], regions[0]._features, tuple("0123"))
+    record = storage.Record([region._parts for region in regions], tuple("0123"))
     storage.write(tmp_path / "m.json", record)
     assert [cp.load(tmp_path / "m.json", label) for label in range(4)] == regions
     assert (tmp_path / "m.json").read_text().count('"others"') == 4
@@ -130,9 +131,8 @@ def test_a_check_is_called_once_if_the_optimum_works_and_is_never_overruled(fitt
         region.minimize([1, 1], check=lambda x: False)
 
 
-def test_calibration_can_hold_the_box_and_warns_if_not_told():
+def test_calibration_can_hold_the_box_unless_told_otherwise():
     line = cp.Polytope([[1.0, 1.0]], [1.0])
     outer = np.random.default_rng(0).uniform(1, 2, (200, 2))
-    assert line.clip(0, 2).calibrate(outer, 0.05, keep_box=True) == line.calibrate(outer, 0.05).clip(0, 2)
-    with pytest.warns(UserWarning, match="keep_box=True"):
-        assert line.clip(0, 2).calibrate(outer, 0.05).contains([-0.5, 0])
+    assert line.clip(0, 2).calibrate(outer, 0.05) == line.calibrate(outer, 0.05).clip(0, 2)
+    assert line.clip(0, 2).calibrate(outer, 0.05, keep_box=False).contains([-0.5, 0])

@@ -6,35 +6,43 @@ from typing import Any
 import numpy as np
 
 from cutplane.schema.columns import NO_LEVEL, Category, Column, Number
-from cutplane.schema.features import Classes, Features, Training
+from cutplane.schema.features import Classes, Extent, Features, Training
 
 COLUMN_TYPES = {"number": Number, "category": Category}
 
 
 def as_json(features: Features) -> dict[str, Any]:
-    """The keys that version 2 requires in the head of a file. :func:`statistics_as_json` fills in ``training``."""
+    """The keys that describe them in the head of a file."""
     kinds = {kind: name for name, kind in COLUMN_TYPES.items()}
     columns = features.columns and [{"kind": kinds[type(each)]} | each._asdict() for each in features.columns]
-    return {"columns": columns, "training": None}
+    known = {"training": features.training, "classes": features.classes, "range": features.extent}
+    return {"columns": columns} | {key: each and _fields(each) for key, each in known.items()}
 
 
-def statistics_as_json(features: Features) -> dict[str, Any]:
-    """What is known of the training values. No verdict depends on these keys, so any version may have them."""
-    keys = {"training": features.training, "classes": features.classes}
-    return {
-        key: {field: np.asarray(values).tolist() for field, values in known._asdict().items()}
-        for key, known in keys.items()
-        if known is not None
-    }
+def _fields(known: Any) -> dict[str, Any]:
+    """JSON has no infinity, so null stands for what is not known."""
+    unknown: Any = None
+    return {field: np.where(np.isfinite(each), each, unknown).tolist() for field, each in known._asdict().items()}
 
 
 def with_statistics(content: dict[str, Any], features: Features) -> Features:
-    """The features with those keys read."""
+    """The features with what the file knows of their training values."""
     if content.get("training") is not None:
         features = features._replace(training=_training(content["training"], features.size))
     if content.get("classes") is not None:
         features = features._replace(classes=_classes(content["classes"], features.size))
+    if content.get("range") is not None:
+        features = features._replace(extent=_extent(content["range"], features.size))
     return features
+
+
+def _extent(entry: Any, size: int) -> Extent:
+    expect(isinstance(entry, dict), "range must be an object")
+    ends = [entry[key] for key in Extent._fields]
+    sound = all(is_list(values, int, float, type(None)) and len(values) == size for values in ends)
+    expect(sound, "range must have a number or null for each feature")
+    lows, highs = np.array(ends, dtype=np.float64)
+    return Extent(np.where(np.isfinite(lows), lows, -np.inf), np.where(np.isfinite(highs), highs, np.inf))
 
 
 def _training(entry: Any, size: int) -> Training:
@@ -58,7 +66,7 @@ def _are_numbers(values: Any, count: int) -> bool:
 
 
 def from_json(content: dict[str, Any], features: Features) -> Features:
-    """The features with version 2's columns read."""
+    """The features with their raw columns read."""
     if content["columns"] is None:
         return features
     expect(is_list(content["columns"], dict), "columns must be a list of objects")
@@ -69,14 +77,14 @@ def from_json(content: dict[str, Any], features: Features) -> Features:
 
 def _column(entry: dict[str, Any]) -> Column:
     expect(entry["kind"] in list(COLUMN_TYPES), f"a column's kind must be one of {list(COLUMN_TYPES)}")
-    expect(isinstance(entry["name"], str) and _are_cells(entry["markers"]), "a column needs a name and its markers")
+    expect(isinstance(entry["name"], str) and are_cells(entry["markers"]), "a column needs a name and its markers")
     name, markers, fill = entry["name"], tuple(entry["markers"]), entry["fill"]
     if entry["kind"] == "number":
         expect(
             fill is None or (type(fill) in (int, float) and math.isfinite(fill)), f"{name!r} must be filled by a number"
         )
         return Number(name, fill, markers, entry["ignored"] is True)
-    expect(_are_cells(entry["levels"]) and entry["levels"], f"{name!r} must have a list of levels")
+    expect(are_cells(entry["levels"]) and entry["levels"], f"{name!r} must have a list of levels")
     places = entry["dropped"], fill, entry["unknown"]
     known = range(NO_LEVEL, len(entry["levels"]))
     expect(
@@ -85,7 +93,8 @@ def _column(entry: dict[str, Any]) -> Column:
     return Category(name, tuple(entry["levels"]), *places, markers)
 
 
-def _are_cells(values: Any) -> bool:
+def are_cells(values: Any) -> bool:
+    """Whether this is a list of values that a table could hold."""
     return is_list(values, str, int, float, bool, type(None))
 
 

@@ -4,7 +4,7 @@ from os import PathLike
 from typing import Any
 
 from cutplane.region.io import storage
-from cutplane.region.parts import AnyRegion, region_from
+from cutplane.region.parts import AnyRegion, assembled
 
 
 def load(path: str | PathLike[str], label: Any = None) -> AnyRegion:
@@ -18,29 +18,22 @@ def load(path: str | PathLike[str], label: Any = None) -> AnyRegion:
     """
     record = storage.read(path)
     if label is None:
-        if len(record.forms) > 1:
+        if len(record.regions) > 1:
             raise ValueError(f"{path} holds a region for each class, so label must be one of {record.labels}.")
-        return regions(record)[0]
-    by_label = labelled_regions(record)
-    if str(label) not in by_label:
-        raise ValueError(f"{path} holds no region for the label {label!r}, only for {list(by_label)[:30]}.")
-    return by_label[str(label)]
+        return assembled(record.regions[0])
+    by_text = {str(name): region for name, region in labelled_regions(record).items()}
+    if str(label) not in by_text:
+        raise ValueError(f"{path} holds no region for the label {label!r}, only for {list(by_text)[:30]}.")
+    return by_text[str(label)]
 
 
-def regions(record: storage.Record) -> list[AnyRegion]:
-    """Those that the file lists."""
-    if len(record.forms) == 1:
-        return [region_from(record.forms[0], record.features)]
-    return [region_from(form, record.features.holding(place)) for place, form in enumerate(record.forms)]
-
-
-def labelled_regions(record: storage.Record) -> dict[str, AnyRegion]:
+def labelled_regions(record: storage.Record) -> dict[Any, AnyRegion]:
     """By label. Of two classes, the outer one has a region too if the inner one's is a union."""
-    found = regions(record)
-    form = record.forms[0]
-    if len(found) == 1 and form.own.size and not form.facets.size:  # what plain facets leave out is no such union
+    found = list(record.regions)
+    form, features, _ = found[0]
+    is_union = form.own.size and not form.facets.size  # what plain facets leave out is no such union
+    if len(found) == 1 and is_union and record.labels:
         swapped = form._replace(own=form.rivals, rivals=form.own)
-        classes = record.features.classes
-        other = 0 if classes is None or classes.inside else 1
-        found.append(region_from(swapped, record.features.holding(other)))
-    return dict(zip(record.labels or (), found, strict=False))
+        other = 0 if features.classes is None or features.classes.inside else 1
+        found.append(found[0]._replace(form=swapped, features=features.holding(other, record.labels[1])))
+    return {parts.features.label: assembled(parts) for parts in found if parts.features.label is not None}

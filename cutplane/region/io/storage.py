@@ -1,7 +1,4 @@
-"""The model file: versioned JSON. Python writes each float so that it reads back to the same bits.
-
-Version 1 holds plain polytopes over numbers, and is still written for those, so that older releases read them.
-"""
+"""The model file: versioned JSON. Python writes each float so that it reads back to the same bits."""
 
 import json
 from pathlib import Path
@@ -9,16 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cutplane.arrays import Bools
 from cutplane.files import Where, write_text
-from cutplane.region.form import Form, Scores, kind_of, others_own, share_their_scores
+from cutplane.region.form import Form, Parts, Scores, kind_of, others_own, share_their_scores
 from cutplane.region.io import column_storage
 from cutplane.region.io.column_storage import expect, is_list
 from cutplane.schema.features import Features
 
 FORMAT = "cutplane"
-VERSION = 2
+VERSION = 3
 MOST_BYTES = 2**31
-LISTS = {1: "polytopes", 2: "regions"}  # the key of the regions, by version
+LISTS = {1: "polytopes", 2: "regions", 3: "regions"}  # the key of the regions, by version
 PARTS = {  # by kind: the key of each part of the core
     "polytope": {},
     "union": {"own": "own", "rivals": "rivals"},
@@ -30,31 +28,39 @@ OTHERS = "others"  # in place of a union's rivals, where they are the own scores
 class Record(NamedTuple):
     """What a model file holds."""
 
-    forms: list[Form]
-    features: Features
-    labels: tuple[str, ...] | None = None  # inside and outside for one region; else one for each
+    regions: list[Parts]  # all in the same features
+    labels: tuple[Any, ...] | None = None  # inside and outside for one region; else one for each
     target: str | None = None  # the name of the labels' column
+    chose_side: bool = False  # whether the fit, and not its user, put the first of two labels inside
 
 
 def write(path: Where, record: Record) -> None:
     """Save, with a line for each row of weights."""
-    version = 2 if record.features.columns or any(form.rivals.size for form in record.forms) else 1
-    head = {"format": FORMAT, "version": version, "n_features": record.features.size}
-    head |= {"feature_names": record.features.names, "labels": record.labels, "target": record.target}
-    head |= column_storage.as_json(record.features) if version > 1 else {}
-    head |= column_storage.statistics_as_json(record.features)
-    shared = share_their_scores(record.forms)
-    regions = []
-    for form in record.forms:
-        kind = kind_of(form)
-        entries = [f'"kind": "{kind}"'] if version > 1 else []
-        entries.append(_table_text("A", "b", form.facets.weights, -form.facets.biases))
-        for key, part in PARTS[kind].items():
-            table = "{" + _table_text("weights", "biases", *getattr(form, part)) + "}"
-            entries.append(f'"{key}": {json.dumps(OTHERS) if shared and key == "rivals" else table}')
-        regions.append("  {" + ",\n   ".join(entries) + "}")
+    features = record.regions[0].features
+    labels = record.labels and [_as_cell(label) for label in record.labels]
+    head = {"format": FORMAT, "version": VERSION, "n_features": features.size, "feature_names": features.names}
+    head |= {"labels": labels, "target": record.target, "chose_side": record.chose_side}
+    head |= column_storage.as_json(features)
+    shared = share_their_scores([parts.form for parts in record.regions])
     lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
-    write_text(path, "\n".join(["{", *lines, f' "{LISTS[version]}": [', ",\n".join(regions), " ]", "}\n"]))
+    regions = ",\n".join(_region_text(parts, shared) for parts in record.regions)
+    write_text(path, "\n".join(["{", *lines, ' "regions": [', regions, " ]", "}\n"]))
+
+
+def _as_cell(label: Any) -> Any:
+    """As it is, if JSON has its type, and else as text."""
+    return label if isinstance(label, str | int | float | None) else str(label)
+
+
+def _region_text(parts: Parts, shares_scores: bool) -> str:
+    form = parts.form
+    kind = kind_of(form)
+    about = {"kind": kind, "label": _as_cell(parts.features.label), "held": np.flatnonzero(parts.held).tolist()}
+    entries = [json.dumps(about)[1:-1], _table_text("A", "b", form.facets.weights, -form.facets.biases)]
+    for key, part in PARTS[kind].items():
+        table = "{" + _table_text("weights", "biases", *getattr(form, part)) + "}"
+        entries.append(f'"{key}": {json.dumps(OTHERS) if shares_scores and key == "rivals" else table}')
+    return "  {" + ",\n   ".join(entries) + "}"
 
 
 def _table_text(matrix_key: str, vector_key: str, matrix: Any, vector: Any) -> str:
@@ -93,7 +99,7 @@ def _record(content: dict[str, Any]) -> Record:
     regions = content[LISTS[version]]
     expect(is_list(regions, dict) and len(regions) > 0, f"{LISTS[version]} must be a list of objects")
     expect(isinstance(content["target"], str | None), "target must be text")
-    labels = _names(content, "labels", max(2, len(regions)))
+    labels = _labels(content, max(2, len(regions)))
     expect(labels is not None or len(regions) == 1, "several regions need labels")
     features = Features(size, _names(content, "feature_names", size))
     features = column_storage.with_statistics(content, features)
@@ -107,7 +113,28 @@ def _record(content: dict[str, Any]) -> Record:
         if form.own.size and not form.rivals.size:
             expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")
             forms[place] = form._replace(rivals=others_own(forms, place))
-    return Record(forms, features, labels, content["target"])
+    parts = []
+    for place, (form, region) in enumerate(zip(forms, regions, strict=True)):
+        if version < 3:  # these tell a hard limit by its shape alone
+            region = {"label": labels and labels[place], "held": np.flatnonzero(form.facets.are_sides()).tolist()}
+        inside = features.classes.inside if features.classes and len(forms) == 1 else place
+        expect(column_storage.are_cells([region["label"]]), "a label must be text, a number, true, false or null")
+        parts.append(Parts(form, features.holding(inside, region["label"]), _held(region["held"], form.facets.size)))
+    return Record(parts, labels, content["target"], content.get("chose_side") is True)
+
+
+def _held(places: Any, facets: int) -> Bools:
+    expect(is_list(places, int) and set(places) <= set(range(facets)), "held must list positions among the facets")
+    return np.isin(np.arange(facets), places)
+
+
+def _labels(content: dict[str, Any], count: int) -> tuple[Any, ...] | None:
+    labels = content["labels"]
+    if labels is None:
+        return None
+    are_cells = is_list(labels, str, int, float, bool)
+    expect(are_cells and len(labels) == len(set(map(str, labels))) == count, f"labels must be {count} different values")
+    return tuple(labels)
 
 
 def _form(region: dict[str, Any], kind: Any, size: int) -> Form:

@@ -7,21 +7,23 @@ import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.form import Form, Scores
+from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.projection import nearest_points
-from cutplane.region.optimize import blame, levels, milp
+from cutplane.region.optimize import blame, extent, levels, milp
+from cutplane.region.optimize.optimum import EmptyError
 from cutplane.region.text import Explanation, shown
 from cutplane.schema.columns import Category, spans
 from cutplane.schema.features import Features
-from cutplane.schema.frames import is_keyed, with_cells
+from cutplane.schema.frames import is_keyed, labels_of, with_cells
 
 SWITCH_COST = 1.0  # of one category's level, in standard deviations of a number
 CLEARANCE = 1e-7  # of a facet's largest weight: how far inside the MILP aims, beyond its own tolerance
 
 
-def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any], standardize: bool) -> Explanation:
+def explain(parts: Parts, x: Any, fixed: Iterable[Any], standardize: bool | str, extrapolate: bool) -> Explanation:
     """For a polytope."""
+    form, features, _ = parts
     points = features.dense_rows(x)
     if len(points) != 1:
         raise ValueError(f"explain takes one point; got {len(points)}.")
@@ -32,10 +34,12 @@ def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any], standa
     excess = form.facets.weights @ point + form.facets.biases
     worst_first = np.argsort(-excess, kind="stable")
     facets = worst_first[excess[worst_first] > 0]
-    units = _spreads(form.facets, features, held) if standardize else None
-    nearest = _nearest(form, features, point, held, units) if len(facets) else point.copy()
+    units = _units(form.facets, features, held, standardize)
+    searched = extent.for_optima(parts, extrapolate, held)
+    nearest = _nearest(searched.form, features, point, held, units) if len(facets) else point.copy()
     if nearest is None and not (held.any() or features.indicators.any()):
-        raise ValueError("The region is empty, so no point is nearest.")
+        with extent.naming_the_range(parts, searched):
+            raise EmptyError("The region is empty, so no point is nearest.")
     causes = blame.causes(form.facets, facets, features, point)
     if nearest is None:
         return Explanation(facets, excess[facets], None, None, None, causes, ())
@@ -44,8 +48,12 @@ def explain(form: Form, features: Features, x: Any, fixed: Iterable[Any], standa
     return Explanation(facets, excess[facets], nearest - point, nearest, row, causes, lines)
 
 
-def _spreads(facets: Scores, features: Features, held: Bools) -> Floats:
-    """Each feature's standard deviation in training, or else the width of its box."""
+def _units(facets: Scores, features: Features, held: Bools, standardize: bool | str) -> Floats | None:
+    """Each feature's standard deviation in training, or else the width of its box. None for the region's own units."""
+    if standardize not in (True, False, "auto"):
+        raise ValueError(f"standardize must be True, False or 'auto'; got {standardize!r}.")
+    if not standardize:
+        return None
     lower, upper = shape.box(facets.weights, -facets.biases)
     spreads = upper - lower
     if features.training is not None:
@@ -53,6 +61,8 @@ def _spreads(facets: Scores, features: Features, held: Bools) -> Floats:
     else:
         may_move = facets.weights.any(axis=0) & ~held & ~features.indicators
         unknown = [features.labels[place] for place in np.flatnonzero(may_move & np.isinf(spreads))]
+        if unknown and standardize == "auto":
+            return None
         if unknown:
             raise ValueError(
                 f"standardize=True needs a spread for {unknown[:30]}, and this region has none from training. "
@@ -136,7 +146,7 @@ def _row(features: Features, x: Any, nearest: Floats, changes: dict[int, Any]) -
         changes = dict(enumerate(nearest.tolist()))
     else:
         names = tuple(column.name for column in features.described())
-    changed = with_cells(x, names if features.names else (), changes)
+    changed = with_cells(x, names if features.names_among(labels_of(x) or ()) else (), changes)
     if changed is not None:
         return changed
     cells = np.array(x, dtype=object).ravel() if features.raw_columns(x) is not None else nearest.copy()

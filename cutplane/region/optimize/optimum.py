@@ -25,6 +25,10 @@ FLAT = (
 UNBOUNDED = Message("The problem is unbounded: the cost falls for ever within the region. ", shape.GIVE_A_BOX)
 
 
+class EmptyError(ValueError):
+    """The region has no point."""
+
+
 class UnboundedError(ValueError):
     """The cost has no least value."""
 
@@ -41,7 +45,7 @@ def cheapest_by_piece(form: Form, cost: Floats) -> list[Cheapest]:
     solved = ((solve_piece(form, piece, cost), piece) for piece in form.convex_pieces())
     found = [Cheapest(point, piece) for point, piece in solved if point is not None]
     if not found:
-        raise ValueError(EMPTY)
+        raise EmptyError(EMPTY)
     best, *others = sorted(found, key=lambda each: float(cost @ each.point))
     return [best._replace(point=_on_the_flat(form, best.point)), *others]
 

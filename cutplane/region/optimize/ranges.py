@@ -10,6 +10,7 @@ from cutplane.messages import Message
 from cutplane.region.form import Form, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.optimize import barrier
+from cutplane.region.optimize.optimum import EmptyError
 from cutplane.region.rounding import rounding_error
 
 MOST_CORNER_FEATURES = 12  # up to here a lifted region is tried at every corner of a box
@@ -51,9 +52,12 @@ class Ranges(NamedTuple):
 
     def facets(self) -> Scores:
         """Its finite sides."""
-        axes = np.eye(len(self.low))
-        sides = Scores(np.r_[axes, -axes], np.r_[-self.high, self.low])
-        return sides.take(np.isfinite(sides.biases))
+        count = len(self.low)
+        biases = np.r_[-self.high, self.low]
+        finite = np.flatnonzero(np.isfinite(biases))
+        normals = np.zeros((len(finite), count))
+        normals[np.arange(len(finite)), finite % count] = np.where(finite < count, 1.0, -1.0)
+        return Scores(normals, -(0.0 - biases[finite]))  # so that no bound prints as -0
 
     def highest(self, scores: Scores) -> Floats:
         """Each score's greatest value in the box."""
@@ -64,7 +68,7 @@ def largest_box(form: Form) -> Ranges:
     """The largest in any one convex piece. Raises a ``ValueError`` with the remedy if there is none."""
     pieces = [piece for piece in form.convex_pieces() if not shape.is_empty(*piece.inequalities())]
     if not pieces:
-        raise ValueError(EMPTY)
+        raise EmptyError(EMPTY)
     boxes = [box for box in (box_in_piece(form, piece) for piece in pieces) if box is not None]
     if not boxes:
         raise ValueError(FLAT)

@@ -1,5 +1,7 @@
 """A region's weights as a DataFrame, and as a table in a notebook."""
 
+import html
+
 import numpy as np
 import pandas as pd
 
@@ -25,7 +27,7 @@ def score_table(features: Features, **parts: Scores) -> pd.DataFrame:
     return pd.concat(tables, names=["part", "score"])
 
 
-def html_table(table: pd.DataFrame, meaning: str) -> str:
+def html_table(table: pd.DataFrame, kind: str, features: Features, inside: str) -> str:
     """The ends of a large table, and all of a small one. pandas escapes the names."""
     body = table.rename(columns=_cut).to_html(
         max_rows=SHOWN_ROWS,
@@ -34,7 +36,8 @@ def html_table(table: pd.DataFrame, meaning: str) -> str:
         show_dimensions="truncate",
         classes=["tex2jax_ignore", "mathjax_ignore"],  # or a notebook would typeset a name with dollar signs
     )
-    return f"<div><p>{meaning}</p>{body}</div>"
+    holding = "" if features.label is None else f" for class {html.escape(repr(features.label), quote=False)}"
+    return f'<div><p class="tex2jax_ignore mathjax_ignore">{kind}{holding}: inside, {inside}.</p>{body}</div>'
 
 
 def _cut(name: str) -> str:

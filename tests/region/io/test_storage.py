@@ -23,12 +23,13 @@ def test_a_round_trip_is_exact_to_the_bit(tmp_path):
 
 def test_version_1_still_opens_whole():
     assert Polytope.load(VERSION_1) == Polytope([[0.1, -2.5], [1 / 3, 1e-20]], [4, -0.75], ["température", "flow rate"])
-    assert storage.read(VERSION_1)[2:] == (("ok", "fault"), "state")
+    assert storage.read(VERSION_1)[1:] == (("ok", "fault"), "state", False)
+    assert load(VERSION_1).label == "ok"
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 3}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"),
+    [({"version": 4}, "newer.*Upgrade"), ({"format": "x"}, "not a cutplane model"),
      ({"polytopes": [{"A": []}]}, "lacks 'b'"),
      ({"n_features": 3}, "damaged"), ({"polytopes": [{"A": [[1, None]], "b": [1]}]}, "only numbers"),
      ({"polytopes": [{"A": [[1, 10**400]], "b": [1]}]}, "damaged"),
@@ -60,15 +61,10 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_plain_polytope_is_still_written_as_version_1_to_the_byte(tmp_path):
-    storage.write(tmp_path / "m.json", storage.read(VERSION_1))
-    assert (tmp_path / "m.json").read_text() == VERSION_1.read_text()
-
-
 def test_version_2_opens_whole(tmp_path):
     rows = {"température": [np.nan, 40, 10, 10], "mode": ["?", "fast", "off", "new"]}
     truth = {"ok": [0.05, -1, -2, -2], "hot": [-7, -7, 2, 2], "idle": [-2.75, 7, 1, 1]}
     for label, violations in truth.items():
         assert load(VERSION_2, label).violation(rows) == pytest.approx(violations)
     storage.write(tmp_path / "m.json", storage.read(VERSION_2))
-    assert (tmp_path / "m.json").read_text() == VERSION_2.read_text()
+    assert all(load(tmp_path / "m.json", label) == load(VERSION_2, label) for label in truth)

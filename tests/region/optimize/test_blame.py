@@ -52,8 +52,8 @@ def test_an_idle_column_is_spared_and_a_broken_limit_is_named():
 def test_a_hand_made_polytope_measures_in_its_box_or_refuses():
     plane = cp.Polytope([[1, 1]], [5])
     boxed = plane.clip(0, [10, 5])
-    assert boxed.explain([6, 4]).change == pytest.approx([-2.5, -2.5])
-    assert boxed.explain([6, 4], standardize=True).change == pytest.approx([-4, -1])  # as the widths' squares
+    assert boxed.explain([6, 4], standardize=False).change == pytest.approx([-2.5, -2.5])
+    assert boxed.explain([6, 4]).change == pytest.approx([-4, -1])  # as the widths' squares
     assert blamed(plane.explain([9, 0])) == ["x0"]
     assert blamed(cp.Polytope([[-1, -1]], [-5]).explain([1, 1])) == ["x0", "x1"]
     with pytest.raises(ValueError, match=r"spread for \['x0', 'x1'\].*clip"):
@@ -79,12 +79,11 @@ def test_each_class_has_its_own_typical_insider(model):
         assert features_of(region).classes.typical_insider == pytest.approx(X[y == label].mean(axis=0))
 
 
-def test_the_optional_keys_keep_version_one_and_are_checked(tmp_path):
+def test_the_optional_keys_are_checked(tmp_path):
     path = tmp_path / "region.json"
     region = cp.region_of(MODELS["standardize"]().fit(X, OUTER))
     region.save(path)
     content = json.loads(path.read_text())
-    assert content["version"] == 1
     path.write_text(json.dumps({key: content[key] for key in content.keys() - {"training", "classes"}}))
     assert cp.load(path) == region
     path.write_text(json.dumps(content | {"classes": content["classes"] | {"inside": 2}}))

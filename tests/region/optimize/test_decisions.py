@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cutplane import LiftedRegion, Polytope, UnionRegion
+from cutplane import Polytope
 from cutplane.region.form import Form, Scores
+from cutplane.region.parts import region_from
 from cutplane.schema.columns import Category, Number
 from cutplane.schema.features import Features
 
@@ -30,7 +31,7 @@ def two_stripes(unit=1.0):
     """-5 <= x0 <= -1 or 2 <= x0 <= 5, with x1 from 0 to 1."""
     own = Scores(np.array([[-1 / unit, 0], [1 / unit, 0]]), np.array([-1.0, -2.0]))
     form = Form.of(2, own=own, rivals=Scores(np.zeros((1, 2)), np.zeros(1)))
-    return UnionRegion._of(form, Features(2)).clip([-5 * unit, 0], [5 * unit, 1])
+    return region_from(form, Features(2)).clip([-5 * unit, 0], [5 * unit, 1])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -59,7 +60,7 @@ def test_a_slanted_strip_has_a_largest_box_although_it_has_no_end(rows):
 
 def test_a_lifted_box_uses_the_room_that_its_terms_leave_each_other():
     square = Form.lifted(Scores(np.array([[0, 0], [1, 1], [1, -1.0]]), np.array([-2, 0, 0.0])))
-    np.testing.assert_allclose(ends_of(LiftedRegion._of(square, Features(2))), [[-1, 1], [-1, 1]], atol=1e-6)
+    np.testing.assert_allclose(ends_of(region_from(square, Features(2))), [[-1, 1], [-1, 1]], atol=1e-6)
 
 
 def test_a_unions_box_is_in_its_roomiest_cell():
@@ -136,7 +137,7 @@ def test_retreat_works_in_flat_and_unbounded_regions():
 
 def test_categories_keep_their_levels_and_are_fixed_for_a_box():
     features = Features.of_columns([Number("heat"), Category("oil", ("thin", "thick"))], named=True)
-    region = Polytope._of(Form.polytope(Scores(np.array([[1.0, 0, 2]]), np.array([-5.0]))), features).clip(0, 9)
+    region = region_from(Form.polytope(Scores(np.array([[1.0, 0, 2]]), np.array([-5.0]))), features).clip(0, 9)
     np.testing.assert_allclose(region.retreat({"heat": 8, "oil": "thick"}, region.contains), [3, 0, 1], atol=1e-3)
     assert region.fix({"oil": "thick"}).largest_box() == {"heat": (0, 3)}
     with pytest.raises(ValueError, match="fix"):

@@ -10,6 +10,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from cutplane import LiftedRegion, Polytope, UnionRegion
 from cutplane.region.form import Form, Scores
 from cutplane.region.optimize import milp
+from cutplane.region.parts import region_from
 from cutplane.schema.columns import Category, Number
 from cutplane.schema.features import Features
 
@@ -32,7 +33,7 @@ def random_form(kind, features, rng, size=4):
 
 
 def in_units(kind, form, features, offsets, spreads):
-    return kind._of(form.substituted(np.diag(1 / spreads), -offsets / spreads), features)
+    return region_from(form.substituted(np.diag(1 / spreads), -offsets / spreads), features)
 
 
 def least(form, cost, bounds):
@@ -115,7 +116,7 @@ def test_levels_that_only_pass_within_the_solvers_tolerance_are_not_believed():
 
 
 def test_a_region_with_only_fractions_of_levels_is_empty_and_not_unbounded():
-    anything = Polytope._of(Form.of(TABLE.size), TABLE)
+    anything = region_from(Form.of(TABLE.size), TABLE)
     with pytest.raises(ValueError, match="unbounded"):
         anything.minimize({"t": 1})
     with pytest.raises(ValueError, match="empty"):
@@ -123,6 +124,6 @@ def test_a_region_with_only_fractions_of_levels_is_empty_and_not_unbounded():
 
 
 def test_a_number_may_be_tied_to_a_level():
-    tied = Polytope._of(Form.of(TABLE.size), TABLE).clip(0, 5) & Polytope([[1, -2], [-1, 2]], [1, -1], ["t", "c=x"])
+    tied = region_from(Form.of(TABLE.size), TABLE).clip(0, 5) & Polytope([[1, -2], [-1, 2]], [1, -1], ["t", "c=x"])
     assert tied.minimize({"t": -1})[[0, 3]].tolist() == [3, 1]
     assert tied.minimize({"t": 1})[[0, 3]].tolist() == [1, 0]

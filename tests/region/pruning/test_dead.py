@@ -95,7 +95,7 @@ def test_a_dead_facet_stays_where_a_rows_class_depends_on_it():
     first = Form.polytope(Scores(np.array([[1.0], [0.0]]), np.array([-5.0, -1.0])))
     second = Form.polytope(Scores(np.array([[1.0], [0.0]]), np.array([-2.0, -1.5])))
     rows = np.array([[0.0], [9.0]])
-    data = SimpleNamespace(X=rows, rows=SimpleNamespace(source=np.arange(2)))
-    forms = Facets(2, "inactive").trimmed([first, second], data, NEVER)
+    data = SimpleNamespace(X=rows, stream=None, rows=SimpleNamespace(source=np.arange(2)))
+    forms, _ = Facets(2, "inactive").trimmed([first, second], data, NEVER)
     assert [form.facets.size for form in forms] == [2, 1]
     assert winners(forms, rows).tolist() == [1, 0]
