@@ -22,7 +22,7 @@ from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.union import UnionRegion
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "KernelPolytope",

@@ -4,15 +4,19 @@ import argparse
 import io
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from cutplane import __version__
 from cutplane.cli import demo, export, fit, plot, predict
 from cutplane.cli.wording import in_flags
 
 COMMANDS = {"fit": fit, "predict": predict, "export": export, "plot": plot, "demo": demo}
+ENDINGS = "SIGTERM", "SIGHUP"
 NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf(inity)?$)", re.IGNORECASE)
 
 
@@ -30,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be beyond the terminal's encoding
     try:
-        with warnings.catch_warnings(action="once"):
+        with _ending_tidily(), warnings.catch_warnings(action="once"):
             warnings.showwarning = lambda message, *_, **__: _say("warning", in_flags(message))
             COMMANDS[arguments.command].run(arguments)
             sys.stdout.flush()
@@ -43,6 +47,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("error", "interrupted")
         return 130
     return 0
+
+
+@contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP unwind the command, which removes its drafts. A signal that is ignored stays so."""
+    known = [getattr(signal, name) for name in ENDINGS if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in known if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _say(kind: str, message: str) -> None:

@@ -1,11 +1,12 @@
 """Write a saved region as an LP or MPS file, as C, or as ONNX."""
 
 import argparse
+import shlex
 from pathlib import Path
 from typing import Any
 
 from cutplane import export
-from cutplane.cli.saved import check_output, chosen_region, find_feature
+from cutplane.cli.saved import EXPORT, NAME_IT, check_output, check_own, chosen_region, find_feature
 from cutplane.export.c import DTYPES
 from cutplane.files import write_text
 from cutplane.region.base import Region
@@ -14,7 +15,7 @@ from cutplane.region.io.saved import labelled_regions
 from cutplane.region.parts import features_of
 from cutplane.schema.features import Features
 
-WRITERS = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
+WRITERS: dict[str, Any] = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
 SOURCES = {"c": export.to_c, "h": export.to_c_header}
 
 
@@ -22,7 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The format is required."""
     parser.add_argument("model", type=Path, metavar="MODEL.json")
     parser.add_argument("--format", required=True, type=str.lower, choices=[*WRITERS, *SOURCES], help="h is C's header")
-    parser.add_argument("--inner", metavar="LABEL", help="whose region, if each class has one; C can hold them all")
+    parser.add_argument(
+        "--inner",
+        metavar="LABEL",
+        help="the class inside, if the fit chose it or each has a region",
+    )
     parser.add_argument("--name", help="for C: the start of every symbol; cutplane by default")
     parser.add_argument("--dtype", type=str.lower, choices=DTYPES, help="for C: the features' type; double by default")
     parser.add_argument(
@@ -38,8 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar=("COL", "LOW", "HIGH"),
-        help="bound a feature; may repeat. A union's LP or MPS file needs it for every feature",
+        help="bound a feature; may repeat",
     )
+    parser.add_argument("--extrapolate", action="store_true", help="for lp and mps: go beyond the training range")
     parser.add_argument("-o", "--output", type=Path, help="by default, the model's name with the format's suffix")
 
 
@@ -48,21 +54,31 @@ def run(arguments: argparse.Namespace) -> None:
     record = storage.read(arguments.model)
     output = arguments.output or arguments.model.with_suffix(f".{arguments.format}")
     check_output(output, arguments.model)
+    if arguments.output is None:
+        check_own(output, EXPORT, NAME_IT)
+    if record.chose_side and arguments.inner is None:
+        label = record.regions[0].features.label
+        raise ValueError(
+            f"The fit chose the class inside, and it is {label!r}. Another fit may choose the other, so say which your "
+            f"program expects: --inner {shlex.quote(str(label))}"
+        )
     given = {"name": arguments.name, "dtype": arguments.dtype}
     options = {key: value for key, value in given.items() if value is not None}
     if arguments.scale:
-        options["scale"] = _scale(record.features, arguments.scale)
+        options["scale"] = _scale(record.regions[0].features, arguments.scale)
     chosen: Any
-    if arguments.format in SOURCES and arguments.inner is None and len(record.forms) > 1:
+    if arguments.format in SOURCES and arguments.inner is None and len(record.regions) > 1:
         chosen = {label: _clipped(region, arguments.clip) for label, region in labelled_regions(record).items()}
     else:
         chosen = _clipped(chosen_region(record, arguments.inner), arguments.clip)
+    if arguments.extrapolate and arguments.format not in ("lp", "mps"):
+        raise ValueError("--extrapolate is for --format lp or mps.")
     if arguments.format in SOURCES:
         write_text(output, SOURCES[arguments.format](chosen, **options))
     elif options:
         raise ValueError(f"--{next(iter(options))} is for --format c or h.")
     else:
-        WRITERS[arguments.format](chosen, output)
+        WRITERS[arguments.format](chosen, output, **({"extrapolate": True} if arguments.extrapolate else {}))
     print(f"Saved {output}.")
 
 

@@ -18,7 +18,7 @@ from cutplane.cli.learned import Learned, classes_of, learned_from, save
 from cutplane.cli.models import Tuning, add_model_arguments, check_model_arguments, chosen, directions
 from cutplane.cli.reporting import outcomes_of, print_held_out, print_model, print_table
 from cutplane.cli.routes import fit_by_size
-from cutplane.cli.saved import check_output, find_label
+from cutplane.cli.saved import MODEL, check_output, check_own, find_label
 from cutplane.cli.splitting import Splitter
 from cutplane.estimators.base.inputs import check_magnitude, check_size
 from cutplane.progress import stage
@@ -75,6 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Hold some rows out, choose the settings on the rest, and save a region."""
     check_output(arguments.output, arguments.file)
+    check_own(arguments.output, MODEL, "Give -o another name.")
     check_model_arguments(arguments)
     alarms.check_rate(arguments)
     roles = Roles(**{name: getattr(arguments, name) for name in Roles._fields})

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from cutplane.cli.encoding import with_gap_markers
 from cutplane.folding.regions import region_of
 from cutplane.region.io import storage
-from cutplane.region.parts import AnyRegion, features_of, form_of
+from cutplane.region.parts import AnyRegion, parts_of
 from cutplane.tables.opening import Table
 
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
@@ -55,6 +55,7 @@ def learned_from(final: Any, encoders: list[Any], inner: str | None) -> Learned:
 
 def save(learned: Learned, table: Table, arguments: argparse.Namespace) -> None:
     """Write the model file."""
-    forms = [form_of(region) for region in learned.regions]
-    features = with_gap_markers(features_of(learned.regions[0]), arguments.gaps)
-    storage.write(arguments.output, storage.Record(forms, features, tuple(learned.labels), table.target))
+    regions = [parts_of(region) for region in learned.regions]
+    regions = [parts._replace(features=with_gap_markers(parts.features, arguments.gaps)) for parts in regions]
+    chose_side = arguments.inner is None and len(regions) == 1
+    storage.write(arguments.output, storage.Record(regions, tuple(learned.labels), table.target, chose_side))

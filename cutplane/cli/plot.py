@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_of
-from cutplane.cli.saved import check_output, chosen_region, find_feature
+from cutplane.cli.saved import NAME_IT, PICTURE, check_output, check_own, chosen_region, find_feature
 from cutplane.files import replacing
 from cutplane.region.io import storage
+from cutplane.region.parts import features_of
 from cutplane.tables.delimited import tidy
 from cutplane.tables.matching import read_rows
 
@@ -34,18 +35,23 @@ def run(arguments: argparse.Namespace) -> None:
     polytope = chosen_region(record, arguments.inner)
     output = arguments.output or arguments.model.with_suffix(".png")
     check_output(output, arguments.model, arguments.file)
+    if arguments.output is None:
+        check_own(output, PICTURE, NAME_IT)
     X = y = None
     if arguments.file:
-        parts = list(read_rows(record.features, arguments.file, format_of(arguments), arguments.target, record.target))
+        parts = list(
+            read_rows(features_of(polytope), arguments.file, format_of(arguments), arguments.target, record.target)
+        )
         X = np.concatenate([part.X for part in parts])
         labels = [tidy(label) for part in parts if part.labels is not None for label in part.labels]
         y = np.array(labels, dtype=object) if labels else None
-    names = record.features.labels
+    names = features_of(polytope).labels
     features = [find_feature(names, name) for name in arguments.features] if arguments.features else "auto"
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.2, 5), layout="constrained")
     plot.region(polytope, X, y, features=features, ax=figure.subplots())
     with replacing(output) as draft:
-        figure.savefig(draft, format=output.suffix[1:] or "png", dpi=130)
+        kind = output.suffix[1:].lower() or "png"
+        figure.savefig(draft, format=kind, dpi=130, metadata={"Software": "cutplane"} if kind == "png" else None)
     print(f"Saved {output}.")

@@ -11,8 +11,6 @@ from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_of
 from cutplane.cli.saved import check_output
 from cutplane.region.classes import class_scores
 from cutplane.region.io import storage
-from cutplane.region.io.saved import regions
-from cutplane.region.parts import form_of
 from cutplane.tables.delimited import caseless, find_column
 from cutplane.tables.matching import read_rows
 from cutplane.tables.opening import Format, is_parquet, opened
@@ -43,10 +41,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _verdicts(record: storage.Record, path: Path, file_format: Format, keep: Sequence[str]) -> Iterator[Verdicts]:
-    forms = [form_of(region) for region in regions(record)]
-    labels = np.array(record.labels or ("inside", "outside"), dtype=object)
+    forms = [parts.form for parts in record.regions]
+    labels = np.array([str(label) for label in record.labels or ("inside", "outside")], dtype=object)
     types = _declared_types(path, file_format, keep)
-    for part in read_rows(record.features, path, file_format, keep=keep):
+    for part in read_rows(record.regions[0].features, path, file_format, keep=keep):
         scores = class_scores(forms, part.X)
         chosen = scores.argmax(axis=1) if len(forms) > 1 else (scores[:, 0] < 0).astype(int)
         columns = [] if part.kept is None else list(part.kept.items())

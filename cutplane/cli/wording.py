@@ -1,5 +1,7 @@
 """The library's messages, with a flag in place of each Python argument."""
 
+import shlex
+
 from cutplane.messages import Message, Setting
 
 FLAGS = {
@@ -22,6 +24,8 @@ def as_flag(setting: Setting) -> str | None:
     if setting.name not in FLAGS or setting.value is None:
         return None
     flag = FLAGS[setting.name]
+    if isinstance(setting.value, dict):
+        return " ".join(f"{flag} {shlex.quote(name)} {value:g}" for name, value in setting.value.items())
     return flag if setting.value is ... else f"{flag} {setting.value}"
 
 

@@ -13,14 +13,14 @@ from cutplane.estimators.base.estimator import (
     chunk_by_chunk,
     draw_seed,
     fitting,
+    keep_scaling,
     solving,
 )
 from cutplane.estimators.base.inputs import (
     check_size,
     inner_candidates,
     labelled,
-    labelled_rows,
-    prediction_data,
+    scaled_data,
     training_data,
 )
 from cutplane.estimators.base.models import Facets, size_check
@@ -59,7 +59,7 @@ class KernelPolytope(CertifiedClassifier):
         As for :class:`SupportVectorClassifier`.
     n_components : int, default=300
         The size of the approximation.
-    n_facets, inner, prune, tol, max_iter, time_limit, class_weight, random_state, verbose
+    n_facets, inner, prune, tol, max_iter, time_limit, class_weight, random_state, verbose, standardize
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -88,6 +88,7 @@ class KernelPolytope(CertifiedClassifier):
         class_weight: Any = None,
         random_state: Any = 0,
         verbose: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -104,6 +105,7 @@ class KernelPolytope(CertifiedClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.standardize = standardize
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
         if self.kernel != "linear":
@@ -116,7 +118,11 @@ class KernelPolytope(CertifiedClassifier):
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self) as notices, solving(self) as stop:
             X, y, weights = training_data(self, X, y, sample_weight)
-            classes, rows = labelled_rows(X, y, weights, self.class_weight, self._check_sizes)
+            data = labelled(self, X, y, weights, self._check_sizes)
+            keep_scaling(self, data.scaling)
+            notices += data.notices
+            classes = data.classes
+            rows = data.rows
             features = self._map_features(rows, stop.share(FEATURE_SHARES))
             self.solver_ = self._unfitted_solver(classes, rows)
             notices += _fit_solver(self.solver_, features, classes[rows.labels], rows.copies, stop)
@@ -125,7 +131,7 @@ class KernelPolytope(CertifiedClassifier):
                 notices.append(ConvergenceWarning(message))
             for solution in self.solver_.solutions_ if len(classes) > 2 else [self.solver_.solution_]:
                 solution.rows[:] = rows.source[solution.rows]
-            adopt(self, self.solver_, "polytope_", "polytopes_", "n_features_in_")
+            adopt(self, self.solver_, "_regions", "n_features_in_")
         return self
 
     def _map_features(self, rows: Rows, stop: StopRule) -> Floats:
@@ -140,12 +146,12 @@ class KernelPolytope(CertifiedClassifier):
         shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
         shared["class_weight"] = dict(zip(classes.tolist(), factors, strict=True))
-        return PolytopeSolver(**shared)
+        return PolytopeSolver(**shared).set_params(standardize=False)
 
     @chunk_by_chunk
     def decision_function(self, X: Any) -> Floats:
         """See :meth:`PolytopeSolver.decision_function`."""
-        X = prediction_data(self, X)
+        X = scaled_data(self, X)
         parts = chunks(X.shape[0], self.solver_.n_features_in_, SCORED_ENTRIES)
         origin = self._features.kernel.origin
         with cores.borrowed():  # with so many features, the last bits would depend on BLAS's thread count

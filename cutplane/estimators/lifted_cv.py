@@ -62,7 +62,7 @@ class LiftedPolytopeCV(TunedClassifier):
         class_weight: Any = None,
         random_state: Any = 0,
         verbose: bool = False,
-        standardize: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.Cs = Cs
         self.n_terms = n_terms

@@ -61,7 +61,7 @@ class LiftedPolytope(RegionClassifier):
         warm_start: bool = False,
         random_state: Any = 0,
         verbose: bool = False,
-        standardize: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.n_terms = n_terms

@@ -18,7 +18,7 @@ class MulticlassSVM(GroupClassifier):
     Parameters
     ----------
     C : float, default=1.0
-    tol, max_iter, time_limit, class_weight, verbose
+    tol, max_iter, time_limit, class_weight, verbose, standardize
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -39,6 +39,7 @@ class MulticlassSVM(GroupClassifier):
         time_limit: float | None = None,
         class_weight: Any = None,
         verbose: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.tol = tol
@@ -46,11 +47,12 @@ class MulticlassSVM(GroupClassifier):
         self.time_limit = time_limit
         self.class_weight = class_weight
         self.verbose = verbose
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self) as notices, solving(self) as stop:
             notices += self._fit_groups(X, y, sample_weight, 1, stop)
-            parts = self.solution_.weights, self.solution_.biases
+            parts = self._scores
             self.coef_, self.intercept_ = (part[1:] - part[0] if len(part) == 2 else part for part in parts)
         return self

@@ -27,7 +27,7 @@ class NaivePolytope(PolytopeClassifier):
 
     Parameters
     ----------
-    C, inner, prune, tol, max_iter, time_limit, class_weight, verbose
+    C, inner, prune, tol, max_iter, time_limit, class_weight, verbose, standardize
         As for :class:`PolytopeSolver`.
     """
 
@@ -42,6 +42,7 @@ class NaivePolytope(PolytopeClassifier):
         time_limit: float | None = None,
         class_weight: Any = None,
         verbose: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.inner = inner
@@ -51,6 +52,7 @@ class NaivePolytope(PolytopeClassifier):
         self.time_limit = time_limit
         self.class_weight = class_weight
         self.verbose = verbose
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""

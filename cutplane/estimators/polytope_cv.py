@@ -47,7 +47,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         Paths to run at once, through joblib.
     prune, tol, max_iter, time_limit, class_weight, random_state, verbose, monotonic_cst, max_facet_features
         As for :class:`PolytopeSolver`. The limits apply to each fit.
-    standardize : bool, default=False
+    standardize : bool or "auto", default="auto"
         As for :class:`PolytopeSolver`. Each fold is scaled by its own training rows.
 
     Attributes
@@ -85,7 +85,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         verbose: bool = False,
         monotonic_cst: Any = None,
         max_facet_features: int | None = None,
-        standardize: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.Cs = Cs
         self.n_facets = n_facets

@@ -22,7 +22,8 @@ from cutplane.solver.reduced import PACKAGES
 class PolytopeSolver(PolytopeClassifier):
     """Learn a convex region that holds one class and keeps the other out, with a large margin.
 
-    With more than two classes each gets a polytope, and the least violated one wins.
+    With more than two classes each gets a polytope, and the least violated one wins. Each class is then balanced
+    against the rest, and the polytopes are shifted for training accuracy. The gap certifies the QPs before that shift.
 
     Parameters
     ----------
@@ -32,7 +33,8 @@ class PolytopeSolver(PolytopeClassifier):
         The most facets to use. By default every outer row has its own, which is the paper's model. With a budget
         the rows' facets are searched for, and the gap certifies the QP for the grouping that was found.
     inner : label or "auto", optional
-        The class inside. The default is ``classes_[0]``; ``"auto"`` tries both on a sample.
+        The class inside. By default it is ``classes_[0]``, unless a quick trial shows that the other is clearly
+        better. The region must then be asked for by its label. ``"auto"`` takes whichever does better on a sample.
     init : {"nearest", "anneal", "kmeans", "greedy"}, default="nearest"
         How the first working set is found, which does not change the optimum. With ``n_facets`` it is how the
         groups are found: by annealing (``"anneal"``, or the default), by k-means, or by greedy cuts.
@@ -64,8 +66,10 @@ class PolytopeSolver(PolytopeClassifier):
     max_facet_features : int, optional
         The most nonzero weights in a facet. The gap certifies the QP for the features that were chosen. It needs
         ``n_facets``.
-    standardize : bool, default=False
+    standardize : bool or "auto", default="auto"
         Centre and scale each feature, ignoring far values, and discount the rows that hold wild ones, with a warning.
+        ``"auto"`` does so unless, flags and constants apart, the standard deviations all lie between 0.1 and 10 and
+        within a factor of 4 of each other.
         The region and the predictions are in raw units; ``objective_`` and ``solution_`` are for the scaled rows.
 
     Attributes
@@ -87,7 +91,7 @@ class PolytopeSolver(PolytopeClassifier):
     solution_ : Solution or StreamedSolution
         The certificate. For more than two classes, ``solutions_`` lists one for each.
     center_, scale_ : ndarray of shape (n_features,)
-        With ``standardize=True``, the scaled rows are ``(X - center_) / scale_``.
+        If the fit standardized, the scaled rows are ``(X - center_) / scale_``.
     """
 
     def __init__(
@@ -109,7 +113,7 @@ class PolytopeSolver(PolytopeClassifier):
         verbose: bool = False,
         monotonic_cst: Any = None,
         max_facet_features: int | None = None,
-        standardize: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.n_facets = n_facets

@@ -1,6 +1,6 @@
 """Classes that need not be convex."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -14,15 +14,19 @@ from cutplane.estimators.base.estimator import (
 )
 from cutplane.estimators.base.groups import GroupClassifier
 from cutplane.estimators.base.inputs import (
-    feature_names,
     prediction_data,
 )
 from cutplane.estimators.base.streaming import Streaming
+from cutplane.region.form import Form, Scores
+from cutplane.region.parts import region_from
 from cutplane.region.polytope import Polytope
 
 
 class PolytopeUnion(GroupClassifier):
     """Any number of classes, each a union of convex cells. A cell is where one linear score is the highest.
+
+    With more than two classes, each one's scores are then shifted for accuracy on the training rows. The gap certifies
+    the QP before that shift, and ``solution_`` is without it.
 
     Parameters
     ----------
@@ -42,6 +46,8 @@ class PolytopeUnion(GroupClassifier):
         As for :class:`PolytopeSolver`. The cells are the solution's groups.
     """
 
+    _shifts_classes = True
+
     def __init__(
         self,
         C: float = 10.0,
@@ -53,7 +59,7 @@ class PolytopeUnion(GroupClassifier):
         class_weight: Any = None,
         random_state: Any = 0,
         verbose: bool = False,
-        standardize: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.n_facets = n_facets
@@ -78,13 +84,16 @@ class PolytopeUnion(GroupClassifier):
     @chunk_by_chunk
     def apply(self, X: Any) -> Ints:
         """The cell of each row."""
-        return highest_scores(prediction_data(self, X), *self._raw_scores())[1]
+        X = prediction_data(self, X)
+        return highest_scores(X, *self._scores)[1]
 
     def cell(self, index: int) -> Polytope:
         """A cell, with one inequality for each other cell, in their order. It may be empty."""
         check_is_fitted(self)
-        weights, biases = self._raw_scores()
+        weights, biases = self._scores
         if not (isinstance(index, int | np.integer) and 0 <= index < len(biases)):
             raise ValueError(f"index must be a whole number from 0 to {len(biases) - 1}; got {index!r}.")
         others = np.arange(len(biases)) != index
-        return Polytope(weights[others] - weights[index], biases[index] - biases[others], feature_names(self))
+        facets = Scores(weights[others] - weights[index], biases[others] - biases[index])
+        label = self._group_labels[index]
+        return cast(Polytope, region_from(Form.polytope(facets), self._features.holding(label, self.classes_[label])))

@@ -8,17 +8,20 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedClassifier,
     chunk_by_chunk,
     fitting,
+    keep_scaling,
+    labels_by,
     record,
     solving,
 )
-from cutplane.estimators.base.inputs import labelled_rows, training_data
+from cutplane.estimators.base.inputs import Labelled, labelled, training_data
 from cutplane.estimators.base.machines import KernelExpansion
+from cutplane.estimators.base.reports import below_guess, below_guess_warning
 from cutplane.solver import plan
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.models import fit_classifier
@@ -45,19 +48,20 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
     budget : float, optional
         For two classes, in place of C: maximise the margin, with slacks that sum to at most this. A row's slack
         counts by its weight and its class weight. ``objective_`` is then half the squared norm.
-    tol, max_iter, time_limit, class_weight, verbose
+    tol, max_iter, time_limit, class_weight, verbose, standardize
         As for :class:`PolytopeSolver`.
 
     Attributes
     ----------
     support_, support_vectors_ : ndarray
-        The support vectors' indices in X, and their rows. Copies of a row appear once.
+        The support vectors' indices in X, and their rows as the kernel sees them, which is scaled if the fit
+        standardized. Copies of a row appear once.
     dual_coef_ : ndarray of shape (n_machines, n_support_vectors)
     intercept_ : ndarray of shape (n_machines,)
         A machine's score is ``K(x, support_vectors_) @ dual_coef_[m] + intercept_[m]``. One against one, the machines
         are for classes (0, 1), (0, 2), ..., (1, 2), ..., and a positive score favours the later class.
     coef_ : ndarray of shape (n_machines, n_features)
-        For the linear kernel.
+        For the linear kernel, in raw units. So is ``intercept_`` then.
     margin_ : float
         For two classes, the distance in feature space from the boundary to either margin.
     objective_, dual_gap_, status_, n_iter_, history_
@@ -79,6 +83,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         time_limit: float | None = None,
         class_weight: Any = None,
         verbose: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -92,6 +97,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         self.time_limit = time_limit
         self.class_weight = class_weight
         self.verbose = verbose
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
@@ -101,7 +107,10 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
 
     def _fit_machines(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
         X, y, weights = training_data(self, X, y, sample_weight)
-        self.classes_, rows = labelled_rows(X, y, weights, self.class_weight)
+        data = labelled(self, X, y, weights)
+        keep_scaling(self, data.scaling)
+        self.classes_ = data.classes
+        rows = data.rows
         count = len(self.classes_)
         if self.budget is not None and count > 2:
             raise ValueError(f"budget is for two classes, and y has {count}. Use C instead.")
@@ -114,18 +123,30 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         shared = None if one_against_one else plan.kernel_matrix(kernel, points)
         coefficients = np.zeros((len(tasks), len(points)))
         fits = []
+        surely_right = np.ones(len(points), dtype=bool)
         for done, labels in enumerate(tasks):
             part = np.isin(rows.labels, labels)
             matrix = shared or plan.kernel_matrix(kernel, points[part])
             positive = rows.labels[part] == labels[-1]
             share = stop.share(len(tasks) - done)
             fits.append(fit_classifier(matrix, positive, rows.costs[part], float(self.C), self.budget, share))
-            coefficients[done, part] = fits[-1].outcome.certificate.primal.weights
+            primal = fits[-1].outcome.certificate.primal
+            coefficients[done, part] = primal.weights
+            surely_right[part] &= primal.slacks < 1
         primals = [fit.outcome.certificate.primal for fit in fits]
-        self._keep_support(kernel, X, rows.source, coefficients, np.concatenate([primal.biases for primal in primals]))
+        self._keep_support(kernel, data, coefficients, np.concatenate([primal.biases for primal in primals]))
         if count == 2:
             self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
-        return record(self, fits, stop, rows.X)
+        return [*data.notices, *(record(self, fits, stop, rows.X) or self._below_guess(data, surely_right))]
+
+    def _below_guess(self, data: Labelled, surely_right: Bools) -> list[Warning]:
+        """A row that every machine gets right is right. The others are scored only if those do not settle it."""
+        rows = data.rows
+        right = surely_right.copy()
+        if below_guess(self, rows, right):
+            scores = self._expanded(data.X[rows.source[~right]], self._decisions)
+            right[~right] = labels_by(self, scores) == self.classes_[rows.labels[~right]]
+        return below_guess_warning(self, rows, right)
 
     @chunk_by_chunk
     def votes(self, X: Any) -> Ints:
@@ -142,9 +163,11 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         One against one, that is its votes plus its summed scores, squeezed into less than a third of a vote.
         """
         check_is_fitted(self)
+        return self._machine_scores(X, self._decisions)
+
+    def _decisions(self, scores: Floats) -> Floats:
         if len(self._class_pairs) > 1:
-            return self._machine_scores(X, self._standings)
-        scores = self._machine_scores(X)
+            return self._standings(scores)
         return scores[:, 0] if self._class_pairs else scores
 
     def _votes(self, scores: Floats) -> Ints:

@@ -11,12 +11,14 @@ from cutplane.estimators.base.estimator import (
     CertifiedEstimator,
     chunk_by_chunk,
     fitting,
+    keep_scaling,
     record,
     solving,
 )
-from cutplane.estimators.base.inputs import check_magnitude, training_data
+from cutplane.estimators.base.inputs import Labelled, check_magnitude, described, training_data
 from cutplane.estimators.base.machines import KernelExpansion
 from cutplane.estimators.base.parameters import COST, RULES
+from cutplane.schema.features import Features
 from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.models import fit_regressor
@@ -33,7 +35,7 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
     C : float, default=1.0
         It must be finite.
     epsilon : float, default=0.1
-    kernel, gamma, degree, coef0, tol, max_iter, time_limit, verbose
+    kernel, gamma, degree, coef0, tol, max_iter, time_limit, verbose, standardize
         As for :class:`SupportVectorClassifier`.
     """
 
@@ -50,6 +52,7 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
         max_iter: int = MAX_ITER,
         time_limit: float | None = None,
         verbose: bool = False,
+        standardize: bool | str = "auto",
     ) -> None:
         self.C = C
         self.epsilon = epsilon
@@ -61,6 +64,7 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.verbose = verbose
+        self.standardize = standardize
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
@@ -69,15 +73,19 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
             y = y.astype(np.float64)
             check_magnitude(y, "y")
             values, ranks = np.unique(y, return_inverse=True)
-            rows = Rows.merge(X, ranks, weights)
+            merged = Rows.merge(X, ranks, weights)
+            alike = merged._replace(labels=np.zeros(len(merged.X), dtype=np.int64))  # wild values go by one class
+            data = described(self, Labelled(X, np.zeros(1), alike, Features(X.shape[1])), np.zeros(len(X)), weights)
+            keep_scaling(self, data.scaling)
+            rows = data.rows
             kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
             matrix = plan.kernel_matrix(kernel, kernel.points(rows))
-            targets = values[rows.labels]
+            targets = values[merged.labels]
             middle = np.median(targets)
             fit = fit_regressor(matrix, targets - middle, self.epsilon, rows.costs, float(self.C), stop)
             primal = fit.outcome.certificate.primal
-            self._keep_support(kernel, X, rows.source, primal.weights[None], primal.biases + middle)
-            notices += record(self, [fit], stop, rows.X)
+            self._keep_support(kernel, data, primal.weights[None], primal.biases + middle)
+            notices += [*data.notices, *record(self, [fit], stop, rows.X)]
         return self
 
     @chunk_by_chunk

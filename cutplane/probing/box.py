@@ -48,6 +48,10 @@ class Box(NamedTuple):
         shifts = -1 - self.lower * factors
         model = clone(solver)
         model.set_params(**{name: True for name in model.get_params() if name.split("__")[-1] == "inner"})
+        unasked = [
+            name for name, value in model.get_params().items() if name.endswith("standardize") and value == "auto"
+        ]
+        model.set_params(**dict.fromkeys(unasked, False))  # the box is the scale, however the calls crowd
         model.fit(pd.DataFrame(X * factors + shifts, columns=self.names), y)
         scaled = form_of(region_of(model, True))
         return region_from(scaled.substituted(sp.diags_array(factors), shifts), Features(len(factors), self.names))

@@ -18,7 +18,7 @@ from cutplane.estimators.base.inputs import MOST_ENTRIES, MOST_ROWS
 from cutplane.estimators.base.parameters import COUNT, FLAG, NONE, RULES, check_parameters, number, one_of
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.files import Where
-from cutplane.folding.regions import WithRegions
+from cutplane.folding.regions import HasRegions
 from cutplane.folding.trace import steps_of
 from cutplane.probing import modelled
 from cutplane.probing.box import FEWEST_ANSWERS, Box
@@ -280,7 +280,7 @@ def _try_solver(solver: Any, box: Box) -> None:
     """Calls are costly, so find out first whether the solver can give a region at all."""
     shares = np.linspace(0, 1, 4 * FEWEST_ANSWERS)[:, None] + np.zeros(len(box.names))
     _, last = steps_of("", solver)[-1]
-    if not isinstance(last, WithRegions | TunedClassifier):
+    if not isinstance(last, HasRegions | TunedClassifier):
         raise TypeError(f"solver must be one of cutplane's estimators that has a region; got {type(last).__name__}.")
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(NotSeparableError):
         box.fit(solver, box.at(shares), shares[:, 0] < 0.5)

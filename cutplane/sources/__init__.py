@@ -1,8 +1,18 @@
 """Rows that are read a chunk at a time, from memory, from a memory map or through Dask."""
 
 from cutplane.sources.in_memory import ArraySource
-from cutplane.sources.lazy import is_lazy, lazy_source
-from cutplane.sources.prediction import by_chunks
-from cutplane.sources.source import Chunk, Source, count_rows
+from cutplane.sources.lazy import lazy_source
+from cutplane.sources.prediction import by_chunks, with_labels
+from cutplane.sources.source import Chunk, Source, count_rows, is_lazy, joined
 
-__all__ = ["ArraySource", "Chunk", "Source", "by_chunks", "count_rows", "is_lazy", "lazy_source"]
+__all__ = [
+    "ArraySource",
+    "Chunk",
+    "Source",
+    "by_chunks",
+    "count_rows",
+    "is_lazy",
+    "joined",
+    "lazy_source",
+    "with_labels",
+]

@@ -3,16 +3,17 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 from cutplane.sources import dask_graphs, rows
 from cutplane.sources.dask_graphs import Blocks, Graph, new_name
-from cutplane.sources.lazy import is_lazy
-from cutplane.sources.source import FAN_IN, Chunk, T
+from cutplane.sources.source import FAN_IN, Chunk, T, is_lazy
 from cutplane.threads import cores
 
 
@@ -20,7 +21,7 @@ class DaskSource:
     """A source that is read by whichever Dask scheduler is active."""
 
     def __init__(self, X: Any, y: Any, weights: Any) -> None:
-        columns = {"y": y}
+        columns = {} if y is None else {"y": y}
         self._constant = weights if rows.is_constant(weights) else None
         if not rows.is_constant(weights):
             columns["sample_weight"] = weights
@@ -34,6 +35,7 @@ class DaskSource:
         self.sizes = table.sizes
         self.n_chunks = len(table.keys)
         self._graph = dict(table.graph)
+        self._names = list(columns)
         self._keys = [table.keys]
         for name, values in columns.items():
             blocks = lazy[name] if name in paired else _cut_to(table.sizes or [], lazy.get(name, values), name)
@@ -61,6 +63,7 @@ class DaskSource:
     def load(self) -> tuple[Any, Any, Any]:
         """See :meth:`Source.load`."""
         _, X, y, weights = zip(*dask_graphs.run(*self._applying(_itself)), strict=True)
+        rows.check_alike(y)
         return rows.stacked(X), rows.stacked(y), None if weights[0] is None else rows.stacked(weights)
 
     def _applying(self, task: Callable[[Chunk], Any]) -> tuple[Graph, list[Any]]:
@@ -70,7 +73,8 @@ class DaskSource:
         graph = {**self._graph, shared: DataNode(shared, task)}
         for number, keys in enumerate(zip(*self._keys, strict=True)):
             size = None if self.sizes is None else self.sizes[number]
-            arguments = (TaskRef(shared), number, size, self._constant, *map(TaskRef, keys))
+            expected = _Expected(size, getattr(self.template, "columns", None), self._names, self._constant)
+            arguments = (TaskRef(shared), number, partial(_chunk, expected), *map(TaskRef, keys))
             graph[name, number] = Task((name, number), _apply, *arguments)
         return graph, [(name, number) for number in range(self.n_chunks)]
 
@@ -126,9 +130,10 @@ def _span(pieces: list[Any], lengths: list[int], start: int, size: int, name: st
     parts = []
     for piece, length in zip(pieces, lengths, strict=True):
         _check_unchanged(len(piece), length, f"A chunk of {name}")
-        parts.append(rows.flat(rows.cut(piece, max(start, 0), start + size)))
+        parts.append(rows.cut(piece, max(start, 0), start + size))
         start -= length
-    return rows.stacked(parts)
+    are_indexed = all(isinstance(part, pd.Series) for part in parts)  # the index shows whether they belong to X's rows
+    return rows.stacked(parts if are_indexed else [rows.flat(part) for part in parts])
 
 
 def _check_unchanged(length: int, expected: int, what: str) -> None:
@@ -139,25 +144,43 @@ def _check_unchanged(length: int, expected: int, what: str) -> None:
         )
 
 
+def _differ(index: pd.Index, other: pd.Index) -> bool:
+    """Two that merely count their rows say nothing of them, since each file's count starts again."""
+    are_counts = all(each.dtype.kind == "i" and (np.diff(each) == 1).all() for each in (index, other))
+    return not (are_counts or index.equals(other))
+
+
 def _paired(X: Any, values: Any, name: str, number: int) -> Any:
     """A chunk's labels or weights, once they are known to belong to its rows."""
     remedy = "Take both from the same frame or array, after any filtering or sorting."
     if len(values) != X.shape[0]:
         raise ValueError(f"Chunk {number} has {X.shape[0]:,} rows of X but {len(values):,} of {name}. {remedy}")
-    if isinstance(X, rows.PANDAS) and isinstance(values, rows.PANDAS) and not X.index.equals(values.index):
+    if isinstance(X, rows.PANDAS) and isinstance(values, rows.PANDAS) and _differ(X.index, values.index):
         raise ValueError(f"In chunk {number}, X and {name} have different indexes, so their rows may differ. {remedy}")
     return rows.flat(values)
 
 
-def _apply(
-    task: Callable[[Chunk], T], number: int, size: int | None, constant: Any, X: Any, y: Any, weights: Any = None
-) -> T:
-    if size is not None:
-        _check_unchanged(X.shape[0], size, f"Chunk {number} of X")
-    y = _paired(X, y, "y", number)
-    weights = rows.repeated(constant, len(y)) if weights is None else _paired(X, weights, "sample_weight", number)
+class _Expected(NamedTuple):
+    """Of one chunk."""
+
+    size: int | None
+    columns: Any  # of a frame, in the order of its template
+    names: list[str]  # of the arguments that come with X
+    weight: Any  # of every row, if that is one number
+
+
+def _chunk(expected: _Expected, number: int, X: Any, *values: Any) -> Chunk:
+    if expected.size is not None:
+        _check_unchanged(X.shape[0], expected.size, f"Chunk {number} of X")
+    given = {name: _paired(X, each, name, number) for name, each in zip(expected.names, values, strict=True)}
+    weights = given.get("sample_weight", rows.repeated(expected.weight, X.shape[0]))
+    return Chunk(number, rows.in_order(X, expected.columns, number), given.get("y"), weights)
+
+
+def _apply(task: Callable[[Chunk], T], number: int, chunk_of: Callable[..., Chunk], *blocks: Any) -> T:
+    chunk = chunk_of(number, *blocks)
     with cores.borrowed():  # BLAS's sums depend on its thread count, which differs from worker to worker
-        return task(Chunk(number, X, y, weights))
+        return task(chunk)
 
 
 def _combine(combine: Callable[[list[T]], T], results: list[T]) -> T:

@@ -5,15 +5,6 @@ from typing import Any
 from cutplane.sources.source import Source
 
 
-def is_lazy(*things: Any) -> bool:
-    """Whether any of these is a Dask collection."""
-    for thing in things:
-        kind = type(thing)
-        if kind.__module__.startswith("dask") and hasattr(kind, "__dask_graph__"):
-            return True
-    return False
-
-
 def lazy_source(X: Any, y: Any, weights: Any = None) -> Source:
     """A source over Dask collections, some of which may be arrays in memory instead."""
     from cutplane.sources.dask_source import DaskSource

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cutplane.sources import rows
-from cutplane.sources.lazy import is_lazy
+from cutplane.sources.lazy import lazy_source
+from cutplane.sources.source import Chunk, T, is_lazy, joined
 
 FEW_ENTRIES = rows.CHUNK_ENTRIES  # a copy of so few costs no more than a chunk does
 
@@ -25,6 +26,20 @@ def by_chunks(function: Callable[[Any], Any], X: Any) -> Any:
     return _lazily(function, X) if is_lazy(X) else function(X)
 
 
+def with_labels(function: Callable[[Any, Any], T], X: Any, y: Any) -> list[T]:
+    """``function(X, y)`` for each chunk of lazy input, or for all of any other. ``y`` may be None.
+
+    A shuffle gives its rows in another order each time, so X and y come from one computation.
+    """
+    if not is_lazy(X, y):
+        return [function(X, y)]
+    return lazy_source(X, y).reduce(partial(_on_chunk, function), joined)
+
+
+def _on_chunk(function: Callable[[Any, Any], T], chunk: Chunk) -> list[T]:
+    return [function(chunk.X, chunk.y)]
+
+
 def _in_memory(function: Callable[[Any], Any], X: Any) -> Any:
     step = rows.rows_per_chunk(X)
     answers = []
@@ -39,13 +54,15 @@ def _lazily(function: Callable[[Any], Any], X: Any) -> Any:
 
     rows.check_table(X)
     blocks = dask_graphs.blocks_of(X)
-    answers = dask_graphs.map_blocks(partial(_block_answer, function), blocks.graph, blocks.keys)
+    answers = dask_graphs.map_blocks(
+        partial(_block_answer, function, getattr(X, "columns", None)), blocks.graph, blocks.keys
+    )
     answers = [answer for answer in answers if answer is not None]
     return np.concatenate(answers) if answers else function(X.compute())
 
 
-def _block_answer(function: Callable[[Any], Any], number: int, block: Any) -> Any:
-    return _answer(function, block, f"chunk {number}") if block.shape[0] else None
+def _block_answer(function: Callable[[Any], Any], columns: Any, number: int, block: Any) -> Any:
+    return _answer(function, rows.in_order(block, columns, number), f"chunk {number}") if block.shape[0] else None
 
 
 def _answer(function: Callable[[Any], Any], chunk: Any, where: str) -> Any:

@@ -49,6 +49,26 @@ def stacked(pieces: Sequence[Any]) -> Any:
     return sp.vstack(pieces, format="csr") if sp.issparse(pieces[0]) else np.concatenate(pieces)
 
 
+def check_alike(labels: Sequence[Any]) -> None:
+    """Refuse chunks of which some have text for labels, and others numbers. NumPy would make text of them all."""
+    firsts = {isinstance(each[0], str): each[0] for each in labels if len(each)}
+    if len(firsts) > 1:
+        raise ValueError(
+            f"y is text in some chunks, such as {firsts[True]!r}, and not in others, such as {firsts[False]}. Give "
+            "the labels one type, as with dtype= when they are read."
+        )
+
+
+def in_order(X: Any, columns: Any, number: int) -> Any:
+    """A chunk with its frame's columns in their declared order. Dask leaves each file's as they come."""
+    if columns is None or not isinstance(X, pd.DataFrame) or X.columns.equals(columns):
+        return X
+    missing = columns.difference(X.columns).tolist()
+    if missing:
+        raise ValueError(f"Chunk {number} of X lacks the columns {missing}. Every file must have the same columns.")
+    return X[columns]
+
+
 def side_by_side(pieces: Sequence[Any]) -> Any:
     """The blocks of one chunk, from left to right."""
     if len(pieces) == 1:

@@ -43,6 +43,17 @@ class Source(Protocol):
         """X, y and the weights, whole and in memory."""
 
 
+def is_lazy(*things: Any) -> bool:
+    """Whether any of these is a Dask collection."""
+    kinds = map(type, things)
+    return any(kind.__module__.startswith("dask") and hasattr(kind, "__dask_graph__") for kind in kinds)
+
+
+def joined(lists: list[list[T]]) -> list[T]:
+    """One after another: the way to combine the results of tasks that each give a list."""
+    return [each for part in lists for each in part]
+
+
 def count_rows(source: Source) -> int:
     """That takes a read, unless the sizes are known."""
     return source.reduce(_length, _total) if source.sizes is None else sum(source.sizes)
@@ -53,4 +64,4 @@ def _total(counts: list[int]) -> int:
 
 
 def _length(chunk: Chunk) -> int:
-    return len(chunk.y)
+    return int(chunk.X.shape[0])

@@ -2,11 +2,11 @@
 
 import pickle
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ import pandas as pd
 from cutplane.extras import needs
 from cutplane.sources import rows
 from cutplane.sources.in_memory import reduce_in_order
-from cutplane.sources.source import Chunk, T
+from cutplane.sources.source import Chunk, T, joined
 
 
 class Store(Protocol):
@@ -29,10 +29,10 @@ class Store(Protocol):
 
 @contextmanager
 def new_store(scheduler: str | None) -> Iterator[Store]:
-    """On the workers of the Dask scheduler at this address, or else in a temporary folder. It is emptied at the end."""
+    """On the workers of the Dask scheduler at this address, or else in a temporary file. It is emptied at the end."""
     if scheduler is None:
-        with tempfile.TemporaryDirectory(prefix="cutplane-") as folder:
-            yield _Folder(Path(folder))
+        with tempfile.TemporaryFile(prefix="cutplane-") as file:
+            yield _FileStore(file)
         return
     with needs("distributed", "dask"):
         from cutplane.sources.cluster import on_cluster
@@ -40,28 +40,34 @@ def new_store(scheduler: str | None) -> Iterator[Store]:
         yield store
 
 
-class _Folder:
-    """Only its owner can write to a temporary folder, so its pickles are safe to load."""
+class _FileStore:
+    """The file has no name, so it is gone however the process ends, and nobody can swap its pickles for others."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._count = 0
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._ends = [0]
+        self._lock = threading.Lock()
 
     def add(self, batch: Any) -> None:
         try:
-            (self._path / str(self._count)).write_bytes(pickle.dumps(batch))
+            self._file.seek(self._ends[-1])
+            pickle.dump(batch, self._file)
+            self._file.flush()
         except OSError as error:
             raise OSError(
-                f"Cannot keep a copy of the rows in {self._path.parent}: {error.strerror}. Set TMPDIR to a folder "
+                f"Cannot keep a copy of the rows in {tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to a folder "
                 "with room for them."
             ) from error
-        self._count += 1
+        self._ends.append(self._file.tell())
 
     def reduce(self, task: Callable[[Any], T], combine: Callable[[list[T]], T]) -> T:
-        return reduce_in_order(self._count, lambda number: task(self._batch(number)), combine)
+        return reduce_in_order(len(self._ends) - 1, lambda number: task(self._batch(number)), combine)
 
     def _batch(self, number: int) -> Any:
-        return pickle.loads((self._path / str(number)).read_bytes())
+        with self._lock:
+            self._file.seek(self._ends[number])
+            content = self._file.read(self._ends[number + 1] - self._ends[number])
+        return pickle.loads(content)
 
 
 class StoredSource(NamedTuple):
@@ -83,7 +89,7 @@ class StoredSource(NamedTuple):
 
     def load(self) -> tuple[Any, Any, Any]:
         """See :meth:`Source.load`."""
-        _, X, y, _ = zip(*self.reduce(_listed, _joined), strict=True)
+        _, X, y, _ = zip(*self.reduce(_listed, joined), strict=True)
         return pd.DataFrame(rows.stacked(X), columns=self.template.columns), np.concatenate(y), None
 
 
@@ -93,7 +99,3 @@ def _on_chunk(task: Callable[[Chunk], T], chunk_of: Callable[[Any], Chunk], batc
 
 def _listed(chunk: Chunk) -> list[Chunk]:
     return [chunk]
-
-
-def _joined(lists: list[list[Chunk]]) -> list[Chunk]:
-    return [chunk for chunks in lists for chunk in chunks]

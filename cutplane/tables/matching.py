@@ -76,6 +76,7 @@ def _matched(source: Source, features: Features, no_header: bool, target: str | 
     fewest = 1 + max(positions) if by_position and no_header else len(features.described())
     sheet = source.sheet(names, fewest, no_header)
     header = sheet.header
+    names = names or list(features.names_among(map(caseless, header)) or ())
     if names and (by_position or not no_header):
         places = [find_column(header, name) for name in names]
         if len(set(places)) < len(places):

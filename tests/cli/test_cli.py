@@ -1,4 +1,7 @@
 import io
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -141,7 +144,8 @@ def test_a_union_from_the_table_to_every_format(capsys):
     assert main([*FIT[:5], "fault", "--union", "--facets", "6", *FIT[-2:]]) == 0
     assert ((predictions(capsys, "data.csv") == "fault") == load("model.json").contains(FRAME)).all()
     assert (load("model.json", "ok").contains(FRAME) == (Y == 0)).mean() > 0.9
-    assert main(["export", "model.json", "--format", "lp"]) == 1
+    assert main(["export", "model.json", "--format", "lp"]) == 0
+    assert main(["export", "model.json", "--format", "lp", "--extrapolate"]) == 1
     assert "--clip COL LOW HIGH" in capsys.readouterr().err
     box = ["--clip", "Température", "-1", "400", "--clip", "flow rate", "0", "4"]
     assert main(["export", "model.json", "--format", "lp", *box]) == 0
@@ -156,7 +160,10 @@ def test_terms_fits_a_lifted_region(capsys):
     assert main([*FIT[:4], "--terms", "4", *FIT[-2:]]) == 0
     assert "terms: 4" in capsys.readouterr().out
     assert ((predictions(capsys, "data.csv") == "ok") == (Y == 0)).mean() > 0.9
-    assert main(["export", "model.json", "--format", "mps"]) == 0
+    assert main(["export", "model.json", "--format", "mps"]) == 1
+    assert "--inner ok" in capsys.readouterr().err
+    assert main(["export", "model.json", "--format", "mps", "--inner", "fault"]) == 1
+    assert main(["export", "model.json", "--format", "mps", "--inner", "ok"]) == 0
     assert main([*FIT, "--terms", "4"]) == 1
 
 
@@ -188,11 +195,51 @@ def test_scale_is_given_for_all_features_or_for_one_and_the_warning_names_it(cap
     region = Polytope([[1, 1]], [0.5], ["a", "b"]).clip(-0.7, 0.7)
     region.save("model.json")
     command = ["export", "model.json", "--format", "c", "--dtype", "int16"]
-    assert main(command) == 0
-    assert "Raise --scale" in capsys.readouterr().err
+    assert main(command) == 1
+    assert "Try --scale a 10000 --scale b 10000" in capsys.readouterr().err
     assert main([*command, "--scale", "b", "500", "--scale", "1e3"]) == 0
     assert not capsys.readouterr().err
     assert Path("model.c").read_text() == export.to_c(region, dtype="int16", scale=[1000, 500])
     for wrong in ([*command, "--scale", "b"], [*command, "--scale", "0"], [*command[:4], "--scale", "2"]):
         assert main(wrong) == 1
         assert "error: --scale" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("suffix", ["c", "h", "lp", "mps", "onnx", "png"])
+def test_only_a_file_of_its_own_is_replaced_unasked(suffix, capsys):
+    Polytope([[1.0, 1.0]], [0.0], ["a", "b"]).save("model.json")
+    command = ["plot", "model.json"] if suffix == "png" else ["export", "model.json", "--format", suffix]
+    assert [main(command), main(command)] == [0, 0]
+    Path(f"model.{suffix}").write_text("/* calls cutplane_contains */")
+    assert main(command) == 1
+    assert "-o" in capsys.readouterr().err
+    assert Path(f"model.{suffix}").read_text() == "/* calls cutplane_contains */"
+    assert main([*command, "-o", f"model.{suffix}"]) == 0
+
+
+def test_a_table_is_not_replaced_by_a_model_or_by_its_own_verdicts(monkeypatch):
+    for name in ("data.csv", "other.csv"):
+        Path(name).write_text(CLEAN)
+    assert main([*FIT[:-1], "other.csv"]) == 1
+    assert [main(FIT), main(FIT)] == [0, 0]
+    with open("other.csv") as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert main(["predict", "model.json", "-", "-o", "other.csv"]) == 1
+    assert Path("other.csv").read_text() == CLEAN
+
+
+SIGNALLED = """
+import os, signal
+from cutplane.cli import main
+os.fsync = lambda _: signal.raise_signal({})
+main(["predict", "model.json", "data.csv", "-o", "out.csv"])
+"""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_draft_behind(ending):
+    Polytope([[1.0]], [0.0], ["flow rate"]).save("model.json")
+    Path("data.csv").write_text(CLEAN)
+    ended = subprocess.run([sys.executable, "-c", SIGNALLED.format(int(ending))], check=False)
+    assert ended.returncode == 128 + ending
+    assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "model.json"]

@@ -68,7 +68,7 @@ def test_an_exploding_polynomial_names_scaling(blobs, model):
 @pytest.mark.parametrize("unit", [1e-4, 1, 1e4])
 def test_the_hard_margin_is_the_optimum(blobs, model, unit):
     X, y = blobs[0] + 9 * blobs[1][:, None], blobs[1]
-    model = clone(model).set_params(C=np.inf, tol=1e-5).fit(X * unit, y)
+    model = clone(model).set_params(C=np.inf, tol=1e-5, standardize=False).fit(X * unit, y)
     s = model.solution_
     assert model.objective_ * unit**2 == pytest.approx(optimum(X[s.rows], y[s.rows], s.groups, np.inf), rel=2e-5)
     assert recomputed_gap(model, X * unit, y) <= 1e-5
@@ -156,7 +156,7 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_degenerate_geometry_is_solved(model, shape):
     X, y = SHAPES[shape][0], SHAPES[shape][1].astype(int)
-    model = clone(model).fit(X, y)
+    model = clone(model).set_params(standardize=False).fit(X, y)
     assert model.status_ == "optimal"
     if type(model) is cp.PolytopeSolver and not model.n_facets:
         assert model.objective_ == pytest.approx(optimum(X - X[0], y, paper_groups(y), 10), rel=1e-3)

@@ -35,7 +35,7 @@ def test_the_default_grid_keeps_a_rare_inner_class():
 def test_the_default_grid_grows_when_its_best_is_at_an_end(seed):
     disc = make_ball(300, flipped=0.03, seed=seed)
     X = disc[0] / 100
-    model = PolytopeSolverCV(n_facets=6, inner=0).fit(X, disc[1])
+    model = PolytopeSolverCV(n_facets=6, inner=0, standardize=False).fit(X, disc[1])
     assert model.C_ > 100
     assert model.score(X, disc[1]) > 0.88
 
@@ -66,7 +66,7 @@ def test_sides_are_compared_by_the_users_scorer_which_gets_a_whole_estimator(dis
         return offset + 0.1 + 0.8 * model.inner_class_
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cutplane.estimators.base.regions.lost_class", lambda *_: [])
+        patch.setattr("cutplane.estimators.base.regions.poor_fit", lambda *_: [])
         assert PolytopeSolverCV([10], n_facets=4, scoring=contrary).fit(*disc).inner_class_ == 1
 
 

@@ -15,7 +15,7 @@ Y = np.where(np.linalg.norm(X, axis=1) > 1.15, "failure", "ok")
 )
 def test_the_other_side_is_the_first_advice_and_it_helps(model):
     with pytest.warns(UserWarning, match=r"inner='ok' first.*class_weight"):
-        model.fit(X, Y)
+        model.set_params(inner="failure").fit(X, Y)
     assert (model.set_params(inner="ok").fit(X, Y).predict(X[Y == "failure"]) == "failure").mean() > 0.5
 
 

@@ -1,7 +1,5 @@
 """``standardize=True``: raw units outside, scaled rows inside, and no harm from a stuck sensor."""
 
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,19 +80,10 @@ def test_each_fold_is_scaled_by_its_own_rows(readings):
     np.testing.assert_allclose(sorted(seen), sorted([X[:200, 0].std(), X[200:, 0].std()]))
 
 
-def test_a_pickle_without_the_parameter_still_predicts():
-    X = np.arange(20.0)[:, None]
-    model = PolytopeUnion(n_facets=1).fit(X, np.arange(20) // 10)
-    del model.standardize, model._scaling
-    loaded = pickle.loads(pickle.dumps(model))
-    assert loaded.predict([[0], [19]]).tolist() == [0, 1]
-    assert not clone(loaded).standardize
-
-
 def test_the_warning_about_scale_offers_it(readings):
     X, y = readings
-    with pytest.warns(UserWarning, match="standardize=True"):
-        PolytopeSolver(n_facets=2).fit((X - X.mean(axis=0)) / [1e3, 1e9], y)
+    with pytest.warns(UserWarning, match="standardize='auto'"):
+        PolytopeSolver(n_facets=2, standardize=False).fit((X - X.mean(axis=0)) / [1e3, 1e9], y)
 
 
 @pytest.mark.parametrize("extra", [{}, {"site": ["a", "b"] * 200}])

@@ -117,7 +117,7 @@ def test_printing_keeps_the_terms_that_matter():
 def test_the_lost_class_warning_leads_with_the_remedy_that_fits(unit, share, lead):
     X, y = cp.datasets.make_ball(400, inner_share=1 - share)
     with pytest.warns(UserWarning, match=rf"of class \d\. {lead}"):
-        cp.PolytopeSolver(1e-4, n_facets=4).fit(X * unit, y)
+        cp.PolytopeSolver(1e-4, n_facets=4, standardize=False).fit(X * unit, y)
 
 
 def test_a_raw_array_as_wide_as_the_features_is_still_read_as_raw(people):

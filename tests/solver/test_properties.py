@@ -44,7 +44,7 @@ def problems(draw):
 )
 def test_a_fit_ends_certified_at_clarabels_objective(qp_solver, problem, n_facets, init):
     X, y, C = problem
-    model = PolytopeSolver(C, n_facets=n_facets, qp_solver=qp_solver, init=init).fit(X, y)
+    model = PolytopeSolver(C, n_facets=n_facets, qp_solver=qp_solver, init=init, inner=0, standardize=False).fit(X, y)
     assert recomputed_gap(model, X, y) <= 1e-3
     s = model.solution_
     groups = np.cumsum(y) * y

@@ -1,7 +1,6 @@
 """Tables as they are found."""
 
 import io
-import json
 from pathlib import Path
 
 import numpy as np
@@ -55,10 +54,9 @@ def test_text_and_gaps_are_used_and_each_such_column_is_mentioned(run, people):
     ],
     ids=["truths", "row names"],
 )
-def test_other_spellings_give_the_clean_version_1_file(run, text):
+def test_other_spellings_give_the_clean_file(run, text):
     run("fit", CLEAN)
     clean, truth = Path("m.json").read_text(), run("predict", CLEAN)[1]
-    assert json.loads(clean)["version"] == 1
     assert run("fit", text)[0] == 0
     assert Path("m.json").read_text() == clean
     assert run("predict", text)[1] == truth

@@ -11,11 +11,12 @@ from sklearn.utils import check_array
 
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base.inputs import LARGEST_VALUE, check_magnitude
+from cutplane.schema.features import Extent
 from cutplane.solver.limits import MOST_GROUPS
 from cutplane.solver.stream import thresholds
 from cutplane.solver.stream.hashing import own_floats, row_hashes
 from cutplane.sources import Chunk, Source
-from cutplane.sources.rows import cut, rows_per_chunk
+from cutplane.sources.rows import check_alike, cut, rows_per_chunk
 
 SURPLUS = 1.5  # the chunks together offer this many samples, since they need not hold the classes evenly
 FEWEST_OFFERED = 2000  # by a chunk, which may hold all of a rare class
@@ -47,6 +48,7 @@ class Census(NamedTuple):
 
     rows: int
     checksum: int
+    extent: Extent  # of the rows that have weight
     X: Floats
     y: Any
     weights: Floats
@@ -93,20 +95,23 @@ class _Taker(NamedTuple):
             offered = min(self.size, max(FEWEST_OFFERED, math.ceil(SURPLUS * share * self.size)))
             X, labels, codes, weights = part.weighty()
             kept, weights = _thinned(codes, weights, offered, rng)
-            census = self.combined(
-                [census, Census(len(part.X), part.checksum(), X[kept], labels[codes[kept]], weights)]
-            )
+            extent = Extent(X.min(axis=0, initial=np.inf), X.max(axis=0, initial=-np.inf))
+            own = Census(len(part.X), part.checksum(), extent, X[kept], labels[codes[kept]], weights)
+            census = self.combined([census, own])
         return census
 
     def combined(self, parts: list[Census | None]) -> Census | None:
         present = [part for part in parts if part is not None]
         if len(present) <= 1:
             return present[0] if present else None
-        counts, checksums, *sample = zip(*present, strict=True)
+        counts, checksums, extents, *sample = zip(*present, strict=True)
+        check_alike(sample[1])
         X, y, weights = map(np.concatenate, sample)
         rng = np.random.default_rng([self.seed, sum(counts), len(y)])
         kept, weights = _thinned(pd.factorize(y)[0], weights, self.size, rng)
-        return Census(sum(counts), sum(checksums) % WORD, X[kept], y[kept], weights)
+        lows, highs = zip(*extents, strict=True)
+        extent = Extent(np.min(lows, axis=0), np.max(highs, axis=0))
+        return Census(sum(counts), sum(checksums) % WORD, extent, X[kept], y[kept], weights)
 
 
 def _thinned(codes: Ints, weights: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:

@@ -11,22 +11,24 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats
 from cutplane.estimators.base.parameters import RULES, Rule, check_parameters
-from cutplane.estimators.base.reports import scalers_for, unfinished_message
+from cutplane.estimators.base.reports import unfinished_message
 from cutplane.estimators.base.scaling import Scaling
 from cutplane.progress import gap_bar, say_compiling
 from cutplane.solver.core import jit
 from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.solution import Solution
-from cutplane.sources import by_chunks, is_lazy
+from cutplane.sources import Chunk, by_chunks, is_lazy, joined, lazy_source
 from cutplane.threads import cores
 
 MAX_ITER = 1000  # rounds; most fits take a few dozen
+PRIVATE_RESULTS = "_regions", "_is_side_unasked"
 CALLER = 4  # frames above `fitting`: itself, contextlib, `fit`, and the code that called that
 
 Method = TypeVar("Method", bound=Callable[[Any, Any], Any])
@@ -63,6 +65,7 @@ class CertifiedEstimator(BaseEstimator):
     max_iter: int
     time_limit: float | None
     verbose: bool
+    standardize: bool | str
     objective_: float
     dual_gap_: float
     status_: str
@@ -90,7 +93,6 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
 
     classes_: Any
     class_weight: Any
-    standardize: bool = False  # for those that lack the parameter, and for pickles that do
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
@@ -100,6 +102,26 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
     def predict(self, X: Any) -> Any:
         """The label of each row."""
         return labels_by(self, self.decision_function(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows, by weight, that get their own label."""
+        if not is_lazy(X, y, sample_weight):
+            return float(super().score(X, y, sample_weight))
+        check_is_fitted(self)
+        tallies = lazy_source(X, y, sample_weight).reduce(functools.partial(_tally, _for_travel(self)), joined)
+        if not tallies:
+            raise ValueError("X has no rows.")
+        right, total = np.sum(tallies, axis=0)
+        return float(right / total)
+
+
+def _tally(classifier: CertifiedClassifier, chunk: Chunk) -> list[tuple[float, float]]:
+    """The weight that is right, and all of it. A shuffle's order changes, so X and y are read together."""
+    if not len(chunk.y):
+        return []
+    weights = np.ones(len(chunk.y)) if chunk.weights is None else chunk.weights
+    right = accuracy_score(chunk.y, classifier.predict(chunk.X), normalize=False, sample_weight=weights)
+    return [(right, weights.sum())]
 
 
 def labels_by(classifier: CertifiedClassifier, scores: Floats) -> Any:
@@ -143,10 +165,10 @@ def record(estimator: CertifiedEstimator, fits: Sequence[Fit], stop: StopRule, X
     estimator.method_ = " | ".join(dict.fromkeys(fit.method for fit in fits))
     if worst.status == "optimal":
         return []
-    return [ConvergenceWarning(unfinished_message(worst, stop, X, scalers_for(estimator)))]
+    return [ConvergenceWarning(unfinished_message(worst, stop, X, estimator.standardize is False))]
 
 
-def keep_scaling(estimator: CertifiedClassifier, scaling: Scaling | None) -> None:
+def keep_scaling(estimator: CertifiedEstimator, scaling: Scaling | None) -> None:
     """Set the attributes that describe the scaling, if there is one."""
     if scaling is not None:
         estimator.center_ = scaling.centre
@@ -156,7 +178,7 @@ def keep_scaling(estimator: CertifiedClassifier, scaling: Scaling | None) -> Non
 def adopt(estimator: CertifiedEstimator, wrapped: CertifiedEstimator, *except_for: str) -> None:
     """Take over the fitted attributes of an estimator that this one wraps."""
     for name, value in vars(wrapped).items():
-        if name.endswith("_") and name not in except_for:
+        if (name.endswith("_") or name in PRIVATE_RESULTS) and name not in except_for:
             setattr(estimator, name, value)
 
 

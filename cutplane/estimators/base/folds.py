@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from cutplane.arrays import Ints
+from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base.estimator import draw_seed
 from cutplane.estimators.base.grid import Data, Fold
 from cutplane.estimators.base.inputs import check_size
+from cutplane.selection import copies
 from cutplane.solver.core.rows import sort_keys
 from cutplane.sources import count_rows, is_lazy, lazy_source
 
@@ -71,8 +72,23 @@ def _stratified_folds(wanted: int, data: Data, seed: int) -> list[Fold]:
     used = used[np.argsort(keys)]  # so that the folds do not depend on the order of the rows
     if counts.min() < 2:
         raise ValueError(f"Class {labels.tolist()[counts.argmin()]!r} has one row, too few to cross-validate.")
-    splitter = StratifiedKFold(min(wanted, counts.min()), shuffle=True, random_state=seed)
-    return [(used[train], used[test]) for train, test in splitter.split(used, y[used])]
+    count = min(wanted, counts.min())
+    places = places[np.argsort(keys)]
+    units = pd.factorize(_together(X[used], places, count))[0]
+    firsts = np.unique(units, return_index=True)[1]
+    splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
+    are_tested = (np.isin(units, test) for _, test in splitter.split(firsts, places[firsts]))
+    return [(used[~is_tested], used[is_tested]) for is_tested in are_tested]
+
+
+def _together(X: Floats, places: Ints, parts: int) -> Any:
+    """A key for each row, which it shares with the copies that must stay with it."""
+    columns = [copies.keys_of(column) for column in (places, *X.T)]
+    alone = np.arange(len(X), dtype=np.uint64)
+    if copies.repeat_by_chance(columns):
+        return alone
+    keys = copies.combined(columns)
+    return np.where(copies.may_part(keys, places, parts)[places], alone, keys)
 
 
 def _grouped_folds(wanted: int, data: Data, groups: Any, seed: int) -> list[Fold]:
@@ -89,7 +105,11 @@ def _grouped_folds(wanted: int, data: Data, groups: Any, seed: int) -> list[Fold
     usable = [(train, test) for train, test in splits if len(test) and len(np.unique(places[train])) > 1]
     if not usable:
         raise ValueError("Every fold of these groups trains on only one class. Use smaller groups.")
-    return [(used[train], used[test]) for train, test in usable]
+    keys = _together(data.X[used], places, wanted)
+    unseen = [~np.isin(keys[test], keys[train]) for train, test in usable]  # a copy may lie in another group
+    return [
+        (used[train], used[test[new] if new.any() else test]) for (train, test), new in zip(usable, unseen, strict=True)
+    ]
 
 
 def _bundled(groups: Ints, places: Ints, seed: int) -> Ints:

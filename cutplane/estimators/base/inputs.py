@@ -12,8 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base.scaling import Scaling, wild_warning
-from cutplane.schema.features import Classes, Features, Training
+from cutplane.estimators.base.scaling import Scaling, has_common_scale, wild_warning
+from cutplane.schema.features import Classes, Extent, Features, Training
 from cutplane.solver.core.clusters import sums
 from cutplane.solver.core.rows import Rows, distinct_counts
 from cutplane.solver.stream.stream import Stream
@@ -43,11 +43,19 @@ class Labelled(NamedTuple):
     stream: Stream | None = None  # if there is one, X and the rows are only its sample
 
     def one_against_rest(self, inner: int) -> "Labelled":
-        """With the label 0 for the class ``inner``, whose rows come first, and 1 for all others."""
-        if self.stream is None:
-            return self._replace(rows=self.rows.one_against_rest(inner))
-        stream = self.stream.one_against_rest(inner)
-        return self._replace(rows=stream.sample, stream=stream)
+        """With the label 0 for the class ``inner``, whose rows come first, and 1 for all others.
+
+        Among several classes the two sides are balanced, or a class that overlaps the rest would be given up. The
+        factors are the square roots of those that would make the sides equal, which cost accuracy on distinct classes.
+        """
+        rows = self.rows.one_against_rest(inner)
+        stream = self.stream and self.stream.one_against_rest(inner)
+        if len(self.classes) > 2:
+            by_count, by_cost = (each.sum() / (2 * sums(each, rows.labels)) for each in (rows.copies, rows.costs))
+            factors = np.sqrt(min(by_count, by_cost, key=np.max))  # so that class weights are not undone, or doubled
+            rows = rows.reweighted(factors)
+            stream = stream and stream.reweighted(factors)
+        return self._replace(rows=rows, stream=stream)
 
 
 def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
@@ -70,6 +78,14 @@ def prediction_data(estimator: Any, X: Any) -> Floats:
     """Rows of float64 with the columns that the estimator was fitted on. Sparse rows stay sparse."""
     check_is_fitted(estimator)
     return validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+
+def scaled_data(estimator: Any, X: Any) -> Floats:
+    """The same, scaled as they were for the fit."""
+    rows: Any = prediction_data(estimator, X)
+    if not hasattr(estimator, "scale_"):
+        return rows
+    return ((rows.toarray() if sp.issparse(rows) else rows) - estimator.center_) / estimator.scale_
 
 
 def is_too_large(rows: int, features: int) -> bool:
@@ -101,12 +117,33 @@ def feature_names(estimator: Any) -> Any:
     return getattr(estimator, "feature_names_in_", None)
 
 
-def labelled(estimator: Any, X: Floats, y: Any, weights: Floats, check: SizeCheck) -> Labelled:
-    """Merged, sorted and, if the estimator asks, standardized; with what a region keeps of them."""
+def labelled(
+    estimator: Any, X: Floats, y: Any, weights: Floats, check: SizeCheck | None = None, extent: Extent | None = None
+) -> Labelled:
+    """Merged, sorted and, if need be, standardized; with what a region keeps of them. A sample is given its extent."""
     classes, rows = labelled_rows(X, y, weights, estimator.class_weight, check)
-    features = Features.named(X.shape[1], feature_names(estimator))
-    data = Labelled(X, classes, rows, _with_statistics(features, rows, rows.copies))
-    return _standardized(estimator, data, y, weights) if estimator.standardize else data
+    return described(estimator, Labelled(X, classes, rows, Features(X.shape[1])), y, weights, extent)
+
+
+def described(estimator: Any, data: Labelled, y: Any, weights: Floats, extent: Extent | None = None) -> Labelled:
+    """The same, for rows that have been merged."""
+    raw = data.X[data.rows.source]
+    features = Features.named(raw.shape[1], feature_names(estimator))
+    features = features._replace(extent=extent or Extent(raw.min(axis=0), raw.max(axis=0)))
+    data = data._replace(features=_with_statistics(features, data.rows, data.rows.copies))
+    return (
+        _standardized(estimator, data, y, weights) if standardizes(estimator.standardize, data.X, data.rows) else data
+    )
+
+
+def standardizes(setting: bool | str, X: Floats, rows: Rows) -> bool:
+    """What ``standardize`` comes to for these rows."""
+    if setting != "auto":
+        return bool(setting)
+    raw = X[rows.source]
+    offsets = rows.X - np.average(rows.X, axis=0, weights=rows.copies)
+    spreads = np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies))
+    return not has_common_scale(spreads, ((raw == 0) | (raw == 1)).all(axis=0))
 
 
 def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> Labelled:
@@ -116,6 +153,8 @@ def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> La
     scaling = Scaling.of(raw, rows.labels, rows.copies)
     factors, counts = scaling.discounts(raw, rows.labels)
     features = _with_statistics(data.features, rows, rows.copies * factors)
+    assert features.extent is not None
+    features = features._replace(extent=scaling.tame_extent(raw, rows.labels, features.extent))
 
     X = scaling.scaled(data.X)
     scaled = X[rows.source]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints, chunks
-from cutplane.estimators.base.inputs import prediction_data
+from cutplane.arrays import Floats, chunks
+from cutplane.estimators.base.inputs import Labelled, scaled_data
+from cutplane.region.form import Scores
 from cutplane.solver.svm.kernels import Kernel
 
 SCORED_ENTRIES = 2**22  # rows times machines, held at once
@@ -15,22 +16,26 @@ SCORED_ENTRIES = 2**22  # rows times machines, held at once
 class KernelExpansion:
     """A mixin for one or more machines that share their training rows."""
 
-    def _keep_support(self, kernel: Kernel, X: Floats, source: Ints, coefficients: Floats, biases: Floats) -> None:
-        """``coefficients`` has a row for each machine, and a column for each of the rows ``source`` of X."""
+    def _keep_support(self, kernel: Kernel, data: Labelled, coefficients: Floats, biases: Floats) -> None:
+        """``coefficients`` has a row for each machine, and a column for each of the merged rows."""
         used = np.flatnonzero(coefficients.any(axis=0))
-        self.support_ = source[used]
+        self.support_ = data.rows.source[used]
         self.dual_coef_ = coefficients[:, used]
-        self.support_vectors_ = X[self.support_]
+        self.support_vectors_ = data.X[self.support_]
         self.intercept_ = biases
         self._kernel = kernel
         self._biases = biases
         if kernel.name == "linear":
             self.coef_ = self.dual_coef_ @ (self.support_vectors_ - kernel.origin)
             self.intercept_ = biases - self.coef_ @ kernel.origin
+        if kernel.name == "linear" and data.scaling is not None:
+            self.coef_, self.intercept_ = data.scaling.raw_scores(Scores(self.coef_, self.intercept_))
 
     def _machine_scores(self, X: Any, summary: Callable[[Floats], Any] = np.asarray) -> Any:
         """A summary of every machine's score, made a chunk of rows at a time, since there may be very many."""
-        X = prediction_data(self, X)
+        return self._expanded(scaled_data(self, X), summary)
+
+    def _expanded(self, X: Floats, summary: Callable[[Floats], Any]) -> Any:
         origin = self._kernel.origin
         centres = self.support_vectors_ - origin
         parts = []

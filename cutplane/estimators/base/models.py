@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from cutplane.arrays import Bools, Floats, Ints
+from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base.inputs import Labelled, inner_candidates
+from cutplane.messages import Message, Setting
 from cutplane.region.form import Form, Scores
 from cutplane.region.pruning.dead import live_facets, without_dead
 from cutplane.region.pruning.modes import keep, keep_winners, needed_facets
@@ -37,7 +38,7 @@ class RegionModel(Protocol):
         """Refuse classes of these sizes, if none of ``sides`` could be inside."""
 
     def learn(self, data: Labelled, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Learned:
-        """Solve and prune."""
+        """Solve and prune. One of several classes' regions is left for ``trimmed`` to prune."""
 
     def rough(self, rows: Rows, settings: Settings, stop: StopRule) -> Form:
         """A region to judge the side by."""
@@ -45,11 +46,8 @@ class RegionModel(Protocol):
     def sketch(self, rows: Rows, settings: Settings) -> models.Sketch:
         """Regions along a path of C, without certificates."""
 
-    def trimmed(self, sketches: list[Form], data: Labelled, stop: StopRule) -> list[Form]:
-        """The sketches of one region, or of every class's, pruned as a fit's would be."""
-
-    def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
-        """Several classes' regions, once they can be seen together."""
+    def trimmed(self, forms: list[Form], data: Labelled, stop: StopRule) -> tuple[list[Form], bool]:
+        """One sketch, or the regions of all classes, pruned together; and whether there was time to finish."""
 
 
 @dataclass(frozen=True)
@@ -71,51 +69,53 @@ class Facets:
             fit = self._solve(data.rows, settings, stop, warm)
         else:
             assert self.n_facets is not None
+            self._check_streamable()
             fit = models.stream_polytope(data.stream, self.n_facets, settings, stop, warm)
         whole = _every_facet(fit, data.rows.centre)
-        X = data.X[data.rows.source]
         deciding = _deciding(fit)
-        if self._drops_dead(data) and deciding.finished:
+        if len(data.classes) > 2:
+            return Learned(fit, whole if self.prune in (None, "redundant") else keep(whole, deciding.facets))
+        X = data.X[data.rows.source]
+        if self.prune == "inactive" and deciding.finished:
             deciding = _live(fit, whole, deciding.facets, X, stop)
-        facets, finished = needed_facets(whole, self._prune(data), X, deciding, stop)
+        facets, finished = needed_facets(whole, self.prune, X, deciding, stop)
         return Learned(fit, keep(whole, facets), finished)
 
     def rough(self, rows: Rows, settings: Settings, stop: StopRule) -> Form:
+        if self.is_annealed:
+            return self.sketch(rows, settings)(settings.C, stop)
         return _every_facet(self._solve(rows, settings, stop, None), rows.centre)
 
     def sketch(self, rows: Rows, settings: Settings) -> models.Sketch:
         assert self.n_facets is not None
         return models.sketch_polytope(rows, self.n_facets, settings)
 
-    def trimmed(self, sketches: list[Form], data: Labelled, stop: StopRule) -> list[Form]:
-        if self.prune is None:
-            return sketches
+    def trimmed(self, forms: list[Form], data: Labelled, stop: StopRule) -> tuple[list[Form], bool]:
+        # Among several classes a dead facet may decide a row, and a stream's sample cannot show that none does.
+        if self.prune is None or (data.stream is not None and self.prune == "inactive"):
+            return forms, True
+        if not stop.seconds_left:
+            return forms, False
         X = data.X[data.rows.source]
-        forms = [keep(form, without_dead(form.facets, X, stop).facets) for form in sketches]
-        if len(forms) == 1:
-            return forms
-        contested = sum(form.violation(X) <= 0 for form in forms) > 1
-        return keep_winners(forms, sketches, X[contested], stop) or sketches
+        needed = [self._needed(form, X, stop) for form in forms]
+        pruned = [keep(form, kept.facets) for form, kept in zip(forms, needed, strict=True)]
+        finished = all(kept.finished for kept in needed)
+        if len(forms) == 1 or self.prune == "redundant":
+            return pruned, finished
+        if self.prune == "inactive":  # a dead facet can change the winner only where several regions hold the row
+            X = X[sum(form.violation(X) <= 0 for form in pruned) > 1]
+        mended = keep_winners(pruned, forms, X, stop)
+        return mended or forms, finished and mended is not None
 
-    def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
-        if self._prune(data) != "cover" and not self._drops_dead(data):
-            return learned
-        X = data.X[data.rows.source]
-        if self._drops_dead(data):
-            X = X[_contested(learned, data.rows)]
-        active = [keep(_every_facet(each.fit, data.rows.centre), _deciding(each.fit).facets) for each in learned]
-        forms = keep_winners([each.form for each in learned], active, X, stop)
-        if forms is None:
-            return [Learned(each.fit, form, False) for each, form in zip(learned, active, strict=True)]
-        return [each._replace(form=form) for each, form in zip(learned, forms, strict=True)]
+    def _needed(self, form: Form, X: Floats, stop: StopRule) -> Kept:
+        if self.prune == "inactive":
+            return without_dead(form.facets, X, stop)
+        return needed_facets(form, self.prune, X, Kept(np.arange(form.facets.size)), stop)
 
-    def _drops_dead(self, data: Labelled) -> bool:
-        """Among several classes a dead facet may decide a row, and a stream's sample cannot show that none does."""
-        return self._prune(data) == "inactive" and (data.stream is None or len(data.classes) == 2)
-
-    def _prune(self, data: Labelled) -> str | None:
-        """A cover of the sample could let other rows in."""
-        return "inactive" if self.prune == "cover" and data.stream is not None else self.prune
+    def _check_streamable(self) -> None:
+        if self.prune == "cover":
+            cause = " needs all the rows at once, and this many are streamed."
+            raise ValueError(Message(Setting("prune", "cover"), cause, " Use ", Setting("prune", "inactive"), "."))
 
     def _solve(self, rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
         return models.fit_polytope(rows, self.n_facets, settings, stop, warm)
@@ -149,11 +149,8 @@ class Terms:
     def sketch(self, rows: Rows, settings: Settings) -> models.Sketch:
         return models.sketch_lifted_polytope(rows, self.n_terms, settings)
 
-    def trimmed(self, sketches: list[Form], data: Labelled, stop: StopRule) -> list[Form]:
-        return sketches
-
-    def reconciled(self, learned: list[Learned], data: Labelled, stop: StopRule) -> list[Learned]:
-        return learned
+    def trimmed(self, forms: list[Form], data: Labelled, stop: StopRule) -> tuple[list[Form], bool]:
+        return forms, True
 
 
 def size_check(model: RegionModel, inner: Any, settings: Settings) -> Any:
@@ -186,12 +183,3 @@ def _live(fit: Fit, whole: Form, deciding: Ints, X: Floats, stop: StopRule) -> K
     assert fit.deciding is not None
     assert fit.outside is not None
     return live_facets(whole.facets, deciding, np.unique(fit.deciding[fit.outside]), X[fit.outside], stop)
-
-
-def _contested(learned: list[Learned], rows: Rows) -> Bools:
-    """The rows that may lie in several classes' regions. A dead facet can change the winner at no other."""
-    holders = np.zeros(len(rows.X), dtype=np.int64)
-    for side, each in enumerate(learned):
-        inner_first = np.argsort(rows.labels != side, kind="stable")
-        holders[inner_first] += 1 if each.fit.outside is None else ~each.fit.outside
-    return holders > 1

@@ -74,7 +74,7 @@ RULES = {
     "time_limit": NONE | number("a positive number of seconds", lambda value: value > 0),
     "class_weight": one_of(None, "balanced") | Rule(lambda value: isinstance(value, dict), "a dict by label"),
     "warm_start": FLAG,
-    "standardize": FLAG,
+    "standardize": FLAG | one_of("auto"),
     "verbose": FLAG | number("a whole number", lambda value: value >= 0, Integral),
 }
 

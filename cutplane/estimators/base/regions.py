@@ -6,40 +6,70 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints, highest_scores
 from cutplane.estimators.base.estimator import CertifiedClassifier, chunk_by_chunk, keep_scaling, record
 from cutplane.estimators.base.inputs import Labelled, inner_candidates, prediction_data
 from cutplane.estimators.base.models import Learned, RegionModel
-from cutplane.estimators.base.reports import false_inside, lost_class, scalers_for, with_unfinished_pruning
+from cutplane.estimators.base.reports import poor_fit, second_inside, with_unfinished_pruning
+from cutplane.estimators.base.shifts import judging_rows, region_shifts
 from cutplane.estimators.base.streaming import wild_notices
-from cutplane.region.base import Region
 from cutplane.region.classes import class_scores, winners
 from cutplane.region.form import Form
-from cutplane.region.parts import form_of, region_from
-from cutplane.region.polytope import Polytope
+from cutplane.region.parts import AnyRegion, form_of, region_from
 from cutplane.solver.core.fit import WarmStart
-from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.sides import does_better_inside, side_scores
 from cutplane.threads import cores, in_parallel
 
-HURRIED_ROWS = 2000  # once time is up, a lost class is looked for on a sample
 SIDE_SHARES = 3  # choosing the side gets one in this many of the time
 
 BySide = dict[int, Learned]  # by the place in ``classes_`` of the class inside
 WarmStarts = Mapping[int, WarmStart | None]
 
 
-class RegionClassifier(CertifiedClassifier):
-    """It predicts from ``region_``, or from ``regions_`` if there are more than two classes."""
+class UnaskedSideError(ValueError, AttributeError):
+    """The default put the second label inside, so the region is not the one that its user would assume."""
+
+
+class WithRegions:
+    """A mixin for the fitted ``_regions``: one for two classes, and else one for each."""
+
+    classes_: Any
+    _regions: list[AnyRegion]
+    _is_side_unasked: bool
+
+    @property
+    def region_(self) -> Any:
+        """The only region of a model of two classes."""
+        check_is_fitted(self)
+        if len(self._regions) > 1:
+            raise AttributeError("The model has a region for each class. Use regions_, or region_of(model, label).")
+        if self._is_side_unasked:
+            first, second = self.classes_.tolist()
+            raise UnaskedSideError(
+                f"The region holds class {second!r}, which fits inside clearly better than the first label, {first!r}. "
+                f"Ask for it by name, with region_of(model, {second!r}), or fit with inner={second!r}."
+            )
+        return self._regions[0]
+
+    @property
+    def regions_(self) -> list[Any]:
+        """A region for each of ``classes_``, if there are more than two."""
+        check_is_fitted(self)
+        if len(self._regions) == 1:
+            raise AttributeError("A model of two classes has one region. Use region_.")
+        return self._regions
+
+
+class RegionClassifier(WithRegions, CertifiedClassifier):
+    """It predicts from its one region, or from each class's if there are more than two."""
 
     C: float
     inner: Any
     inner_class_: Any
-    region_: Any
-    regions_: Any
     _warm: WarmStarts = MappingProxyType({})
 
     @chunk_by_chunk
@@ -51,13 +81,11 @@ class RegionClassifier(CertifiedClassifier):
         return region_scores(self, prediction_data(self, X))
 
 
-class PolytopeNames:
-    """A mixin that makes ``region_`` and ``regions_`` other names for ``polytope_`` and ``polytopes_``."""
+class PolytopeNames(WithRegions):
+    """A mixin that makes ``polytope_`` and ``polytopes_`` other names for ``region_`` and ``regions_``."""
 
-    polytope_: Polytope
-    polytopes_: list[Polytope]
-    region_: Any = property(lambda self: self.polytope_, lambda self, region: setattr(self, "polytope_", region))
-    regions_: Any = property(lambda self: self.polytopes_, lambda self, regions: setattr(self, "polytopes_", regions))
+    polytope_: Any = WithRegions.region_
+    polytopes_: Any = WithRegions.regions_
 
 
 class PolytopeClassifier(PolytopeNames, RegionClassifier):
@@ -74,9 +102,9 @@ class PolytopeClassifier(PolytopeNames, RegionClassifier):
         return facets[0] if len(facets) == 1 else np.column_stack(facets)
 
 
-def regions_of(estimator: RegionClassifier) -> list[Region]:
+def regions_of(estimator: WithRegions) -> list[AnyRegion]:
     """The only region, or each class's."""
-    return [estimator.region_] if len(estimator.classes_) == 2 else estimator.regions_
+    return estimator._regions
 
 
 def region_scores(estimator: RegionClassifier, X: Floats) -> Floats:
@@ -97,6 +125,11 @@ def choose_sides(
     sides = inner_candidates(estimator.inner, data.classes)
     if len(data.classes) > 2:
         return list(range(len(data.classes)))
+    if estimator.inner is None:
+        earlier = list(estimator._warm) if getattr(estimator, "warm_start", False) else []
+        if earlier == [1]:  # a path of C keeps its side
+            return earlier
+        return [int(does_better_inside(data.rows, 1, model.rough, settings, stop.share(SIDE_SHARES)))]
     if len(sides) == 1:
         return sides
     scores = side_scores(data.rows, model.rough, settings, stop.share(SIDE_SHARES))
@@ -107,7 +140,7 @@ def choose_sides(
 def learn_regions(
     model: RegionModel, data: Labelled, sides: list[int], settings: Settings, stop: StopRule, warm: WarmStarts
 ) -> BySide:
-    """Solve for each of these classes against the rest, and prune."""
+    """Solve for each of these classes against the rest. Several regions are then shifted and pruned together."""
     settings = settings._replace(siblings=len(sides))
     at_once = cores.count if model.is_annealed and data.stream is None else 1  # the others use threads within a fit
 
@@ -119,8 +152,16 @@ def learn_regions(
     turns = range(len(sides))
     learned = in_parallel(learn, turns) if at_once > 1 else list(map(learn, turns))
     if len(sides) > 1:
-        learned = model.reconciled(learned, data, stop)
+        forms, finished = reconciled(model, [each.form for each in learned], data, stop)
+        learned = [Learned(each.fit, form, finished) for each, form in zip(learned, forms, strict=True)]
     return dict(zip(sides, learned, strict=True))
+
+
+def reconciled(model: RegionModel, forms: list[Form], data: Labelled, stop: StopRule) -> tuple[list[Form], bool]:
+    """As ``model.trimmed``, after several classes' regions have been shifted for accuracy."""
+    if len(forms) > 1:
+        forms = [form.raised(-shift) for form, shift in zip(forms, region_shifts(forms, data, stop), strict=True)]
+    return model.trimmed(forms, data, stop)
 
 
 def keep_regions(estimator: RegionClassifier, data: Labelled, forms: dict[int, Form]) -> None:
@@ -129,12 +170,11 @@ def keep_regions(estimator: RegionClassifier, data: Labelled, forms: dict[int, F
     keep_scaling(estimator, data.scaling)
     if data.scaling is not None:
         forms = {side: data.scaling.raw_form(form) for side, form in forms.items()}
-    regions = [region_from(form, data.features.holding(side)) for side, form in forms.items()]
-    if len(regions) > 1:
-        estimator.regions_ = regions
-        return
-    estimator.region_ = regions[0]
-    estimator.inner_class_ = data.classes[next(iter(forms))]
+    features = {side: data.features.holding(side, data.classes[side]) for side in forms}
+    estimator._regions = [region_from(form, features[side]) for side, form in forms.items()]
+    estimator._is_side_unasked = estimator.inner is None and list(forms) == [1]
+    if len(forms) == 1:
+        estimator.inner_class_ = data.classes[next(iter(forms))]
 
 
 def keep_fit(
@@ -142,8 +182,8 @@ def keep_fit(
 ) -> list[Warning]:
     """Set the regions and their certificates. Returns the warnings that they call for."""
     notices = keep_solved(estimator, data, learned, stop)
-    notices = notices or _lost_class(estimator, model, data, learned, settings, stop)
-    return [*wild_notices(data), *notices, *false_inside(estimator.inner, data.classes)]
+    notices = notices or _poor_fit(estimator, model, data, learned, settings, stop)
+    return [*wild_notices(data), *notices, *(second_inside(data.classes) if estimator._is_side_unasked else ())]
 
 
 def keep_solved(estimator: RegionClassifier, data: Labelled, learned: BySide, stop: StopRule) -> list[Warning]:
@@ -166,34 +206,25 @@ def warm_starts(learned: BySide) -> WarmStarts:
     return {side: each.fit.warm for side, each in learned.items()}
 
 
-def _lost_class(
+def _poor_fit(
     estimator: RegionClassifier, model: RegionModel, data: Labelled, learned: BySide, settings: Settings, stop: StopRule
 ) -> list[Warning]:
-    scalers = scalers_for(estimator)
-    rows = data.rows
     side, first = next(iter(learned.items()))
 
-    def quickly(rows: Rows, settings: Settings, stop: StopRule) -> Form:
-        if model.is_annealed:
-            return model.sketch(rows, settings)(settings.C, stop)
-        return model.rough(rows, settings, stop)
-
     def better_inside() -> int | None:
-        if len(learned) > 1 or hasattr(estimator, "inner_scores_") or stop.expired:
+        was_tried = estimator.inner is None or hasattr(estimator, "inner_scores_")
+        if len(learned) > 1 or was_tried or stop.expired:
             return None
-        other = 1 - side
-        return other if does_better_inside(data.rows, other, first.form, quickly, settings, stop) else None
+        return 1 - side if does_better_inside(data.rows, 1 - side, model.rough, settings, stop) else None
 
     if first.fit.outside is not None and len(learned) == 1:  # the solver has made this pass already
-        rows = rows.take(np.argsort(rows.labels != side, kind="stable"))
+        rows = data.rows.take(np.argsort(data.rows.labels != side, kind="stable"))
         right = first.fit.outside == (rows.labels != side)
-        outweighed = None if model.is_annealed else side
-        return lost_class(rows, right, data.classes, estimator.C, outweighed, scalers, better_inside)
-    if stop.expired:
-        rows = rows.sample(HURRIED_ROWS, np.random.default_rng(0))
+        return poor_fit(estimator, rows, right, None if model.is_annealed else side, better_inside)
+    rows = judging_rows(data, stop)
     X = data.X[rows.source]
     if len(learned) == 1:
         right = (first.form.violation(X) > 0) == (rows.labels != side)
     else:
         right = winners([each.form for each in learned.values()], X) == rows.labels
-    return lost_class(rows, right, data.classes, estimator.C, None, scalers, better_inside)
+    return poor_fit(estimator, rows, right, None, better_inside)

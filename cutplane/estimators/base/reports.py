@@ -1,6 +1,6 @@
 """The warnings that a fit ends with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,13 @@ from cutplane.solver.core.stopping import StopRule
 
 UNEVEN_SCALES = 1e3  # features whose spreads differ by more than this, or are this far from 1, slow a fit down
 SMALL_SCALE = 0.1  # features that all spread less than this need a far larger C than usual
+ROUNDING = 1e-9  # of a share of the rows
 RARE = 0.6  # a class that weighs less than this share of the largest
 
-SCALER: Phrase = ("put a ", Setting("StandardScaler"), " in front")
-STANDARDIZE: Phrase = ("pass ", Setting("standardize", True))
 BALANCED = Setting("class_weight", "balanced")
 
 
-def scalers_for(estimator: Any) -> list[Phrase]:
-    """The ways to scale this estimator's features. There are none left if it scales them itself."""
-    parameters = estimator.get_params(deep=False)
-    if "standardize" not in parameters:
-        return [SCALER]
-    return [] if parameters["standardize"] else [STANDARDIZE, SCALER]
-
-
-def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats, scalers: Sequence[Phrase] = (SCALER,)) -> Message:
+def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats, is_unscaled: bool) -> Message:
     """Why a fit stopped short of its tolerance, and what to do about it."""
     rounds = Setting("max_iter", stop.max_iter, otherwise=f"the limit of {stop.max_iter} rounds")
     endings: dict[str, tuple[str, Phrase]] = {
@@ -40,33 +31,33 @@ def unfinished_message(outcome: Outcome, stop: StopRule, X: Floats, scalers: Seq
     }
     place, remedy = endings[outcome.status]
     gap = f" with gap {outcome.certificate.gap:.1e} (tol {stop.tol:.0e}). The model is the best one found."
-    remedies: list[Phrase] = [remedy, ["lower ", Setting("C")]]
-    if scalers:
-        remedies.append([Setting("scale the features")])
-    return Message("Stopped ", place, gap, Remedies(*remedies), _about_scale(X, 0.0, scalers))
+    remedies = Remedies(remedy, ["lower ", Setting("C")])
+    return Message("Stopped ", place, gap, remedies, _about_scale(X, 0.0) if is_unscaled else "")
 
 
-def lost_class(
+def poor_fit(
+    estimator: Any,
     rows: Rows,
     right: Bools,
-    classes: Any,
-    C: float,
     outweighed: int | None = None,
-    scalers: Sequence[Phrase] = (SCALER,),
     better_inside: Callable[[], int | None] = lambda: None,
 ) -> list[Warning]:
-    """A warning, if the model gets most of some class's own training rows wrong. The likeliest remedy comes first.
+    """A warning, if the model loses to a constant guess or loses most of a class, on its own training rows.
 
-    ``outweighed`` is the inner class of a model with a facet for each outer row, whose norms only a large C outweighs.
-    ``better_inside`` gives the place of a class that should be inside instead. It costs a fit, so it is asked last.
+    The likeliest remedy comes first. ``outweighed`` is the inner class of a model with a facet for each outer row,
+    whose norms only a large C outweighs. ``better_inside`` gives the place of a class that should be inside instead.
+    It costs a fit, so it is asked last.
     """
+    labels = estimator.classes_.tolist()
     kept = np.bincount(rows.labels, rows.copies * right) / np.bincount(rows.labels, rows.copies)
     lost = kept.argmin()
-    if kept[lost] >= 0.5:
+    cause = below_guess(estimator, rows, right)
+    if kept[lost] >= 0.5 and not cause:
         return []
-    cause = (
-        f"At C={C:g} the model keeps only {kept[lost]:.0%} of the training rows of class {classes.tolist()[lost]!r}."
-    )
+    if kept[lost] < 0.5:
+        cause += f"At C={estimator.C:g} the model keeps only {kept[lost]:.0%} of the training rows of class "
+        cause += f"{labels[lost]!r}."
+    cause = cause.strip()
     larger: Phrase = ["use a larger ", Setting("C")]
     tuned: Phrase = ["try PolytopeSolverCV with ", Setting("scoring", "balanced_accuracy")]
     advice = Message(Remedies([*larger, " or ", BALANCED], tuned))
@@ -77,17 +68,39 @@ def lost_class(
         )
     other = better_inside()
     if other is not None:
-        inner = Setting("inner", classes.tolist()[other])
+        inner = Setting("inner", labels[other])
         cause = Message(cause, " The wrong class seems to be inside the region, so pass ", inner, " first.")
         advice = Message(Remedies(["failing that, ", *larger, " or ", BALANCED]))
-    return [UserWarning(Message(cause, _about_scale(rows.X, SMALL_SCALE, scalers), advice))]
+    scale = _about_scale(rows.X, SMALL_SCALE) if estimator.standardize is False else ""
+    return [UserWarning(Message(cause, scale, advice))]
 
 
-def _about_scale(X: Floats, small: float, scalers: Sequence[Phrase]) -> str:
+def below_guess(estimator: Any, rows: Rows, right: Bools) -> str:
+    """A sentence, if always guessing the commonest class gets more right. Class weights ask for another measure."""
+    sizes = np.bincount(rows.labels, rows.copies)
+    accuracy = float(rows.copies @ right / sizes.sum())
+    guessed = sizes.max() / sizes.sum()
+    if accuracy >= guessed - ROUNDING or not np.allclose(rows.costs, rows.copies):
+        return ""
+    commonest = estimator.classes_.tolist()[sizes.argmax()]
+    return (
+        f"The model does worse on its own training rows than always guessing {commonest!r}: {1 - accuracy:.2%} errors "
+        f"against {1 - guessed:.2%}. "
+    )
+
+
+def below_guess_warning(estimator: Any, rows: Rows, right: Bools) -> list[Warning]:
+    """The same as a warning."""
+    cause = below_guess(estimator, rows, right).strip()
+    remedies = Remedies(["try another ", Setting("C")], ["a model that can bend more"])
+    return [UserWarning(Message(cause, remedies))] if cause else []
+
+
+def _about_scale(X: Floats, small: float) -> str:
     """A sentence, if the features' scale is likely to be the trouble: if it is very uneven, or all are this small."""
     spreads = X.std(axis=0)
     spreads = spreads[spreads > 0]
-    if not len(spreads) or not scalers:
+    if not len(spreads):
         return ""
     uneven = max(spreads.max(), 1.0) > UNEVEN_SCALES * min(spreads.min(), 1.0)
     if spreads.max() >= small and not uneven:
@@ -95,7 +108,7 @@ def _about_scale(X: Floats, small: float, scalers: Sequence[Phrase]) -> str:
     cause = (
         f" The likely cause is feature scale: standard deviations run from {spreads.min():.1e} to {spreads.max():.1e}."
     )
-    return Message(cause, Remedies(*scalers, ["look for extreme values"]))
+    return Message(cause, Remedies(["pass ", Setting("standardize", "auto")], ["look for extreme values"]))
 
 
 def with_unfinished_pruning(notices: list[Warning], stop: StopRule) -> list[Warning]:
@@ -106,12 +119,8 @@ def with_unfinished_pruning(notices: list[Warning], stop: StopRule) -> list[Warn
     return [ConvergenceWarning(f"The solve finished within the {stop.time_limit:g} s time limit.{message} Raise it.")]
 
 
-def false_inside(inner: Any, classes: Any) -> list[Warning]:
-    """A warning, if the default has put the label False inside."""
-    if inner is not None or not all(isinstance(label, bool | np.bool_) for label in classes):
-        return []
-    message = (
-        "The labels are True and False, and by default the first class, False, is inside the region. Pass inner=True "
-        "for a region where the label holds, or inner=False to keep this one."
-    )
-    return [UserWarning(message)]
+def second_inside(classes: Any) -> list[Warning]:
+    """The notice that the default has put the second label inside."""
+    first, second = classes.tolist()
+    cause = f"Class {second!r} is inside the region, since it fits there clearly better than {first!r}."
+    return [UserWarning(Message(cause, " To settle that yourself, pass ", Setting("inner", second), "."))]

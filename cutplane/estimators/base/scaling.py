@@ -1,11 +1,12 @@
-"""The scaling behind ``standardize=True``, which a few wild values cannot spoil."""
+"""The scaling behind ``standardize``, which a few wild values cannot spoil."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints, chunks
+from cutplane.arrays import Bools, Floats, Ints, chunks
 from cutplane.region.form import Form, Scores
+from cutplane.schema.features import Extent
 
 BULK = 0.95  # the share of a column that says how far its values usually stray
 FENCE = 15.0  # times that distance: about 30 standard deviations of normal data
@@ -13,6 +14,8 @@ MOST_WILD = 0.02  # of a class; far rows that are commoner than this are part of
 LEAST_FACTOR = 1e-60  # keeps every cost positive, and its products clear of underflow
 ROUNDING = 16 * np.finfo(float).eps  # values that differ by this share of their size are the same number
 LEAST_SCALE = 1e-150  # the square of anything smaller underflows
+COMMON_SPREADS = 0.1, 10.0  # columns are on a common scale if their standard deviations lie between these,
+COMMON_RATIO = 4.0  # and within this factor of each other
 NAMED_COLUMNS = 10  # keeps the warning readable
 
 
@@ -77,6 +80,15 @@ class Scaling(NamedTuple):
             factors[suspects] = excess.max(axis=1).clip(1.0, LEAST_FACTOR**-0.5) ** -2.0
         return Discounts(factors, counts)
 
+    def tame_extent(self, X: Floats, labels: Ints, whole: Extent) -> Extent:
+        """The range of all the rows, but for ends that are wild. These raw rows then give the end."""
+        tame = np.abs(X - self.middles[labels]) <= self.radii[labels]
+        lows = X.min(axis=0, where=tame, initial=np.inf)
+        highs = X.max(axis=0, where=tame, initial=-np.inf)
+        has_wild_low = (whole.lows < (self.middles - self.radii).min(axis=0)) & np.isfinite(lows)
+        has_wild_high = (whole.highs > (self.middles + self.radii).max(axis=0)) & np.isfinite(highs)
+        return Extent(np.where(has_wild_low, lows, whole.lows), np.where(has_wild_high, highs, whole.highs))
+
     def raw_scores(self, scores: Scores) -> Scores:
         """Functions of scaled rows, as functions of raw ones."""
         weights = scores.weights / self.scale
@@ -85,6 +97,14 @@ class Scaling(NamedTuple):
     def raw_form(self, form: Form) -> Form:
         """A region of scaled rows, as a region of raw ones."""
         return Form(*map(self.raw_scores, form))
+
+
+def has_common_scale(spreads: Floats, are_flags: Bools) -> bool:
+    """Whether columns of these standard deviations need no scaling. Flags and constants have no say."""
+    spreads = spreads[(spreads > 0) & ~are_flags]
+    least = spreads.min(initial=np.inf)
+    greatest = spreads.max(initial=0.0)
+    return bool(least >= COMMON_SPREADS[0] and greatest <= min(COMMON_SPREADS[1], COMMON_RATIO * least))
 
 
 def wild_warning(counts: Ints, names: Any = None) -> list[Warning]:

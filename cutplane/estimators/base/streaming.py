@@ -78,14 +78,14 @@ def training_input(estimator: Any, X: Any, y: Any, sample_weight: Any, streaming
 
 def labelled_input(estimator: Any, given: Given, check: SizeCheck) -> Labelled:
     """As ``labelled``. A sample gives the classes, their weights and the scaling, with which the stream is read."""
-    data = labelled(estimator, given.X, given.y, given.weights, check)
+    data = labelled(estimator, given.X, given.y, given.weights, check, given.unread and given.unread.census.extent)
     if given.unread is None:
         return data
     source, census, indices = given.unread
     rows = data.rows
     firsts = np.searchsorted(rows.labels, np.arange(len(data.classes)))
     class_weights = rows.costs[firsts] / rows.copies[firsts]
-    reader = ChunkReader(pd.Index(np.unique(census.y)), class_weights, data.scaling, rows.centre, census.checksum)
+    reader = ChunkReader(np.unique(census.y).tolist(), class_weights, data.scaling, rows.centre, census.checksum)
     return data._replace(stream=Stream(source, reader, rows, np.arange(len(data.classes)), indices))
 
 
@@ -101,7 +101,7 @@ def wild_notices(data: Labelled) -> list[Warning]:
 class ChunkReader:
     """Turns chunks into the solver's blocks. Their tally is a checksum, and then each column's wild values."""
 
-    classes: pd.Index  # as the source spells them
+    classes: list[Any]  # as the source spells them
     class_weights: Floats
     scaling: Scaling | None
     centre: Floats
@@ -110,11 +110,12 @@ class ChunkReader:
 
     def blocks(self, chunk: Chunk) -> Iterator[Block]:
         """The values have been checked, so they need only be the same as they were."""
+        places = {label: place for place, label in enumerate(self.classes)}  # to Python, but not pandas, True is 1
         for part in parts_of(chunk):
             tally = np.zeros(1 + len(self.centre), dtype=np.uint64)
             tally[0] = part.checksum()
             X, names, codes, weights = part.weighty()
-            labels = self.classes.get_indexer(names).clip(min=0)[codes]
+            labels = np.array([places.get(name, 0) for name in names.tolist()])[codes]
             costs = weights * self.class_weights[labels]
             if self.scaling is not None:
                 factors, tally[1:] = self.scaling.discounts(X, labels)

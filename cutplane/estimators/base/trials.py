@@ -17,6 +17,7 @@ from cutplane.estimators.base.regions import (
     keep_regions,
     keep_solved,
     learn_regions,
+    reconciled,
     region_scores,
     regions_of,
     warm_starts,
@@ -76,12 +77,12 @@ def _solved(candidate: Candidate, data: Labelled, sides: list[int], Cs: Sequence
 
 def _sketched(candidate: Candidate, data: Labelled, sides: list[int], Cs: Sequence[float]) -> Steps:
     _, model, settings = candidate
-    sketches = [model.sketch(data.rows.one_against_rest(side), settings.with_inside(side)) for side in sides]
+    sketches = [model.sketch(data.one_against_rest(side).rows, settings.with_inside(side)) for side in sides]
     for C in Cs:
         step = _at(C, candidate.estimator, data)
         with solving(step) as stop:
             forms = [sketch(C, stop.share(len(sides) - done)) for done, sketch in enumerate(sketches)]
-            forms = model.trimmed(forms, data, stop)
+            forms, _ = reconciled(model, forms, data, stop)
         keep_regions(step, data, dict(zip(sides, forms, strict=True)))
         yield step, not stop.expired
 

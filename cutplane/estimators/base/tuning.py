@@ -16,10 +16,10 @@ from cutplane.estimators.base import knowledge
 from cutplane.estimators.base.estimator import CertifiedClassifier, adopt, draw_seed, fitting
 from cutplane.estimators.base.folds import check_grouped_size, folds_of
 from cutplane.estimators.base.grid import DIGITS, Data, Fold, Path, Race, Task, Trial, beyond_the_ends
-from cutplane.estimators.base.inputs import inner_candidates, labelled_rows
+from cutplane.estimators.base.inputs import inner_candidates, labelled_rows, standardizes
 from cutplane.estimators.base.models import RegionModel
 from cutplane.estimators.base.parameters import COST, COUNT, RULES, Rule, list_of
-from cutplane.estimators.base.reports import false_inside
+from cutplane.estimators.base.regions import WithRegions
 from cutplane.estimators.base.streaming import Streaming, training_input
 from cutplane.estimators.base.trials import Candidate, walk
 from cutplane.progress import counting_bar
@@ -34,7 +34,7 @@ TUNING_RULES = RULES | {
 }
 
 
-class TunedClassifier(CertifiedClassifier):
+class TunedClassifier(WithRegions, CertifiedClassifier):
     """Subclasses give the sizes to compare, the default grid and the candidates, and make the final choice."""
 
     Cs: Any
@@ -61,6 +61,7 @@ class TunedClassifier(CertifiedClassifier):
             data = self._rows_to_search(X, y, sample_weight, groups)
             sizes = self._sizes(data)
             self.classes_, rows = labelled_rows(*data, self.class_weight, partial(self._check_sizes, sizes))
+            self._scales_folds = standardizes(self.standardize, data.X, rows)  # or C could mean another thing in each
             race = self._race(sizes, rows, data, folds_of(self.cv, data, groups, self.random_state))
             path = self._choose(race)
             self.best_estimator_ = self._solver(path).set_params(C=self.C_, verbose=self.verbose)
@@ -68,7 +69,6 @@ class TunedClassifier(CertifiedClassifier):
             if self.status_ == "optimal" and not race.finished:
                 message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
                 notices.append(ConvergenceWarning(message))
-            notices += false_inside(self.inner, self.classes_)
         return self
 
     def _rows_to_search(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Data:
@@ -156,7 +156,9 @@ class TunedClassifier(CertifiedClassifier):
 
     def _candidate(self, path: Path) -> Candidate:
         settings = knowledge.restricted(Settings(1.0, seed=draw_seed(self.random_state)), self)
-        return Candidate(self._solver(path), self._model(path.size), settings)
+        return Candidate(
+            self._solver(path).set_params(standardize=self._scales_folds), self._model(path.size), settings
+        )
 
     def _rows_worth(self, held: Data) -> float:
         """How far one row can move a score. A user's score may weigh the classes alike."""

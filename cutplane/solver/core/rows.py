@@ -77,6 +77,10 @@ class Rows(NamedTuple):
         """The biases in the caller's coordinates, for scores that were found about the centre."""
         return biases - weights @ self.centre
 
+    def reweighted(self, factors: Floats) -> "Rows":
+        """With each label's costs times its factor."""
+        return self._replace(costs=self.costs * factors[self.labels])
+
     def one_against_rest(self, inner: int) -> "Rows":
         """The rows labelled 0 for the class ``inner`` and 1 for all others, the inner ones first."""
         outer = (self.labels != inner).astype(np.int64)

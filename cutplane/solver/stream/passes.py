@@ -12,7 +12,7 @@ from cutplane.arrays import Floats, Ints
 from cutplane.solver.stream import kernels
 from cutplane.solver.stream.kernels import TILE, Bins, Partition, Standing, Tables, Tile
 from cutplane.solver.stream.stream import Block, Reader, Stream
-from cutplane.sources import Chunk
+from cutplane.sources import Chunk, joined
 
 
 class Totals(NamedTuple):
@@ -30,6 +30,7 @@ class Pass(NamedTuple):
 
     reader: Reader
     labels: Ints
+    factors: tuple[float, ...] | None
     tables: Tables
     partition: Partition
 
@@ -51,6 +52,8 @@ class Pass(NamedTuple):
         tables = copy.deepcopy(self.tables)  # what has travelled may be read-only, which numba compiles anew
         partition = copy.deepcopy(self.partition)
         for block in self.reader.blocks(chunk):
+            if self.factors is not None:
+                block = block._replace(costs=block.costs * np.take(self.factors, self.labels[block.labels]))
             rows, features = block.X.shape
             leads = np.zeros((2, len(tables.labels)), dtype=np.int64)
             standing = standing_of(block.X, self.labels[block.labels], tables, leads)
@@ -77,7 +80,7 @@ def standing_of(X: Floats, labels: Ints, tables: Tables, leads: Ints | None = No
 
 def sum_up(stream: Stream, tables: Tables, partition: Partition) -> Totals:
     """Read every row once. The cells come sorted by their keys, and so by their groups."""
-    totals = stream.source.reduce(Pass(stream.reader, stream.labels, tables, partition).totals, _added)
+    totals = stream.source.reduce(Pass(stream.reader, stream.labels, stream.factors, tables, partition).totals, _added)
     stream.reader.audit(totals and totals.tally)
     assert totals is not None
     return totals
@@ -87,8 +90,8 @@ def share_out(
     stream: Stream, tables: Tables, partition: Partition, totals: Totals, multipliers: sp.csr_array
 ) -> tuple[Ints, sp.csr_array]:
     """Each row's group, and its cell's multipliers in proportion to its cost. They are feasible, and of equal value."""
-    task = Pass(stream.reader, stream.labels, tables, partition).shares
-    parts = stream.source.reduce(partial(task, totals.keys, totals.sums[:, -1], multipliers), _joined)
+    task = Pass(stream.reader, stream.labels, stream.factors, tables, partition).shares
+    parts = stream.source.reduce(partial(task, totals.keys, totals.sums[:, -1], multipliers), joined)
     groups, shares, tallies = zip(*parts, strict=True)
     stream.reader.audit(np.sum(tallies, axis=0))
     return np.concatenate(groups), sp.vstack(shares, format="csr")
@@ -102,7 +105,3 @@ def _added(parts: list[Totals | None]) -> Totals | None:
     cells, places = np.unique(np.concatenate(keys), return_inverse=True)
     members = sp.csc_array((np.ones(len(places)), places, np.arange(len(places) + 1)), shape=(len(cells), len(places)))
     return Totals(sum(slacks), cells, members @ np.concatenate(sums), np.sum(leads, axis=0), np.sum(tallies, axis=0))
-
-
-def _joined(parts: list[list[Any]]) -> list[Any]:
-    return [each for part in parts for each in part]

@@ -37,11 +37,16 @@ class Stream(NamedTuple):
     sample: Rows
     labels: Ints  # for each class, the label that the QP knows it by
     indices: Ints | None  # for rows in memory, each one's index in the caller's X; they then get a multiplier each
+    factors: tuple[float, ...] | None = None  # on the costs of each of the QP's labels
 
     def one_against_rest(self, inner: int) -> "Stream":
         """Labelled 0 for the class ``inner``, and 1 for all others."""
         outer = (self.labels != inner).astype(np.int64)
         return self._replace(sample=self.sample.one_against_rest(inner), labels=outer)
+
+    def reweighted(self, factors: Floats) -> "Stream":
+        """With each label's costs times its factor."""
+        return self._replace(sample=self.sample.reweighted(factors), factors=tuple(factors.tolist()))
 
     def classes_of(self, labels: Ints) -> Ints:
         """The class that each of the QP's labels stands for, or -1 if it stands for several."""

@@ -98,8 +98,9 @@ def test_bounds_that_cross_are_never_optimal(monkeypatch):
 )  # fmt: skip
 def test_an_unfinished_fit_reports_its_worst_gap_and_its_whole_objective(model, y, monkeypatch):
     outcomes = watch_solves(monkeypatch)
+    side = {"inner": 0} if "inner" in model.get_params() and y is Y else {}  # or a trial would solve too
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):
-        model = clone(model).set_params(max_iter=1, tol=1e-14).fit(X, y)
+        model = clone(model).set_params(max_iter=1, tol=1e-14, **side).fit(X, y)
     gaps = [1 - each.certificate.dual.value / each.certificate.primal.value for each in outcomes]
     assert (model.status_, model.n_iter_) == ("max_iter", 1)
     assert model.dual_gap_ == max(gaps) > 0
@@ -157,14 +158,6 @@ def test_the_rule_ends_exactly_at_its_tolerance_and_its_limits():
 def test_separable_rows_with_very_many_weights_are_solved(model):
     X, y = np.random.default_rng(0).normal(size=(60, 1300)), np.arange(60) % 2
     assert clone(model).fit(X, y).score(X, y) == 1
-
-
-def test_boolean_labels_warn_unless_the_side_is_given(recwarn):
-    for inner in (False, "auto"):
-        cp.PolytopeSolver(n_facets=3, inner=inner).fit(X, Y == 1)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="inner=True"):
-        assert not cp.PolytopeSolver(n_facets=3).fit(X, Y == 1).inner_class_
 
 
 def test_a_worse_bound_never_replaces_a_better_one():

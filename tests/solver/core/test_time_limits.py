@@ -41,7 +41,7 @@ def after_solves(monkeypatch, action):
 @pytest.mark.parametrize("rounds", [1, 3])
 @pytest.mark.parametrize(
     ("model", "constraints"),
-    [(cp.PolytopeSolver(100), 200**2), (cp.NaivePolytope(), 200**2), (cp.PolytopeUnion(), 2 * 200**2)],
+    [(cp.PolytopeSolver(100, inner=0), 200**2), (cp.NaivePolytope(inner=0), 200**2), (cp.PolytopeUnion(), 2 * 200**2)],
     ids=repr,
 )
 def test_at_most_one_pass_follows_the_limit(model, constraints, rounds, now, monkeypatch):
@@ -86,7 +86,7 @@ def test_the_search_for_groups_leaves_half_the_time(now, monkeypatch):
     monkeypatch.setattr(
         proposal.Search, "annealed", lambda *given: left.append(given[-1].seconds_left) or annealed(*given)
     )
-    cp.PolytopeSolver(n_facets=4, time_limit=90).fit(X, Y)
+    cp.PolytopeSolver(n_facets=4, inner=0, time_limit=90).fit(X, Y)
     assert left == pytest.approx([45])
 
 
@@ -95,7 +95,7 @@ def test_pruning_that_is_cut_short_keeps_more_facets_and_says_so(mode, now, monk
     whole, pruned = (cp.PolytopeSolver(100, prune=each).fit(X[:150], Y[:150]) for each in (None, mode))
     after_solves(monkeypatch, lambda _: now.__setitem__(0, 99))
     with pytest.warns(ConvergenceWarning, match="Pruning was cut short"):
-        model = cp.PolytopeSolver(100, prune=mode, time_limit=10).fit(X[:150], Y[:150])
+        model = cp.PolytopeSolver(100, inner=0, prune=mode, time_limit=10).fit(X[:150], Y[:150])
     assert model.status_ == "optimal"
     assert model.polytope_.n_facets > pruned.polytope_.n_facets
     assert (model.predict(X) == whole.predict(X)).all()

@@ -15,7 +15,8 @@ X_IRIS, Y_IRIS = scale(load_iris().data)[::2], load_iris().target[::2]
 
 def test_each_class_gets_its_own_polytope_and_the_least_violated_wins():
     model = PolytopeSolver(30, tol=1e-5).fit(X_IRIS, Y_IRIS)
-    parts = [optimum(X_IRIS, k != Y_IRIS, paper_groups(Y_IRIS, k), 30) for k in range(3)]
+    costs = [30 * np.where(k == Y_IRIS, 3 / 2, 3 / 4) ** 0.5 for k in range(3)]  # each class is a third of the rows
+    parts = [optimum(X_IRIS, k != Y_IRIS, paper_groups(Y_IRIS, k), costs[k]) for k in range(3)]
     assert model.objective_ == pytest.approx(sum(parts), rel=2e-5)
     assert (model.predict(X_IRIS) == np.argmin([p.violation(X_IRIS) for p in model.polytopes_], axis=0)).all()
     assert model.apply(X_IRIS).shape == (75, 3)

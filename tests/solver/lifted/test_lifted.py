@@ -115,7 +115,7 @@ def test_the_region_prints_as_its_formula_and_needs_no_binaries(disc, tmp_path):
     region = LiftedPolytope(1, n_terms=3).fit(*disc).region_
     formula = " ".join(repr(region).splitlines()[1:-1]).replace(" x", " * x").replace("+ |", "+ abs(").replace("|", ")")
     assert eval(formula, {"x0": 0.3, "x1": -0.7}) == pytest.approx(region.violation([0.3, -0.7])[0], abs=1e-4)
-    export.to_lp(region, tmp_path / "r.lp")
+    export.to_lp(region, tmp_path / "r.lp", extrapolate=True)
     text = (tmp_path / "r.lp").read_text()
     assert (text.count(" free"), text.count("<="), "binary" in text) == (2 + 3, 2 * 3 + 1, False)
 

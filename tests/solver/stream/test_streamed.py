@@ -84,11 +84,15 @@ def test_the_bounds_hold_clarabels_optimum_between_them(model, y):
 
 def test_each_of_several_classes_is_certified_and_pruning_keeps_the_predictions():
     model = clone(MODEL).fit(*lazily(X, THREE))
-    assert model.objective_ == pytest.approx(sum(bounds(s, X, THREE, np.ones(3000))[0] for s in model.solutions_))
+    sides = [(k == THREE).astype(int) for k in range(3)]
+    costs = [(1500 / np.bincount(side))[side] ** 0.5 for side in sides]
+    values = [bounds(s, X, THREE, each)[0] for s, each in zip(model.solutions_, costs, strict=True)]
+    assert model.objective_ == pytest.approx(sum(values))
     unpruned = [
         (X @ (s.weights[1:] - s.weights[0]).T + s.biases[1:] - s.biases[0]).max(axis=1) for s in model.solutions_
     ]
-    assert (model.predict(lazily(X)[0]) == np.argmin(unpruned, axis=0)).all()
+    shifts = np.array(unpruned).T + model.decision_function(lazily(X)[0])
+    assert np.ptp(shifts, axis=0) == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize("model", [MODEL, cp.PolytopeUnion(1, n_facets=2)], ids=repr)

@@ -84,7 +84,7 @@ def test_scaled_polynomial_features_equal_the_polynomial_kernel(disc):
     scales = np.sqrt(
         6 / scipy.special.factorial(powers).prod(axis=1) * (np.array([0.5, 0.5, 2]) ** powers).prod(axis=1)
     )
-    linear = SupportVectorClassifier(kernel="linear", tol=1e-9)
+    linear = SupportVectorClassifier(kernel="linear", tol=1e-9, standardize=False)
     explicit = make_pipeline(expand, FunctionTransformer(lambda Z: Z * scales), linear).fit(X, y)
     implicit = SupportVectorClassifier(kernel="poly", gamma=0.5, coef0=2, tol=1e-9).fit(X, y)
     np.testing.assert_allclose(explicit.decision_function(X), implicit.decision_function(X), atol=1e-3)
