@@ -21,6 +21,9 @@ from cutplane.region.io.saved import load
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.union import UnionRegion
+from cutplane.workflow.fitting import fit_table
+from cutplane.workflow.model import TableModel
+from cutplane.workflow.report import Report
 
 __version__ = "0.2.0"
 
@@ -35,12 +38,15 @@ __all__ = [
     "PolytopeSolver",
     "PolytopeSolverCV",
     "PolytopeUnion",
+    "Report",
     "SupportVectorClassifier",
     "SupportVectorRegressor",
+    "TableModel",
     "UnionRegion",
     "datasets",
     "export",
     "fit_path",
+    "fit_table",
     "learn_region",
     "load",
     "polytope_of",

@@ -1,4 +1,4 @@
-"""Array types, and the chunking that keeps a product of two long arrays out of memory."""
+"""Array types, their limits, and the chunking that keeps a product of two long arrays out of memory."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+MOST_ROWS = 10**7  # a fit takes about a kilobyte for each row
+MOST_FEATURES = 10**5
+MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
 CHUNK_ENTRIES = 2**17  # 1 MiB of float64, which a core's own cache holds
 
 
@@ -33,3 +36,17 @@ def highest_scores(X: Floats, weights: Floats, biases: Floats) -> tuple[Floats, 
         where[rows] = scores.argmax(axis=1)
         best[rows] = scores[np.arange(len(scores)), where[rows]]
     return best, where
+
+
+def is_too_large(rows: int, features: int) -> bool:
+    """To be held as one dense array."""
+    return rows > MOST_ROWS or features > MOST_FEATURES or int(rows) * int(features) > MOST_ENTRIES
+
+
+def check_size(rows: int, features: int, name: str, advice: str = "") -> None:
+    """Refuse an array that is too large, before it is made."""
+    if is_too_large(rows, features):
+        raise ValueError(
+            f"{name} needs a dense array of {rows:,} by {features:,}. The limits are {MOST_ROWS:,} rows, "
+            f"{MOST_FEATURES:,} features and {MOST_ENTRIES:,} entries.{advice}"
+        )

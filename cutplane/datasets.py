@@ -1,6 +1,7 @@
-"""Generated problems, shared by the tests, the docs and the benchmarks."""
+"""Problems, shared by the tests, the docs and the benchmarks."""
 
 import numpy as np
+from sklearn.model_selection import train_test_split
 
 from cutplane.arrays import Floats, Ints
 
@@ -17,3 +18,11 @@ def make_ball(
     distance = np.linalg.norm(X, axis=1)
     outside = distance > np.quantile(distance, inner_share)
     return X, (outside != (rng.random(rows) < flipped)).astype(np.int64)
+
+
+def split_breast_cancer() -> tuple[Floats, Ints, Floats, Ints]:
+    """The Wisconsin data that scikit-learn ships: rows and labels to fit, and then a quarter to test on."""
+    from sklearn.datasets import load_breast_cancer
+
+    X, X_test, y, y_test = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
+    return X, y, X_test, y_test

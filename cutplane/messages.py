@@ -44,6 +44,16 @@ class Message(str):
         return Message, self.parts
 
 
+def text_of(problem: BaseException) -> str:
+    """Its ``Message``, if it has one, and else its text. An error's own ``__str__`` may give one too."""
+    return next((text for text in (*problem.args, str(problem)) if isinstance(text, Message)), str(problem))
+
+
+def joined_by(separator: str, texts: Sequence[str]) -> Message:
+    """As ``str.join``, which would lose the settings."""
+    return Message(*[part for text in texts for part in (separator, text)][1:])
+
+
 def in_python(setting: Setting) -> str:
     """Such as ``n_facets``, or ``dtype='float'``."""
     return setting.name if setting.value is ... else f"{setting.name}={setting.value!r}"

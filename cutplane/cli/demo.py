@@ -6,12 +6,9 @@ import time
 from rich import box
 from rich.console import Console
 from rich.table import Table
-from sklearn.datasets import load_breast_cancer
-from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import StandardScaler
 
 from cutplane.arrays import Floats, Ints
-from cutplane.datasets import make_ball
+from cutplane.datasets import make_ball, split_breast_cancer
 from cutplane.estimators.polytope_solver import PolytopeSolver
 
 FIGURES = ("constraints in all", "constraints used", "gap", "facets kept", "test error", "time")
@@ -26,10 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
     with Console(stderr=True).status("Compiling the solver, which happens once"):
         for features in (2, 5):
             PolytopeSolver(1e3).fit(*make_ball(1200, features))
-    X, X_test, y, y_test = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
-    scale = StandardScaler().fit(X).transform
     columns = {
-        "breast cancer": _figures(PolytopeSolver(10, inner=1, prune="cover"), scale(X), y, scale(X_test), y_test),
+        "breast cancer": _figures(PolytopeSolver(10, inner=1, prune="cover"), *split_breast_cancer()),
         "disc": _figures(PolytopeSolver(1e4, prune="cover"), *make_ball(20_000), *make_ball(20_000, seed=1)),
     }
     table = Table("", *columns, box=box.SIMPLE)

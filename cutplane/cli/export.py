@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cutplane import export
-from cutplane.cli.saved import EXPORT, NAME_IT, check_output, check_own, chosen_region, find_feature
+from cutplane.cli.saved import EXPORT, NAME_IT, check_output, check_own, chosen_region
 from cutplane.export.c import DTYPES
 from cutplane.files import write_text
 from cutplane.region.base import Region
@@ -14,6 +14,7 @@ from cutplane.region.io import storage
 from cutplane.region.io.saved import labelled_regions
 from cutplane.region.parts import features_of
 from cutplane.schema.features import Features
+from cutplane.workflow.columns import find_feature
 
 WRITERS: dict[str, Any] = {"lp": export.to_lp, "mps": export.to_mps, "onnx": export.to_onnx}
 SOURCES = {"c": export.to_c, "h": export.to_c_header}

@@ -1,6 +1,7 @@
 """The flags for what a data file cannot say about itself."""
 
 import argparse
+from typing import Any
 
 from cutplane.tables.opening import Format
 
@@ -12,9 +13,8 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")
     parser.add_argument("--encoding", metavar="NAME", help="such as cp1252; UTF-8 by default")
     parser.add_argument("--no-header", action="store_true", help="the first row is data; columns are #1, #2 and so on")
-    parser.set_defaults(**Format()._asdict())
 
 
-def format_of(arguments: argparse.Namespace) -> Format:
+def format_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """What those flags say."""
-    return Format(arguments.decimal, arguments.encoding, arguments.no_header)
+    return {name: value for name in Format._fields if (value := getattr(arguments, name, None)) is not None}

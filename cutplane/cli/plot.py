@@ -4,14 +4,17 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_of
-from cutplane.cli.saved import NAME_IT, PICTURE, check_output, check_own, chosen_region, find_feature
+from cutplane.cli.formats import FILE_HELP, add_format_arguments, format_options
+from cutplane.cli.saved import NAME_IT, PICTURE, check_output, check_own, chosen_region
 from cutplane.files import replacing
 from cutplane.region.io import storage
 from cutplane.region.parts import features_of
 from cutplane.tables.delimited import tidy
 from cutplane.tables.matching import read_rows
+from cutplane.tables.opening import Format
+from cutplane.workflow.columns import find_feature
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,9 +43,15 @@ def run(arguments: argparse.Namespace) -> None:
     X = y = None
     if arguments.file:
         parts = list(
-            read_rows(features_of(polytope), arguments.file, format_of(arguments), arguments.target, record.target)
+            read_rows(
+                features_of(polytope),
+                arguments.file,
+                Format(**format_options(arguments)),
+                arguments.target,
+                record.target,
+            )
         )
-        X = np.concatenate([part.X for part in parts])
+        X = pd.concat([part.X for part in parts])
         labels = [tidy(label) for part in parts if part.labels is not None for label in part.labels]
         y = np.array(labels, dtype=object) if labels else None
     names = features_of(polytope).labels

@@ -3,42 +3,21 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from cutplane.files import check_destination
 from cutplane.region.base import Region
 from cutplane.region.io.saved import labelled_regions
 from cutplane.region.io.storage import Record
 from cutplane.region.parts import assembled
-from cutplane.tables.cells import meaning
-from cutplane.tables.delimited import find_column, position
 from cutplane.tables.opening import STANDARD_INPUT
+from cutplane.workflow.classes import find_label
 
 SIGNED_BYTES = 200  # at the start of a file, in which cutplane names itself
 MODEL = re.compile(rb'\s*\{\s*"format":\s*"cutplane"')
 EXPORT = re.compile(rb"(/\*|\\|\*) (A region|Regions) learned by cutplane\.|\x08.\x12\x08cutplane")  # text, or ONNX
 PICTURE = re.compile(rb"\x89PNG.*Software\0cutplane", re.DOTALL)
 NAME_IT = "Name the output with -o."
-
-
-def find_label(labels: list[Any], label: str) -> Any:
-    """The label that ``--inner`` means."""
-    for each in labels:
-        if meaning(str(each)) == meaning(label):
-            return each
-    raise ValueError(f"--inner must be one of {labels[:30]}; got {label!r}.")
-
-
-def find_feature(names: Sequence[str], name: str, header: Sequence[str] = ()) -> int:
-    """The feature that a flag means. ``#N`` counts a table's columns if its header is given, and else the features."""
-    try:
-        if header and position(name) is not None:
-            return list(names).index(header[find_column(header, name)])
-        return find_column(names, name)
-    except ValueError as error:
-        raise ValueError(f"{name!r} is not one of the features, {list(names[:30])}.") from error
 
 
 def chosen_region(record: Record, inner: str | None) -> Region:

@@ -2,31 +2,36 @@
 
 import shlex
 
-from cutplane.messages import Message, Setting
+from cutplane.messages import Message, Setting, text_of
 
-FLAGS = {
+RENAMED = {
     "C": "-C",
-    "inner": "--inner",
     "n_facets": "--facets",
     "n_terms": "--terms",
-    "max_facet_features": "--max-facet-features",
+    "categorical_features": "--category",
+    "keep_features": "--keep-feature",
     "monotonic_cst": "--increasing, --decreasing",
-    "class_weight": "--class-weight",
-    "dtype": "--dtype",
-    "name": "--name",
-    "scale": "--scale",
     "clip": "--clip COL LOW HIGH",
 }
+WITHOUT_FLAG = {"max_iter", "tol", "time_limit", "qp_solver", "scoring", "standardize", "prune", "working_set"}
+
+
+def flag_of(name: str) -> str:
+    """For an argument in Python."""
+    return RENAMED.get(name, f"--{name.replace('_', '-')}")
 
 
 def as_flag(setting: Setting) -> str | None:
     """Such as ``--dtype float``. No flag takes None."""
-    if setting.name not in FLAGS or setting.value is None:
+    name, value, _ = setting
+    if name in WITHOUT_FLAG or value is None:
         return None
-    flag = FLAGS[setting.name]
-    if isinstance(setting.value, dict):
-        return " ".join(f"{flag} {shlex.quote(name)} {value:g}" for name, value in setting.value.items())
-    return flag if setting.value is ... else f"{flag} {setting.value}"
+    flag = flag_of(name)
+    if isinstance(value, dict):
+        return " ".join(f"{flag} {shlex.quote(key)} {each:g}" for key, each in value.items())
+    if value is ... or (value is True and name != "inner"):
+        return flag
+    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in (value if isinstance(value, list) else [value]))
 
 
 def in_flags(problem: BaseException | str) -> str:
@@ -35,9 +40,9 @@ def in_flags(problem: BaseException | str) -> str:
         return problem
     if isinstance(problem, OSError) and problem.filename:
         return f"{problem.filename}: {problem.strerror}"
-    for text in (str(problem), *problem.args):  # an error's own __str__ may give a Message too
-        if isinstance(text, Message):
-            return text.worded(as_flag)
+    text = text_of(problem)
+    if isinstance(text, Message):
+        return text.worded(as_flag)
     if isinstance(problem, MemoryError):
         return f"Out of memory. Use fewer rows or columns. {problem}".strip()
     return str(problem).strip() or f"{type(problem).__name__}, with no cause given."

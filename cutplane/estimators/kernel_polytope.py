@@ -5,30 +5,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from cutplane.arrays import Floats, Ints, chunks
+from cutplane.arrays import Floats, Ints, check_size, chunks
+from cutplane.estimators.base.answers import scaled
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedClassifier,
     adopt,
-    chunk_by_chunk,
-    draw_seed,
     fitting,
-    keep_scaling,
+    keep_input,
     solving,
 )
-from cutplane.estimators.base.inputs import (
-    check_size,
-    inner_candidates,
-    labelled,
-    scaled_data,
-    training_data,
-)
+from cutplane.estimators.base.inputs import training_input
+from cutplane.estimators.base.labelled import labelled
+from cutplane.estimators.base.labels import inner_candidates
 from cutplane.estimators.base.models import Facets, size_check
-from cutplane.estimators.base.regions import (
-    choose_sides,
-    keep_fit,
-    learn_regions,
-)
+from cutplane.estimators.base.parameters import draw_seed
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.solver import plan
 from cutplane.solver.core.clusters import sums
@@ -59,7 +50,9 @@ class KernelPolytope(CertifiedClassifier):
         As for :class:`SupportVectorClassifier`.
     n_components : int, default=300
         The size of the approximation.
-    n_facets, inner, prune, tol, max_iter, time_limit, class_weight, random_state, verbose, standardize
+    n_facets, inner, prune, tol, max_iter, time_limit, class_weight, random_state, verbose
+        As for :class:`PolytopeSolver`.
+    standardize, categorical_features
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -89,6 +82,7 @@ class KernelPolytope(CertifiedClassifier):
         random_state: Any = 0,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -106,6 +100,7 @@ class KernelPolytope(CertifiedClassifier):
         self.random_state = random_state
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def _check_sizes(self, classes: Any, sizes: Ints, features: int) -> None:
         if self.kernel != "linear":
@@ -117,53 +112,48 @@ class KernelPolytope(CertifiedClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self) as notices, solving(self) as stop:
-            X, y, weights = training_data(self, X, y, sample_weight)
-            data = labelled(self, X, y, weights, self._check_sizes)
-            keep_scaling(self, data.scaling)
-            notices += data.notices
+            data = labelled(self, training_input(self, X, y, sample_weight), self._check_sizes)
+            notices += data.notices()
             classes = data.classes
             rows = data.rows
             features = self._map_features(rows, stop.share(FEATURE_SHARES))
             self.solver_ = self._unfitted_solver(classes, rows)
-            notices += _fit_solver(self.solver_, features, classes[rows.labels], rows.copies, stop)
-            if not self._features.finished:
+            notices += self._fit_solver(features, classes[rows.labels], rows.copies, stop)
+            if not self._map.finished:
                 message = f"The time limit left only {features.shape[1]} features of the kernel. Raise time_limit."
                 notices.append(ConvergenceWarning(message))
             for solution in self.solver_.solutions_ if len(classes) > 2 else [self.solver_.solution_]:
                 solution.rows[:] = rows.source[solution.rows]
-            adopt(self, self.solver_, "_regions", "n_features_in_")
+            adopt(self, self.solver_, "_regions", "n_features_in_", "feature_importances_")
+            keep_input(self, data)
         return self
 
     def _map_features(self, rows: Rows, stop: StopRule) -> Floats:
         kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
         points = kernel.points(rows)
         landmarks = plan.landmarks(len(points), int(self.n_components))
-        self._features = feature_map(kernel, points, landmarks, draw_seed(self.random_state), stop)
-        self.feature_map_ = "exact" if self._features.exact else "nystroem"
-        return self._features.of(points, 0.0)
+        self._map = feature_map(kernel, points, landmarks, draw_seed(self.random_state), stop)
+        self.feature_map_ = "exact" if self._map.exact else "nystroem"
+        return self._map.of(points, 0.0)
 
     def _unfitted_solver(self, classes: Any, rows: Rows) -> PolytopeSolver:
         shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
         shared["class_weight"] = dict(zip(classes.tolist(), factors, strict=True))
-        return PolytopeSolver(**shared).set_params(standardize=False)
+        return PolytopeSolver(**shared).set_params(standardize=False, categorical_features=None)
 
-    @chunk_by_chunk
-    def decision_function(self, X: Any) -> Floats:
-        """See :meth:`PolytopeSolver.decision_function`."""
-        X = scaled_data(self, X)
+    def _fit_solver(self, X: Floats, y: Any, weights: Floats, stop: StopRule) -> list[Warning]:
+        """The steps of its ``fit``, on a clock that is already running."""
+        solver = self.solver_
+        model = Facets(self.n_facets, self.prune)
+        settings = Settings(float(self.C), seed=draw_seed(self.random_state))
+        data = labelled(solver, training_input(solver, X, y, weights), size_check(model, self.inner, settings))
+        return solver._learn(model, data, settings, stop)
+
+    def _decide(self, X: Floats) -> Floats:
+        X = scaled(self, X)
         parts = chunks(X.shape[0], self.solver_.n_features_in_, SCORED_ENTRIES)
-        origin = self._features.kernel.origin
+        origin = self._map.kernel.origin
         with cores.borrowed():  # with so many features, the last bits would depend on BLAS's thread count
-            scores = [self.solver_.decision_function(self._features.of(X[rows], origin)) for rows in parts]
+            scores = [self.solver_._decide(self._map.of(X[rows], origin)) for rows in parts]
         return np.concatenate(scores)
-
-
-def _fit_solver(solver: PolytopeSolver, X: Floats, y: Any, weights: Floats, stop: StopRule) -> list[Warning]:
-    """The steps of its ``fit``, on a clock that is already running."""
-    model = Facets(solver.n_facets, solver.prune)
-    settings = Settings(float(solver.C), seed=draw_seed(solver.random_state))
-    data = labelled(solver, *training_data(solver, X, y, weights), size_check(model, solver.inner, settings))
-    sides = choose_sides(solver, model, data, settings, stop)
-    learned = learn_regions(model, data, sides, settings, stop, {})
-    return keep_fit(solver, model, data, learned, settings, stop)

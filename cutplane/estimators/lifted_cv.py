@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base.estimator import MAX_ITER
-from cutplane.estimators.base.grid import Data, Path, beyond_the_ends
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+)
+from cutplane.estimators.base.inputs import Given
 from cutplane.estimators.base.models import Terms
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.lifted_polytope import LiftedPolytope
+from cutplane.selection.race import Path, beyond_the_ends
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 
@@ -30,7 +33,9 @@ class LiftedPolytopeCV(TunedClassifier):
         best value is at the top.
     n_terms, tol
         As for :class:`LiftedPolytope`.
-    inner, cv, scoring, n_jobs, max_iter, time_limit, class_weight, random_state, verbose, standardize
+    inner, cv, scoring, n_jobs, max_iter, time_limit, class_weight, random_state, verbose
+        As for :class:`PolytopeSolverCV`.
+    standardize, categorical_features
         As for :class:`PolytopeSolverCV`.
 
     Attributes
@@ -63,6 +68,7 @@ class LiftedPolytopeCV(TunedClassifier):
         random_state: Any = 0,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.Cs = Cs
         self.n_terms = n_terms
@@ -77,8 +83,9 @@ class LiftedPolytopeCV(TunedClassifier):
         self.random_state = random_state
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
-    def _sizes(self, data: Data) -> list[int | None]:
+    def _sizes(self, given: Given) -> list[int | None]:
         return [self.n_terms]
 
     def _model(self, size: int | None) -> Terms:

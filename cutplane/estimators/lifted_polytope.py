@@ -4,18 +4,15 @@ from typing import Any, Self
 
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
-    draw_seed,
     fitting,
     solving,
 )
-from cutplane.estimators.base.inputs import labelled, training_data
+from cutplane.estimators.base.inputs import training_input
+from cutplane.estimators.base.labelled import labelled
 from cutplane.estimators.base.models import Terms, size_check
+from cutplane.estimators.base.parameters import draw_seed
 from cutplane.estimators.base.regions import (
     RegionClassifier,
-    choose_sides,
-    keep_fit,
-    learn_regions,
-    warm_starts,
 )
 from cutplane.solver.core.settings import Settings
 
@@ -35,7 +32,7 @@ class LiftedPolytope(RegionClassifier):
         The number of absolute values, T.
     tol : float, default=1e-2
         The relative duality gap at which to stop.
-    inner, max_iter, time_limit, class_weight, warm_start, random_state, verbose, standardize
+    inner, max_iter, time_limit, class_weight, warm_start, random_state, verbose, standardize, categorical_features
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -62,6 +59,7 @@ class LiftedPolytope(RegionClassifier):
         random_state: Any = 0,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.n_terms = n_terms
@@ -74,16 +72,14 @@ class LiftedPolytope(RegionClassifier):
         self.random_state = random_state
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self) as notices, solving(self) as stop:
-            X, y, weights = training_data(self, X, y, sample_weight)
+            given = training_input(self, X, y, sample_weight)
             model = Terms(int(self.n_terms))
             settings = Settings(float(self.C), seed=draw_seed(self.random_state))
-            data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
-            sides = choose_sides(self, model, data, settings, stop)
-            learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
-            notices += keep_fit(self, model, data, learned, settings, stop)
-            self._warm = warm_starts(learned)
+            data = labelled(self, given, size_check(model, self.inner, settings))
+            notices += self._learn(model, data, settings, stop)
         return self

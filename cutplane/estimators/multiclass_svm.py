@@ -18,7 +18,7 @@ class MulticlassSVM(GroupClassifier):
     Parameters
     ----------
     C : float, default=1.0
-    tol, max_iter, time_limit, class_weight, verbose, standardize
+    tol, max_iter, time_limit, class_weight, verbose, standardize, categorical_features
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -40,6 +40,7 @@ class MulticlassSVM(GroupClassifier):
         class_weight: Any = None,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.tol = tol
@@ -48,6 +49,7 @@ class MulticlassSVM(GroupClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""

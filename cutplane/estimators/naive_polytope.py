@@ -4,17 +4,15 @@ from typing import Any, Self
 
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
-    draw_seed,
     fitting,
     solving,
 )
-from cutplane.estimators.base.inputs import labelled, training_data
+from cutplane.estimators.base.inputs import training_input
+from cutplane.estimators.base.labelled import labelled
 from cutplane.estimators.base.models import NaiveFacets, size_check
+from cutplane.estimators.base.parameters import draw_seed
 from cutplane.estimators.base.regions import (
     PolytopeClassifier,
-    choose_sides,
-    keep_fit,
-    learn_regions,
 )
 from cutplane.solver.core.settings import Settings
 
@@ -27,7 +25,7 @@ class NaivePolytope(PolytopeClassifier):
 
     Parameters
     ----------
-    C, inner, prune, tol, max_iter, time_limit, class_weight, verbose, standardize
+    C, inner, prune, tol, max_iter, time_limit, class_weight, verbose, standardize, categorical_features
         As for :class:`PolytopeSolver`.
     """
 
@@ -43,6 +41,7 @@ class NaivePolytope(PolytopeClassifier):
         class_weight: Any = None,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.inner = inner
@@ -53,15 +52,14 @@ class NaivePolytope(PolytopeClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self) as notices, solving(self) as stop:
-            X, y, weights = training_data(self, X, y, sample_weight)
+            given = training_input(self, X, y, sample_weight)
             model = NaiveFacets(None, self.prune)
             settings = Settings(float(self.C), seed=draw_seed(0))
-            data = labelled(self, X, y, weights, size_check(model, self.inner, settings))
-            sides = choose_sides(self, model, data, settings, stop)
-            learned = learn_regions(model, data, sides, settings, stop, {})
-            notices += keep_fit(self, model, data, learned, settings, stop)
+            data = labelled(self, given, size_check(model, self.inner, settings))
+            notices += self._learn(model, data, settings, stop)
         return self

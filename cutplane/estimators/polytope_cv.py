@@ -8,15 +8,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Ints
 from cutplane.estimators.base import knowledge
-from cutplane.estimators.base.estimator import MAX_ITER
-from cutplane.estimators.base.grid import Data, Path
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+)
+from cutplane.estimators.base.inputs import Given, Streaming
 from cutplane.estimators.base.models import Facets
 from cutplane.estimators.base.regions import PolytopeNames
-from cutplane.estimators.base.streaming import Streaming
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_solver import PolytopeSolver
+from cutplane.selection.race import Path
 from cutplane.solver.core.rows import Rows
-from cutplane.solver.core.settings import Settings
 
 DECADES = 3  # that the default grid spans
 LOWEST_BUDGET_C = 0.1  # the paper's model starts higher, having a norm for every outer row to outweigh
@@ -42,13 +43,14 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         A number gives that many shuffled, stratified folds, the same in any order of the rows. A splitter sees the
         rows in your order. With ``groups`` in ``fit``, a number keeps each group in one fold.
     scoring : str or callable, optional
-        As in scikit-learn. The default is accuracy. With uneven weights, a callable must take ``sample_weight``.
+        As in scikit-learn. The default is accuracy. A callable gets encoded rows and, with uneven
+        weights, ``sample_weight``.
     n_jobs : int, optional
         Paths to run at once, through joblib.
     prune, tol, max_iter, time_limit, class_weight, random_state, verbose, monotonic_cst, max_facet_features
         As for :class:`PolytopeSolver`. The limits apply to each fit.
-    standardize : bool or "auto", default="auto"
-        As for :class:`PolytopeSolver`. Each fold is scaled by its own training rows.
+    standardize, categorical_features
+        As for :class:`PolytopeSolver`. The rows are encoded and scaled once, for all the folds.
 
     Attributes
     ----------
@@ -86,6 +88,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         monotonic_cst: Any = None,
         max_facet_features: int | None = None,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.Cs = Cs
         self.n_facets = n_facets
@@ -103,15 +106,16 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def _streaming(self) -> Streaming:
         if None in np.ravel(self.n_facets).tolist():
             return Streaming.NEVER
         return Streaming.IF_FASTER if isinstance(self.cv, Integral) else Streaming.IF_NEEDED
 
-    def _sizes(self, data: Data) -> list[int | None]:
+    def _sizes(self, given: Given) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}
-        knowledge.check_applies(self, list(budgets), data.y, data.weights)
+        knowledge.check_applies(self, list(budgets), given)
         return sorted(budgets, key=lambda K: K or np.inf)
 
     def _default_grid(self, path: Path, rows: Rows) -> list[float]:
@@ -123,10 +127,8 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         return (lowest * 10.0**exponents).tolist()
 
     def _solver(self, path: Path) -> PolytopeSolver:
-        shared = self._shared("prune", "max_facet_features")
-        signs = knowledge.restricted(Settings(1.0), self).signs  # as a list, since the folds have no names
-        inner = self._label(path.side)
-        return PolytopeSolver(n_facets=path.size, inner=inner, monotonic_cst=list(signs) or None, **shared)
+        shared = self._shared("prune", "max_facet_features", "monotonic_cst")
+        return PolytopeSolver(n_facets=path.size, inner=self._label(path.side), **shared)
 
     def _model(self, size: int | None) -> Facets:
         """The two dearer modes are not worth their time in a fold."""

@@ -4,19 +4,19 @@ import math
 from typing import Any, Self
 
 from cutplane.estimators.base import knowledge
-from cutplane.estimators.base.estimator import MAX_ITER, draw_seed, fitting, solving
-from cutplane.estimators.base.models import Facets, size_check
-from cutplane.estimators.base.regions import (
-    BySide,
-    PolytopeClassifier,
-    choose_sides,
-    keep_fit,
-    learn_regions,
-    warm_starts,
+from cutplane.estimators.base.estimator import (
+    MAX_ITER,
+    fitting,
+    solving,
 )
-from cutplane.estimators.base.streaming import Streaming, labelled_input, training_input
+from cutplane.estimators.base.inputs import Streaming, training_input
+from cutplane.estimators.base.labelled import labelled
+from cutplane.estimators.base.models import Facets, size_check
+from cutplane.estimators.base.parameters import draw_seed
+from cutplane.estimators.base.regions import (
+    PolytopeClassifier,
+)
 from cutplane.solver.core.settings import Settings
-from cutplane.solver.reduced import PACKAGES
 
 
 class PolytopeSolver(PolytopeClassifier):
@@ -64,19 +64,24 @@ class PolytopeSolver(PolytopeClassifier):
         rise, and 0 for no constraint. The signs hold exactly in every facet, and the gap covers them. It needs
         ``n_facets`` and two classes.
     max_facet_features : int, optional
-        The most nonzero weights in a facet. The gap certifies the QP for the features that were chosen. It needs
+        The most columns that a facet weighs. The gap certifies the QP for the columns that were chosen. It needs
         ``n_facets``.
     standardize : bool or "auto", default="auto"
         Centre and scale each feature, ignoring far values, and discount the rows that hold wild ones, with a warning.
         ``"auto"`` does so unless, flags and constants apart, the standard deviations all lie between 0.1 and 10 and
         within a factor of 4 of each other.
         The region and the predictions are in raw units; ``objective_`` and ``solution_`` are for the scaled rows.
+    categorical_features : "from_dtype", or a list of names or positions, default="from_dtype"
+        Text and categoricals are always categories. The columns that are listed are too, even if they hold numbers, or
+        would be left out as dates or IDs.
 
     Attributes
     ----------
     polytope_ : Polytope
         The region. For more than two classes, ``polytopes_`` lists one for each of ``classes_``. They are also
         ``region_`` and ``regions_``, as in every estimator that has regions.
+    feature_importances_ : ndarray of shape (n_features,)
+        For each column of X, the mean size of its contribution at the training rows. They sum to 1.
     inner_class_ : label
     inner_scores_ : dict
         With ``inner="auto"``, the held-out accuracy with each label inside.
@@ -114,6 +119,7 @@ class PolytopeSolver(PolytopeClassifier):
         monotonic_cst: Any = None,
         max_facet_features: int | None = None,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.n_facets = n_facets
@@ -132,13 +138,15 @@ class PolytopeSolver(PolytopeClassifier):
         self.monotonic_cst = monotonic_cst
         self.max_facet_features = max_facet_features
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. If this fails or is interrupted, the estimator is left as it was.
 
         Parameters
         ----------
-        X : array-like, sparse matrix or Dask collection of shape (n_samples, n_features)
+        X : frame, array-like, sparse matrix or Dask collection of shape (n_samples, n_features)
+            A frame of pandas, Polars, Arrow or Dask may hold text, flags, durations and gaps.
             With ``n_facets``, any number of rows are read a chunk at a time.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
@@ -146,15 +154,11 @@ class PolytopeSolver(PolytopeClassifier):
         """
         with fitting(self) as notices, solving(self) as stop:
             given = training_input(self, X, y, sample_weight, self._streaming())
-            knowledge.check_applies(self, [self.n_facets], given.y, given.weights)
+            knowledge.check_applies(self, [self.n_facets], given)
             model = Facets(self.n_facets, self.prune)
-            settings = self._settings()
-            data = labelled_input(self, given, size_check(model, self.inner, settings))
-            sides = choose_sides(self, model, data, settings, stop)
-            learned = learn_regions(model, data, sides, settings, stop, self._warm if self.warm_start else {})
-            notices += keep_fit(self, model, data, learned, settings, stop)
-            notices += self._package_gave_way(learned)
-            self._warm = warm_starts(learned)
+            settings = knowledge.restricted(self._settings(), self, given.schema)
+            data = labelled(self, given, size_check(model, self.inner, settings))
+            notices += self._learn(model, data, settings, stop)
         return self
 
     def _streaming(self) -> Streaming:
@@ -165,15 +169,4 @@ class PolytopeSolver(PolytopeClassifier):
     def _settings(self) -> Settings:
         if self.init == "anneal" and self.n_facets is None:
             raise ValueError("init 'anneal' searches for groups, so it needs n_facets.")
-        settings = Settings(float(self.C), self.init, self.qp_solver, self.working_set, draw_seed(self.random_state))
-        return knowledge.restricted(settings, self)
-
-    def _package_gave_way(self, learned: BySide) -> list[Warning]:
-        others = {each.fit.outcome.method for each in learned.values()} - {self.qp_solver}
-        if self.n_facets is None or self.qp_solver not in PACKAGES or not others:
-            return []
-        message = (
-            f"qp_solver={self.qp_solver!r} was not honoured: with n_facets, a QP package serves only while the reduced "
-            f"QP is small and has no signs or zeros. The method was: {min(others)}. The certificate holds all the same."
-        )
-        return [UserWarning(message)]
+        return Settings(float(self.C), self.init, self.qp_solver, self.working_set, draw_seed(self.random_state))

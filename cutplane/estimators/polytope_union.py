@@ -5,18 +5,15 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from cutplane.arrays import Ints, highest_scores
+from cutplane.arrays import Floats, Ints, highest_scores
+from cutplane.estimators.base.answers import answered
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
-    chunk_by_chunk,
     fitting,
     solving,
 )
 from cutplane.estimators.base.groups import GroupClassifier
-from cutplane.estimators.base.inputs import (
-    prediction_data,
-)
-from cutplane.estimators.base.streaming import Streaming
+from cutplane.estimators.base.inputs import Streaming
 from cutplane.region.form import Form, Scores
 from cutplane.region.parts import region_from
 from cutplane.region.polytope import Polytope
@@ -34,7 +31,7 @@ class PolytopeUnion(GroupClassifier):
     n_facets : int, optional
         The most cells for each class. By default every row has its own, which is the paper's generalisation. With a
         budget the gap certifies the QP for the grouping that was found.
-    tol, max_iter, time_limit, class_weight, random_state, verbose, standardize
+    tol, max_iter, time_limit, class_weight, random_state, verbose, standardize, categorical_features
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -60,6 +57,7 @@ class PolytopeUnion(GroupClassifier):
         random_state: Any = 0,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.n_facets = n_facets
@@ -70,6 +68,7 @@ class PolytopeUnion(GroupClassifier):
         self.random_state = random_state
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
@@ -81,10 +80,11 @@ class PolytopeUnion(GroupClassifier):
     def _streaming(self) -> Streaming:
         return Streaming.NEVER if self.n_facets is None or np.isinf(self.C) else Streaming.IF_FASTER
 
-    @chunk_by_chunk
     def apply(self, X: Any) -> Ints:
         """The cell of each row."""
-        X = prediction_data(self, X)
+        return answered(self, X, PolytopeUnion._cells, -1, "gets -1")
+
+    def _cells(self, X: Floats) -> Ints:
         return highest_scores(X, *self._scores)[1]
 
     def cell(self, index: int) -> Polytope:

@@ -9,17 +9,18 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Bools, Floats, Ints
+from cutplane.estimators.base.answers import answered
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedClassifier,
-    chunk_by_chunk,
     fitting,
-    keep_scaling,
-    labels_by,
+    keep_input,
     record,
     solving,
+    winners_by,
 )
-from cutplane.estimators.base.inputs import Labelled, labelled, training_data
+from cutplane.estimators.base.inputs import training_input
+from cutplane.estimators.base.labelled import Labelled, labelled
 from cutplane.estimators.base.machines import KernelExpansion
 from cutplane.estimators.base.reports import below_guess, below_guess_warning
 from cutplane.solver import plan
@@ -44,11 +45,12 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
     multi_class : {"ovo", "ova", "ovr"}, default="ovo"
         A machine for each two classes, or for each class against all others (``"ova"`` and ``"ovr"`` are the same).
         One against one, the most votes win. A tie, such as a Condorcet cycle, goes to the largest sum of the machines'
-        scores, and then to the first class.
+        scores, and then to the first class. ``decision_function`` gives the votes plus that sum, squeezed into less
+        than a third of a vote.
     budget : float, optional
         For two classes, in place of C: maximise the margin, with slacks that sum to at most this. A row's slack
         counts by its weight and its class weight. ``objective_`` is then half the squared norm.
-    tol, max_iter, time_limit, class_weight, verbose, standardize
+    tol, max_iter, time_limit, class_weight, verbose, standardize, categorical_features
         As for :class:`PolytopeSolver`.
 
     Attributes
@@ -84,6 +86,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         class_weight: Any = None,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -98,6 +101,7 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         self.class_weight = class_weight
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
@@ -106,10 +110,8 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         return self
 
     def _fit_machines(self, X: Any, y: Any, sample_weight: Any, stop: StopRule) -> list[Warning]:
-        X, y, weights = training_data(self, X, y, sample_weight)
-        data = labelled(self, X, y, weights)
-        keep_scaling(self, data.scaling)
-        self.classes_ = data.classes
+        data = labelled(self, training_input(self, X, y, sample_weight))
+        keep_input(self, data)
         rows = data.rows
         count = len(self.classes_)
         if self.budget is not None and count > 2:
@@ -137,32 +139,29 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         self._keep_support(kernel, data, coefficients, np.concatenate([primal.biases for primal in primals]))
         if count == 2:
             self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
-        return [*data.notices, *(record(self, fits, stop, rows.X) or self._below_guess(data, surely_right))]
+        return [*data.notices(), *(record(self, fits, stop, rows.X) or self._below_guess(data, surely_right))]
 
     def _below_guess(self, data: Labelled, surely_right: Bools) -> list[Warning]:
         """A row that every machine gets right is right. The others are scored only if those do not settle it."""
         rows = data.rows
         right = surely_right.copy()
         if below_guess(self, rows, right):
-            scores = self._expanded(data.X[rows.source[~right]], self._decisions)
-            right[~right] = labels_by(self, scores) == self.classes_[rows.labels[~right]]
+            doubtful = rows.take(np.flatnonzero(~right))
+            raw = data.basis.layout.of_table(data.given.table[doubtful.source]).values
+            right[~right] = winners_by(self, raw) == doubtful.labels
         return below_guess_warning(self, rows, right)
 
-    @chunk_by_chunk
     def votes(self, X: Any) -> Ints:
         """How many one-against-one contests each class wins, for each row."""
         check_is_fitted(self)
         if not self._class_pairs:
             raise ValueError("Only a model fitted with multi_class='ovo' votes.")
+        return answered(self, X, SupportVectorClassifier._votes_at, 0, "gets no votes")
+
+    def _votes_at(self, X: Floats) -> Ints:
         return self._machine_scores(X, self._votes)
 
-    @chunk_by_chunk
-    def decision_function(self, X: Any) -> Floats:
-        """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class.
-
-        One against one, that is its votes plus its summed scores, squeezed into less than a third of a vote.
-        """
-        check_is_fitted(self)
+    def _decide(self, X: Floats) -> Floats:
         return self._machine_scores(X, self._decisions)
 
     def _decisions(self, scores: Floats) -> Floats:

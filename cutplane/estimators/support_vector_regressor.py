@@ -6,21 +6,20 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from cutplane.arrays import Floats
+from cutplane.estimators.base.answers import answered
 from cutplane.estimators.base.estimator import (
     MAX_ITER,
     CertifiedEstimator,
-    chunk_by_chunk,
     fitting,
-    keep_scaling,
+    keep_input,
     record,
     solving,
 )
-from cutplane.estimators.base.inputs import Labelled, check_magnitude, described, training_data
+from cutplane.estimators.base.inputs import training_input
+from cutplane.estimators.base.labelled import prepared
 from cutplane.estimators.base.machines import KernelExpansion
 from cutplane.estimators.base.parameters import COST, RULES
-from cutplane.schema.features import Features
 from cutplane.solver import plan
-from cutplane.solver.core.rows import Rows
 from cutplane.solver.models import fit_regressor
 from cutplane.solver.svm.kernels import Kernel
 
@@ -35,7 +34,7 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
     C : float, default=1.0
         It must be finite.
     epsilon : float, default=0.1
-    kernel, gamma, degree, coef0, tol, max_iter, time_limit, verbose, standardize
+    kernel, gamma, degree, coef0, tol, max_iter, time_limit, verbose, standardize, categorical_features
         As for :class:`SupportVectorClassifier`.
     """
 
@@ -53,6 +52,7 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
         time_limit: float | None = None,
         verbose: bool = False,
         standardize: bool | str = "auto",
+        categorical_features: Any = "from_dtype",
     ) -> None:
         self.C = C
         self.epsilon = epsilon
@@ -65,30 +65,25 @@ class SupportVectorRegressor(KernelExpansion, RegressorMixin, CertifiedEstimator
         self.time_limit = time_limit
         self.verbose = verbose
         self.standardize = standardize
+        self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self, RULES | {"C": COST}) as notices, solving(self) as stop:
-            X, y, weights = training_data(self, X, y, sample_weight, y_numeric=True)
-            y = y.astype(np.float64)
-            check_magnitude(y, "y")
-            values, ranks = np.unique(y, return_inverse=True)
-            merged = Rows.merge(X, ranks, weights)
-            alike = merged._replace(labels=np.zeros(len(merged.X), dtype=np.int64))  # wild values go by one class
-            data = described(self, Labelled(X, np.zeros(1), alike, Features(X.shape[1])), np.zeros(len(X)), weights)
-            keep_scaling(self, data.scaling)
+            given = training_input(self, X, y, sample_weight)
+            data = prepared(self, given, np.zeros(1), np.zeros_like(given.labels))  # wild values go by one class
+            keep_input(self, data)
             rows = data.rows
             kernel = Kernel.of(self.kernel, self.gamma, self.degree, self.coef0, rows)
             matrix = plan.kernel_matrix(kernel, kernel.points(rows))
-            targets = values[merged.labels]
+            targets = given.classes[given.labels[rows.source]]
             middle = np.median(targets)
             fit = fit_regressor(matrix, targets - middle, self.epsilon, rows.costs, float(self.C), stop)
             primal = fit.outcome.certificate.primal
             self._keep_support(kernel, data, primal.weights[None], primal.biases + middle)
-            notices += [*data.notices, *record(self, [fit], stop, rows.X)]
+            notices += [*data.notices(), *record(self, [fit], stop, rows.X)]
         return self
 
-    @chunk_by_chunk
     def predict(self, X: Any) -> Floats:
-        """The predicted value for each row."""
-        return self._machine_scores(X)[:, 0]
+        """The predicted value for each row, or NaN if it lacks evidence."""
+        return answered(self, X, SupportVectorRegressor._machine_scores, np.nan, "gets NaN")[:, 0]

@@ -9,8 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.export import c_loss, c_numbers, c_text, gaps
-from cutplane.export.c_numbers import FLOAT, Numbers
+from cutplane.export import c_loss, c_numbers, c_text
+from cutplane.export.c_inputs import Inputs
+from cutplane.export.c_numbers import FLOAT, Numbers, literal
 from cutplane.export.shared import about_label, check_region, quoted
 from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
@@ -32,11 +33,13 @@ def to_c(
 ) -> str:
     """C99 source that defines ``int NAME_contains(const DTYPE *x)``. A comment lists the features in order.
 
+    Gaps and unknown levels count as they do in Python. A gap is NaN, or -32768 in ``int16``.
+
     Parameters
     ----------
     polytope : region, or dict of label to region
         A dict gives ``int NAME_classify(const DTYPE *x)`` instead: the position in the dict of the least violated
-        region, or -1 if x holds a NaN.
+        region, or -1 if x lacks evidence.
     name : str
         A C identifier that starts every symbol, so that several regions link together.
     dtype : {"double", "float", "int16"}
@@ -48,7 +51,6 @@ def to_c(
         warning; without a scale, it is a ``ValueError`` that suggests one.
     """
     export = Export.of(polytope, name, dtype, scale)
-    gaps.warn_of_fills(list(export.fills), "the file's first comment")
     if dtype == "int16":
         c_loss.check_loss(export.regions, export.numbers, export.scale, is_chosen=scale is not None)
     parts = [export.comment(), export.declarations(), *export.tables(), *export.helpers(), export.function()]
@@ -73,6 +75,7 @@ class Export(NamedTuple):
     regions: list[Region]
     labels: list[Any] | None  # None for contains
     numbers: Numbers
+    inputs: Inputs
 
     @classmethod
     def of(cls, given: Region | Mapping[Any, Region], name: str, dtype: str, scale: Any) -> "Export":
@@ -87,19 +90,16 @@ class Export(NamedTuple):
         regions = list(given.values()) if isinstance(given, Mapping) else [given]
         for region in regions:
             check_region(region)
-        if len({(features_of(region).size, region.feature_names) for region in regions}) != 1:
+        if len({features_of(region)[:3] for region in regions}) != 1:
             raise ValueError("The dict must hold at least one region, and all must have the same features in order.")
         scale = _counts_per_unit(regions[0], scale)
-        if not isinstance(given, Mapping):
-            boxed = _with_bounded_indicators(given) if dtype == "int16" else given
-            return cls(name, dtype, scale, regions, None, c_numbers.for_contains(form_of(boxed), dtype, scale))
-        numbers = c_numbers.for_classify(_to_compare([form_of(region) for region in regions]), dtype, scale)
-        return cls(name, dtype, scale, regions, list(given), numbers)
-
-    @property
-    def fills(self) -> dict[str, dict[str, Any]]:
-        """What the caller must put into gaps."""
-        return {name: fill for region in self.regions for name, fill in gaps.fills(features_of(region)).items()}
+        features = features_of(regions[0])
+        inputs, forms = Inputs.of(list(map(form_of, regions)), features, dtype, scale)
+        if isinstance(given, Mapping):
+            numbers = c_numbers.for_classify(_to_compare(forms), dtype, inputs.scale)
+            return cls(name, dtype, scale, regions, list(given), numbers, inputs)
+        form = inputs.bounded(forms[0], features) if dtype == "int16" else forms[0]
+        return cls(name, dtype, scale, regions, None, c_numbers.for_contains(form, dtype, inputs.scale), inputs)
 
     @property
     def scores(self) -> Scores:
@@ -118,7 +118,7 @@ class Export(NamedTuple):
         return any(form.rivals.size or form.own.size for form in self.numbers.forms)
 
     def comment(self) -> str:
-        """What the features and the classes are, and what fills a gap."""
+        """What the features and the classes are, and how to give a gap."""
         features = features_of(self.regions[0])
         lines = about_label(self.regions[0]) if self.labels is None else []
         if (self.scale != 1).any():
@@ -127,16 +127,14 @@ class Export(NamedTuple):
         else:
             lines += [f"  x[{k}]  {quoted(name)}" for k, name in enumerate(features.names or ())]
         lines += [f"  class {k}  {quoted(str(label))}" for k, label in enumerate(self.labels or ())]
-        if self.fills:
-            lines.append("The caller must fill gaps, which are NaN or a marker. In the columns' own units:")
-            lines += [f"  {quoted(name)}  {quoted(fill)}" for name, fill in self.fills.items()]
+        lines += self.inputs.comment()
         title = "A region" if self.labels is None else "Regions"
         body = "".join(f" * {line}\n" for line in lines)
         return f"/* {title} learned by cutplane.\n{body} */\n"
 
     def declarations(self) -> str:
         """What the source and the header share."""
-        sizes = {"FEATURES": self.numbers.forms[0].features}
+        sizes = {"FEATURES": len(self.scale)}
         sizes |= {"FACETS": self.numbers.forms[0].facets.size} if self.labels is None else {"CLASSES": len(self.labels)}
         includes = "#include <stdint.h>\n"
         if self.dtype == "double":
@@ -174,7 +172,11 @@ class Export(NamedTuple):
         if self.dtype != "int16":
             # An infinite feature is refused too, except by plain facets in double, which can weigh it soundly.
             below = "<=" if self.dtype == "double" and not (self.is_sparse or self.has_core or self.labels) else "<"
-            yield self._filled(c_text.IS_NUMBER, below=below, **c_text.BITS[self.dtype])
+            yield self._filled(c_text.IS_NUMBER, test="is_number", below=below, **c_text.BITS[self.dtype])
+            if self.inputs.fills:
+                yield self._filled(c_text.IS_NUMBER, test="is_gap", below=">", **c_text.BITS[self.dtype])
+        if self.inputs.levels:
+            yield self._filled(c_text.IS_ANY_SET)
         loop, product = map(self._filled, c_text.SPARSE_LOOP if self.is_sparse else c_text.DENSE_LOOP)
         form = self.numbers.forms[0]
         roundings = form.features + max(each.terms.size for each in self.numbers.forms) + SPARE_ROUNDINGS
@@ -182,8 +184,8 @@ class Export(NamedTuple):
             c_text.SCORE[self.dtype],
             loop=loop,
             product=product,
-            rounding=_literal(roundings * float(FLOAT.eps), "float"),
-            underflow=_literal(2 * roundings * float(FLOAT.tiny), "float"),
+            rounding=literal(roundings * float(FLOAT.eps), "float"),
+            underflow=literal(2 * roundings * float(FLOAT.tiny), "float"),
             allowance=c_numbers.INT_ALLOWANCE,
         )
         if self.has_core or self.labels is not None:
@@ -193,9 +195,10 @@ class Export(NamedTuple):
 
     def function(self) -> str:
         """The one that is exported."""
-        steps = []
+        refusal = 0 if self.labels is None else -1
+        steps = [self._filled(self.inputs.steps(DTYPES[self.dtype][0], refusal))]
         if self.dtype != "int16":
-            steps.append(self._filled(c_text.NUMBER_TEST, refusal=0 if self.labels is None else -1))
+            steps.append(self._filled(c_text.NUMBER_TEST, refusal=refusal))
         if self.numbers.box:
             steps.append(self._filled(c_text.BOX_TEST))
         if self.numbers.origin is not None:
@@ -215,13 +218,14 @@ class Export(NamedTuple):
         input_type, sum_type = DTYPES[self.dtype]
         index = _index_type(sum(part.size for form in self.numbers.forms for part in form))
         words = {"name": self.name, "NAME": self.name.upper(), "input": input_type, "sum": sum_type, "index": index}
+        words["width"] = str(len(self.inputs.scale))
         return Template(text).substitute(words | c_text.ERROR_WORDS[self.dtype] | more)
 
     def _array(self, c_type: str, suffix: str, values: Any) -> str:
         if values.ndim == 2:
-            lines = ["{" + ", ".join(_literal(value, c_type) for value in row) + "}" for row in values.tolist()]
+            lines = ["{" + ", ".join(literal(value, c_type) for value in row) + "}" for row in values.tolist()]
         else:
-            literals = [_literal(value, c_type) for value in values.tolist()]
+            literals = [literal(value, c_type) for value in values.tolist()]
             lines = [", ".join(literals[k : k + VALUES_PER_LINE]) for k in range(0, len(literals), VALUES_PER_LINE)]
         shape = "".join(f"[{size}]" for size in values.shape)
         rows = "".join(f"    {line},\n" for line in lines)
@@ -237,12 +241,6 @@ def _counts_per_unit(region: Region, given: Any) -> Floats:
     return np.where(features_of(region).indicators, 1.0, scale) if np.isscalar(given) else scale
 
 
-def _with_bounded_indicators(region: Region) -> Region:
-    """Otherwise most of the 32 bits would be kept for indicators of 32,767."""
-    places = np.flatnonzero(features_of(region).indicators).tolist()
-    return region.clip(dict.fromkeys(places, 0.0), dict.fromkeys(places, 1.0))
-
-
 def _to_compare(forms: list[Form]) -> list[Form]:
     """Forms with the same least violated one. Among one union's classes, that is the one with the best own score."""
     if share_their_scores(forms) and not any(form.facets.size for form in forms):
@@ -254,9 +252,3 @@ def _to_compare(forms: list[Form]) -> list[Form]:
 
 def _index_type(largest: int) -> str:
     return "uint8_t" if largest < 2**8 else "uint16_t" if largest < 2**16 else "int32_t"
-
-
-def _literal(value: float, c_type: str) -> str:
-    if c_type == "float":
-        return np.format_float_scientific(np.float32(value), trim="0") + "f"
-    return repr(value) if c_type == "double" else str(int(value))

@@ -14,7 +14,7 @@ from cutplane.region.form import Form
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.simplex import PrecisionError
 from cutplane.region.optimize.levels import with_one_level_each
-from cutplane.region.parts import features_of, form_of
+from cutplane.region.parts import assembled, features_of, form_of, parts_of
 from cutplane.schema.features import Features
 
 NOTICEABLE = 0.03  # a disc loses about this share when its radius is ten counts
@@ -33,6 +33,8 @@ class Loss(NamedTuple):
 
 def check_loss(regions: list[Region], numbers: Numbers, scale: Floats, is_chosen: bool) -> None:
     """On behalf of a public function, warn if a region loses a noticeable share. Raise if no scale was chosen."""
+    regions = [assembled(parts_of(region).without_gaps()) for region in regions]
+    numbers = numbers.over(slice(len(scale)))
     try:
         loss = max(_loss(region, regions, numbers, scale) for region in regions)
     except PrecisionError:

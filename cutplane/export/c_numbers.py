@@ -28,6 +28,12 @@ class Numbers(NamedTuple):
     box: tuple[Floats, Floats] | None = None  # tested first, and exactly
     origin: Floats | None = None  # then taken from the features, since small ones need less allowance for rounding
 
+    def over(self, coordinates: slice) -> "Numbers":
+        """With all others at zero."""
+        box = self.box and (self.box[0][coordinates], self.box[1][coordinates])
+        origin = None if self.origin is None else self.origin[coordinates]
+        return Numbers([form.over(coordinates) for form in self.forms], box, origin)
+
 
 def for_contains(form: Form, dtype: str, per_unit: Floats) -> Numbers:
     """For inputs of so many counts per unit. Each facet has a scale of its own, and the core another."""
@@ -121,3 +127,10 @@ def _rounded(scores: Scores, scales: Floats, dtype: str) -> Scores:
         cause = "The region's weights differ too much in size for float."
         raise ValueError(Message(cause, " Use ", Setting("dtype", "double"), ", or other units."))
     return Scores(weights.astype(np.float32).astype(np.float64), biases.astype(np.float32).astype(np.float64))
+
+
+def literal(value: float, c_type: str) -> str:
+    """As C writes it."""
+    if c_type == "float":
+        return np.format_float_scientific(np.float32(value), trim="0") + "f"
+    return repr(float(value)) if c_type == "double" else str(int(value))

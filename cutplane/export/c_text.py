@@ -22,16 +22,16 @@ $prototype;
 """)
 
 CONTAINS = """\
-/* 1 if x is inside; 0 if it is outside or holds a NaN. $boundary */
+/* 1 if x is inside; 0 if it is outside or lacks evidence. $boundary */
 int ${name}_contains(const $input *x)"""
 
 CLASSIFY = """\
-/* The position of the class whose region x violates least, or -1 if x holds a NaN. */
+/* The position of the class whose region x violates least, or -1 if x lacks evidence. */
 int ${name}_classify(const $input *x)"""
 
 # The bits are tested, since -ffast-math lets a compiler assume that no number is a NaN.
 IS_NUMBER = """\
-static int ${name}_is_number(const $input *value)
+static int ${name}_$test(const $input *value)
 {
     union { unsigned char bytes[sizeof *value]; $bits whole; } bits = {{0}};
     for (unsigned k = 0; k < sizeof *value; k++)
@@ -40,6 +40,15 @@ static int ${name}_is_number(const $input *value)
 }
 """
 
+IS_ANY_SET = """\
+static int ${name}_is_any_set(const $input *indicators, long count)
+{
+    for (long k = 0; k < count; k++)
+        if (indicators[k] != 0)
+            return 1;
+    return 0;
+}
+"""
 BITS = {
     "double": {"bits": "uint64_t", "without_sign": "0x7fffffffffffffffull", "infinity": "0x7ff0000000000000ull"},
     "float": {"bits": "uint32_t", "without_sign": "0x7fffffffu", "infinity": "0x7f800000u"},
@@ -54,7 +63,7 @@ WIDE_DOUBLE = """\
 #endif
 """
 
-DENSE_LOOP = "for (long k = 0; k < ${NAME}_FEATURES; k++)", "${name}_weights[row][k] * x[k]"
+DENSE_LOOP = "for (long k = 0; k < $width; k++)", "${name}_weights[row][k] * x[k]"
 SPARSE_LOOP = (
     "for (long k = ${name}_starts[row]; k < ${name}_starts[row + 1]; k++)",
     "${name}_weights[k] * x[${name}_features[k]]",
@@ -98,7 +107,7 @@ static int32_t ${name}_score(long row, const int16_t *x)
 static int32_t ${name}_error(const int16_t *x)
 {
     int32_t size = 0;
-    for (long k = 0; k < ${NAME}_FEATURES; k++)
+    for (long k = 0; k < $width; k++)
         size += x[k] < 0 ? -(int32_t)x[k] : (int32_t)x[k];
     return (size >> 1) + $allowance;
 }
@@ -143,20 +152,20 @@ $error_variable    $sum total = ${name}_highest(ends[1], ends[2], x$above);
 """
 
 NUMBER_TEST = """\
-    for (long k = 0; k < ${NAME}_FEATURES; k++)
+    for (long k = 0; k < $width; k++)
         if (!${name}_is_number(x + k))
             return $refusal;
 """
 
 BOX_TEST = """\
-    for (long k = 0; k < ${NAME}_FEATURES; k++)
+    for (long k = 0; k < $width; k++)
         if (x[k] < ${name}_lower[k] || x[k] > ${name}_upper[k])
             return 0;
 """
 
 FROM_ORIGIN = """\
-    int16_t moved[${NAME}_FEATURES];
-    for (long k = 0; k < ${NAME}_FEATURES; k++)
+    int16_t moved[$width];
+    for (long k = 0; k < $width; k++)
         moved[k] = (int16_t)(x[k] - ${name}_origin[k]);
     x = moved;
 """

@@ -1,35 +1,79 @@
-"""A region may fill gaps, and exported code does not. So the export says what its caller must fill in."""
+"""What exported code must do about gaps and unknown levels, to agree with its region."""
 
-import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from cutplane.schema.columns import Category
+import numpy as np
+
+from cutplane.arrays import Floats
+from cutplane.region.form import Form, Scores
+from cutplane.schema.cells import as_parsed
+from cutplane.schema.columns import Category, spans
 from cutplane.schema.features import Features
 
-MOST_NAMED = 5  # columns in a warning; the file lists them all
+
+class Fill(NamedTuple):
+    """Of a feature that may have a gap."""
+
+    feature: int
+    value: float
+    markers: list[float]  # numbers that mean a gap too
+    flag: int | None  # the coordinate that is 1 for a gap
 
 
-def fills(features: Features) -> dict[str, dict[str, Any]]:
-    """By column: the ``fill``, a number or a level, and the ``markers`` that count as gaps besides NaN."""
-    found = {}
-    for column in features.columns or ():
-        if isinstance(column, Category):
-            if column.fill is not None and column.fill in column.choices:
-                found[column.name] = {"fill": column.levels[column.fill], "markers": list(column.markers)}
-        elif column.fill is not None and not column.ignored:
-            found[column.name] = {"fill": column.fill, "markers": list(column.markers)}
+class Levels(NamedTuple):
+    """A category's indicators, of which one must be set."""
+
+    features: slice
+    pooled: int | None  # the one that is taken if none is; without it, such a row is outside
+
+
+def fills_of(features: Features) -> list[Fill]:
+    """In the order of the features."""
+    layout = features.layout
+    flags = dict(zip(layout.weighed.tolist(), range(layout.size, layout.width), strict=True))
+    fills = []
+    for place in np.flatnonzero(~np.isnan(layout.fills)).tolist():
+        markers = [
+            float(each) for each in map(as_parsed, layout.columns[place].markers) if isinstance(each, int | float)
+        ]
+        fills.append(Fill(int(layout.starts[place]), float(layout.fills[place]), markers, flags.get(place)))
+    return fills
+
+
+def levels_of(features: Features) -> list[Levels]:
+    """Of the categories that need a level."""
+    columns = features.described()
+    found = []
+    for column, span in zip(columns, spans(columns), strict=True):
+        if isinstance(column, Category) and column.needs_a_level:
+            found.append(Levels(span, None if column.unknown is None else span.start + column.unknown))
     return found
 
 
-def warn_of_fills(names: list[str], where: str) -> None:
-    """On behalf of a public function, if any column is filled."""
-    if not names:
-        return
-    columns = str(names[:MOST_NAMED])
-    if len(names) > MOST_NAMED:
-        columns += f" and {len(names) - MOST_NAMED:,} more"
-    message = (
-        f"The region fills gaps in {columns}, but the exported code does not impute. Fill them before each call, with "
-        f"the values in {where}."
-    )
-    warnings.warn(message, stacklevel=3)
+def with_rounded_fills(
+    forms: list[Form], fills: list[Fill], rounded: Callable[[Fill], float]
+) -> tuple[list[Form], list[Fill]]:
+    """For a type that must round the fills. A gap's flag makes up for that, and is added if need be."""
+    width = forms[0].features
+    moved = []
+    for fill in fills:
+        needs_flag = fill.flag is None and rounded(fill) != fill.value
+        moved.append(fill._replace(value=rounded(fill), flag=width if needs_flag else fill.flag))
+        width += needs_flag
+
+    def corrected(scores: Scores, are_sides: Any) -> Scores:
+        weights = np.pad(scores.weights, [(0, 0), (0, width - forms[0].features)])
+        for exact, fill in zip(fills, moved, strict=True):
+            slopes: Floats = weights[:, fill.feature]
+            holds_both = are_sides & (np.maximum(slopes * exact.value, slopes * fill.value) + scores.biases <= 0)
+            if fill.flag is not None:  # a side of a box stays one if it can, since sides are tested exactly
+                weights[:, fill.flag] += slopes * (exact.value - fill.value) * ~holds_both
+        return Scores(weights, scores.biases)
+
+    is_compared = len(forms) > 1
+    widened = []
+    for facets, *core in forms:
+        sides = facets.are_sides() & (not is_compared)
+        widened.append(Form(corrected(facets, sides), *(corrected(part, np.False_) for part in core)))
+    return widened, moved

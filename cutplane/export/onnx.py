@@ -1,7 +1,7 @@
 """An ONNX graph."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from cutplane.files import Where, replacing
 from cutplane.region.base import Region
 from cutplane.region.form import Form, Scores, kind_of
 from cutplane.region.parts import features_of, form_of
+from cutplane.schema.features import Features
 
 OPSET = 13  # old enough for any runtime in use
 IR_VERSION = 7
@@ -21,14 +22,14 @@ def to_onnx(polytope: Region, path: Where) -> None:
     """Write a model from ``X`` (float64, rows by features) to ``contains`` (bool) and ``violation`` (float64).
 
     The feature names are in its metadata, as a JSON list under ``feature_names``, and the class inside is under
-    ``label``. A row with an infinite value is outside. The model fills no gaps. If the
-    region does, there is a warning, and the values are under ``gaps``.
+    ``label``. Gaps are NaN, and count as they do in Python. A row that lacks evidence, or has an infinite value, is
+    outside, with an infinite violation.
     """
     check_region(polytope)
     with needs("onnx", "onnx"):
         from onnx import TensorProto, helper, numpy_helper
 
-    steps, constants = _steps(form_of(polytope))
+    steps, constants = _graph(form_of(polytope), features_of(polytope))
     graph = helper.make_graph(
         [helper.make_node(operator, inputs, [output], **options) for operator, inputs, output, options in steps],
         kind_of(form_of(polytope)),
@@ -41,45 +42,80 @@ def to_onnx(polytope: Region, path: Where) -> None:
     )
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model(graph, producer_name="cutplane", opset_imports=opsets, ir_version=IR_VERSION)
-    fills = gaps.fills(features_of(polytope))
-    gaps.warn_of_fills(list(fills), "the file's metadata, under 'gaps'")
-    metadata = {"feature_names": polytope.feature_names, "label": polytope.label, "gaps": fills or None}
+    metadata = {"feature_names": polytope.feature_names, "label": polytope.label}
     known = {key: json.dumps(value, default=str) for key, value in metadata.items() if value is not None}
     helper.set_model_props(model, known)
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
 
 
-def _steps(form: Form) -> tuple[list[tuple[str, list[str], str, dict[str, Any]]], dict[str, Any]]:
-    """Each step's operator, inputs, output and options; and the constants."""
-    steps: list[tuple[str, list[str], str, dict[str, Any]]] = []
-    constants: dict[str, Any] = {"zero": np.zeros(())}
+class _Graph(NamedTuple):
+    steps: list[tuple[str, list[str], str, dict[str, Any]]]  # the operator, inputs, output and options of each
+    constants: dict[str, Any]
 
-    def apply(operator: str, *inputs: str, output: str = "", **options: Any) -> str:
-        steps.append((operator, list(inputs), output or f"step{len(steps)}", options))
-        return steps[-1][2]
+    def apply(self, operator: str, *inputs: Any, output: str = "", **options: Any) -> str:
+        """Add a step, and name its result. An input that is no name is a constant."""
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        self.steps.append((operator, names, output or f"step{len(self.steps)}", options))
+        return self.steps[-1][2]
 
-    def scores(name: str, part: Scores) -> str:
-        constants.update({f"{name}_weights": part.weights.T, f"{name}_biases": part.biases})
-        return apply("Add", apply("MatMul", "X", f"{name}_weights"), f"{name}_biases")
+    def _constant(self, value: Any) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants[name] = np.asarray(value)
+        return name
 
-    def highest(name: str, part: Scores) -> str:
-        return apply("ReduceMax", scores(name, part), axes=[1], keepdims=0)
+    def scores(self, X: str, part: Scores) -> str:
+        return self.apply("Add", self.apply("MatMul", X, part.weights.T), part.biases)
 
+    def highest(self, X: str, part: Scores) -> str:
+        return self.apply("ReduceMax", self.scores(X, part), axes=[1], keepdims=0)
+
+
+def _graph(form: Form, features: Features) -> _Graph:
+    graph = _Graph([], {})
+    apply = graph.apply
+    X = _with_gaps_filled(graph, _with_levels(graph, "X", features), features)
     always = Scores(np.zeros((1, form.features)), np.full(1, -np.inf))
-    violation = highest("facets", form.facets if form.facets.size else always)
+    violation = graph.highest(X, form.facets if form.facets.size else always)
     if form.rivals.size:
-        core = highest("rivals", form.rivals)
+        core = graph.highest(X, form.rivals)
         if form.own.size:
-            core = apply("Sub", core, highest("own", form.own))
+            core = apply("Sub", core, graph.highest(X, form.own))
         if form.terms.size:
-            constants["ones"] = np.ones(form.terms.size)
-            core = apply("Add", core, apply("MatMul", apply("Abs", scores("terms", form.terms)), "ones"))
+            sizes = apply("Abs", graph.scores(X, form.terms))
+            core = apply("Add", core, apply("MatMul", sizes, np.ones(form.terms.size)))
         violation = apply("Max", violation, core)
     # A maximum can lose an infinity or a NaN, but x - x is zero only where x is finite.
-    constants["each"] = np.ones(form.features)
-    constants["infinity"] = np.full((), np.inf)
-    is_finite = apply("Equal", apply("MatMul", apply("Sub", "X", "X"), "each"), "zero")
-    apply("Where", is_finite, violation, "infinity", output="violation")
-    apply("LessOrEqual", "violation", "zero", output="contains")
-    return steps, constants
+    is_finite = apply("Equal", apply("MatMul", apply("Sub", X, X), np.ones(form.features)), 0.0)
+    apply("Where", is_finite, violation, np.inf, output="violation")
+    apply("LessOrEqual", "violation", 0.0, output="contains")
+    return graph
+
+
+def _with_levels(graph: _Graph, X: str, features: Features) -> str:
+    """A category with no indicator set gets its pooled level, or else an infinite value."""
+    for indicators, pooled in gaps.levels_of(features):
+        own = graph.apply("Gather", X, np.arange(features.size)[indicators], axis=1)
+        has_none = graph.apply("Equal", graph.apply("ReduceMax", graph.apply("Abs", own), axes=[1]), 0.0)
+        changes = np.zeros(features.size)
+        changes[indicators.start if pooled is None else pooled] = np.inf if pooled is None else 1.0
+        X = graph.apply("Add", X, graph.apply("Where", has_none, changes, 0.0))
+    return X
+
+
+def _with_gaps_filled(graph: _Graph, X: str, features: Features) -> str:
+    """Followed by the flags of the gaps that weigh."""
+    fills = gaps.fills_of(features)
+    if not fills:
+        return X
+    values = np.full(features.size, np.nan)
+    markers = np.full((max(len(fill.markers) for fill in fills), features.size), np.nan)
+    for fill in fills:
+        values[fill.feature] = fill.value
+        markers[: len(fill.markers), fill.feature] = fill.markers
+    is_gap = graph.apply("Not", graph.apply("Equal", X, X))
+    for marked in markers:
+        is_gap = graph.apply("Or", is_gap, graph.apply("Equal", X, marked))
+    flagged = np.array([fill.feature for fill in fills if fill.flag is not None], dtype=np.int64)
+    flags = graph.apply("Gather", graph.apply("Where", is_gap, 1.0, 0.0), flagged, axis=1)
+    return graph.apply("Concat", graph.apply("Where", is_gap, values, X), flags, axis=1)

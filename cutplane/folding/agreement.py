@@ -91,12 +91,13 @@ class _Comparison:
     def _agree(self, probes: list[Probe]) -> bool:
         table = self._table(probes)
         try:
-            features = self._folding.features.dense_rows(table)
+            points = self._folding.features.points(table)
             expected = self._transformed(table.copy())  # a step may work in place
         except REJECTIONS as error:
             raise _NoAnswer(error) from error
-        if not np.isfinite(expected).all():
+        if not (np.isfinite(expected).all() and points.is_known.all()):
             raise _NoAnswer("its steps give a value that is not finite.")
+        features = points.dense()
         matrix, shifts = self._folding.mapping
         outputs = features @ matrix.T + shifts
         sizes = np.abs(features) @ abs(matrix).T + np.abs(shifts) + 1

@@ -7,6 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 from cutplane.estimators.base.groups import GroupClassifier
 from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier, regions_of
 from cutplane.folding.agreement import check_agreement
+from cutplane.folding.own_fills import own_steps
 from cutplane.folding.statistics import raw_features
 from cutplane.folding.trace import folding_of
 from cutplane.folding.wrappers import at_threshold, unwrapped
@@ -44,6 +45,7 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
         return region
     form, features = form_of(region), features_of(region)
     if earlier:
+        earlier += own_steps(last)
         folding = folding_of(earlier)
         check_agreement(earlier, folding)
         form = form.substituted(*folding.mapping)

@@ -14,7 +14,7 @@ def raw_features(fitted: Features, steps: list[tuple[str, Any]], folding: Foldin
     """The folding's features, with the last step's statistics. Those are exact unless a step loses some."""
     if fitted.training is None:
         return folding.features
-    matrix, shifts = folding.mapping
+    matrix, shifts = folding.mapping.take(slice(fitted.size))
     origin, to_raw = _before_projection(steps, folding)
     inverse = to_raw @ _inverse(matrix @ to_raw)
 
@@ -24,7 +24,8 @@ def raw_features(fitted: Features, steps: list[tuple[str, Any]], folding: Foldin
     training = Training(raw(fitted.training.means), np.sqrt(inverse**2 @ fitted.training.spreads**2))
     classes = fitted.classes and fitted.classes._replace(means=raw(fitted.classes.means))
     extent = fitted.extent and _raw_extent(fitted.extent, matrix, shifts)
-    return folding.features._replace(training=training, classes=classes, extent=extent, label=fitted.label)
+    wide = folding.features._replace(training=training, classes=classes, extent=extent, label=fitted.label)
+    return wide.with_statistics(wide, list(range(wide.size))).discreet()
 
 
 def _raw_extent(extent: Extent, matrix: Any, shifts: Floats) -> Extent:
@@ -50,7 +51,7 @@ def _before_projection(steps: list[tuple[str, Any]], folding: Folding) -> tuple[
 
     What a projection loses is then made up in its own inputs, so a scaler before it still removes the units.
     """
-    size = folding.features.size
+    size = folding.features.width
     origin = np.zeros(size)
     to_raw = sp.eye_array(size, format="csr")
     place = next((place for place, (_, step) in enumerate(steps) if type(step) in PROJECTIONS), None)

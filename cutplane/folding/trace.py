@@ -29,6 +29,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints
 from cutplane.folding.encoders import REJECTIONS, category_of, refusal
+from cutplane.folding.own_fills import OwnFills
 from cutplane.schema.columns import Category, Column, Number
 from cutplane.schema.features import Features
 
@@ -134,6 +135,7 @@ class _Trace:
         self._sources = raw.size
         self._categories: dict[int, tuple[Category, int]] = {}  # by raw column, with its first indicator's source
         self._fills: dict[int, Gap] = {}  # for each stand-in source: a raw column once its gaps are filled
+        self._flags: dict[int, tuple[Any, ...]] = {}  # for each source that flags a gap, the markers of one
         self._origins = list(range(raw.size))  # each source's raw column
         self._needed: set[int] = set()  # raw columns that a step reads, though it may give them no weight
         self._complete: set[int] = set()  # raw columns in which a selector allows no gap
@@ -147,6 +149,7 @@ class _Trace:
             category = self._categories[origin][0] if origin in self._categories else None
             imputers = self._imputers.get(origin, [])
             markers = tuple(np.nan if each.missing_values is pd.NA else each.missing_values for each in imputers)
+            markers += (np.nan,) * any(self._origins[source] == origin for source in self._flags)
             # An imputer has no public record of its type, which only chooses the type of the probes.
             seen = [getattr(each, "_fit_dtype", None) for each in imputers] + [self._level_types.get(origin)]
             dtype = next((each for each in seen if each in (object, np.float32)), None)
@@ -164,6 +167,10 @@ class _Trace:
         self.readers.append(Reader(f"{name!r} ({kind.__name__})", origins))
         if kind is FunctionTransformer and step.func is None:  # what a ColumnTransformer makes of "passthrough"
             return inputs
+        if kind is OwnFills:
+            inputs = inputs.take(list(step.places))
+            flags = self._flagged(name, step, inputs.take(step.layout.weighed), ())
+            return self._stacked([self._filled(name, step, inputs, step.layout.fills.tolist(), ()), flags])
         if any(isinstance(step, base) and _overrides_transform(step, base) for base in (SelectorMixin, Pipeline)):
             raise refusal(name, step, "it has a transform of its own")
         known = kind in (*SCALERS, *PROJECTIONS, ColumnTransformer, SimpleImputer, OneHotEncoder)
@@ -194,29 +201,43 @@ class _Trace:
                 part = self.through(steps, inputs.take(places))
                 weight = (step.transformer_weights or {}).get(name, 1.0)
                 parts.append(Affine(part.matrix * weight, part.shifts * weight))
+        return self._stacked(parts)
+
+    def _stacked(self, parts: list[Affine]) -> Affine:
         matrix = sp.vstack([part.widened(self._sources) for part in parts], format="csr")
         return Affine(matrix, np.concatenate([part.shifts for part in parts]))
 
     def _imputed(self, name: str, step: SimpleImputer, inputs: Affine) -> Affine:
-        """Each column that could still have a gap gives way to a new source, which stands for it filled."""
-        if step.add_indicator:
-            raise refusal(name, step, "it adds indicators of gaps")
-        marker = step.missing_values
         markers = _markers(step)
         kept = np.flatnonzero(~pd.isna(step.statistics_))
-        inputs = inputs.take(kept)
+        parts = [self._filled(name, step, inputs.take(kept), step.statistics_[kept].tolist(), markers)]
+        if step.add_indicator:
+            parts.append(self._flagged(name, step, inputs.take(step.indicator_.features_), markers))
+        return self._stacked(parts)
+
+    def _flagged(self, name: str, step: Any, inputs: Affine, markers: tuple[Any, ...]) -> Affine:
+        """A new source for each of these inputs, which is 1 where it has a gap."""
+        sources = inputs.matrix.indices
+        if (np.diff(inputs.matrix.indptr) != 1).any() or (sources >= self._raw.size).any():
+            raise refusal(name, step, "it flags the gaps of a column that has been filled or mixed")
+        flags = [self._new_sources(origin, 1) for origin in sources.tolist()]
+        self._flags |= dict.fromkeys(flags, markers)
+        return Affine(sp.eye_array(self._sources, format="csr")[flags], np.zeros(len(flags)))
+
+    def _filled(self, name: str, step: Any, inputs: Affine, fills: list[Any], markers: tuple[Any, ...]) -> Affine:
+        """Each column that could still have a gap gives way to a new source, which stands for it filled."""
         matrix = inputs.matrix.copy()
-        for row, fill in enumerate(step.statistics_[kept].tolist()):
+        for row, fill in enumerate(fills):
             entries = range(matrix.indptr[row], matrix.indptr[row + 1])
             is_raw = len(entries) == 1 and matrix.indices[entries[0]] < self._raw.size
             is_plain = is_raw and (matrix.data[entries[0]], inputs.shifts[row]) == (1, 0)
-            if markers and marker is not pd.NA and not is_plain:
+            if markers and step.missing_values is not pd.NA and not is_plain:
                 raise refusal(name, step, "its marker of gaps is looked for in a column that has been changed")
-            if is_raw:
+            if is_raw and fill == fill:
                 fill = fill if is_plain else (fill - inputs.shifts[row]) / matrix.data[entries[0]]
                 self._fills[self._sources] = Gap(fill, markers)
                 matrix.indices[entries[0]] = self._new_sources(int(matrix.indices[entries[0]]), 1)
-        matrix = sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(kept), self._sources))
+        matrix = sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(fills), self._sources))
         return Affine(matrix, inputs.shifts)
 
     def _encoded(self, name: str, step: OneHotEncoder, inputs: Affine) -> Affine:
@@ -226,6 +247,8 @@ class _Trace:
         first = self._sources
         for place, source in enumerate(inputs.matrix.indices.tolist()):
             origin = self._origins[source]
+            if source in self._flags:
+                raise refusal(name, step, "it encodes an indicator of gaps. Let the encoder make a level of the gaps")
             if origin in self._categories:
                 raise refusal(name, step, f"the column {self._raw.labels[origin]!r} is encoded twice")
             category, block = category_of(name, step, place, self._raw.labels[origin], self._fills.get(source))
@@ -253,6 +276,7 @@ class _Trace:
         keeps_all = self._raw.names is None or self._looks_raw(len(numbers))
         columns: list[Column] = []
         sources: list[list[int]] = []  # of each feature
+        flags: list[list[int]] = []  # of each gap that weighs
         for origin, name in enumerate(self._raw.labels):
             if origin in categories:
                 category, first = self._categories[origin]
@@ -265,8 +289,14 @@ class _Trace:
                 columns.append(category)
                 sources += [[first + place] for place in category.shown]
             elif origin in numbers or keeps_all:
-                columns.append(self._number(name, origin, used.get(origin, [])))
-                sources.append(used.get(origin, []))
+                own_flags = [source for source in used.get(origin, []) if source in self._flags]
+                sources.append([source for source in used.get(origin, []) if source not in self._flags])
+                number = self._number(name, origin, sources[-1])
+                if own_flags and not sources[-1]:
+                    number = Number(name, 0.0, self._flags[own_flags[0]])
+                columns.append(number._replace(weighs_gaps=bool(own_flags)))
+                flags += [own_flags] if own_flags else []
+        sources += flags
         places = np.repeat(np.arange(len(sources)), [len(each) for each in sources])
         flat = [source for each in sources for source in each]
         gather = sp.csr_array((np.ones(len(flat)), (flat, places)), shape=(self._sources, len(sources)))

@@ -55,8 +55,7 @@ def _threshold(wrapper: Any, labels: list[Any]) -> Threshold:
         raise ValueError(f"A region has no probabilities. Give the {kind} response_method='decision_function'.")
     if isinstance(wrapper, TunedThresholdClassifierCV):
         value = wrapper.best_threshold_
-        # It has no public record of its scorer's pos_label.
-        positive = wrapper._curve_scorer._get_pos_label()  # noqa: SLF001
+        positive = _scored_label(wrapper)
     else:
         value = 0.0 if wrapper.threshold == "auto" else wrapper.threshold
         positive = wrapper.pos_label
@@ -65,6 +64,17 @@ def _threshold(wrapper: Any, labels: list[Any]) -> Threshold:
     if not np.isfinite(value):
         raise ValueError(f"The {kind}'s threshold is {value}, so it has no boundary. Give a finite threshold.")
     return Threshold(float(value), labels[1] if positive is None else positive)
+
+
+def _scored_label(wrapper: TunedThresholdClassifierCV) -> Any:
+    """Its scorer's ``pos_label``, of which scikit-learn has no public record."""
+    try:
+        return wrapper._curve_scorer._get_pos_label()  # noqa: SLF001
+    except AttributeError as error:
+        raise ValueError(
+            "This version of scikit-learn hides which label a TunedThresholdClassifierCV's threshold is for. Pass "
+            "FixedThresholdClassifier(model.estimator_, threshold=model.best_threshold_, pos_label=...) instead."
+        ) from error
 
 
 def at_threshold(form: Form, features: Features, threshold: Threshold, inside: Any) -> Form:
@@ -77,6 +87,7 @@ def at_threshold(form: Form, features: Features, threshold: Threshold, inside: A
         return form
     training = features.training
     sizes = np.ones(features.size) if training is None else np.abs(training.means) + REACH * training.spreads
+    sizes = np.r_[sizes, np.ones(form.features - features.size)]
     rounding = rounding_error(*form.facets, sizes).max(initial=0.0) + form.core_rounding(sizes)
     rounding += form.relative_rounding * abs(threshold.value)
     lowered = threshold.value - rounding

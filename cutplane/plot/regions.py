@@ -18,7 +18,7 @@ from cutplane.region.base import Region
 from cutplane.region.classes import winners
 from cutplane.region.form import Form, Scores
 from cutplane.region.geometry.polygon import BOX_EDGE, polygon
-from cutplane.region.parts import features_of, form_of
+from cutplane.region.parts import assembled, features_of, form_of, parts_of
 from cutplane.region.polytope import Polytope
 
 MOST_LINES = 40  # more facets than this, drawn in full, would hide the picture
@@ -61,14 +61,15 @@ def region(
         Where the other features are held. The default is the median of the rows inside, or without X a point inside.
         A category is given by its name and a level; the default is its commonest.
     """
-    shape = region_to_draw(model)
+    whole = region_to_draw(model)
+    shape = _without_gaps(whole)
     if X is None:
         view = view_of(shape, None, None, features, at)
         ax = axes(ax)
         _slice(ax, shape, view)
         return _finish(ax, view, has_rows=False)
     points = _points(shape, X)
-    inside = form_of(shape).violation(points) <= 0
+    inside = whole.contains(X)
     classes = inner_first(y, inside)
     view = view_of(shape, points, points[inside] if inside.any() else points, features, at)
     ax = axes(ax)
@@ -91,10 +92,10 @@ def cells(
     A cross is a row whose predicted class is wrong. Without y, each row has the colour of its predicted class.
     The other arguments are those of :func:`region`; ``at`` defaults to the median of X.
     """
-    first = union.regions_[0]
+    first = _without_gaps(union.regions_[0])
     points = _points(first, X)
     known = union.classes_.tolist()
-    predicted = winners([form_of(each) for each in union.regions_], points)
+    predicted = winners([form_of(each) for each in union.regions_], features_of(union.regions_[0]).points(X).values)
     classes = in_order_of(known, union.classes_[predicted] if y is None else y, len(points))
     labels = np.searchsorted(union.classes_, union.cell_labels_)
     view = view_of(first, points, points, features, at)
@@ -102,7 +103,7 @@ def cells(
     between = []
     within = []
     for cell, label in enumerate(labels):
-        corners, segments, facets = _outline(view, view.section(form_of(union.cell(cell))).facets)
+        corners, segments, facets = _outline(view, view.section(form_of(_without_gaps(union.cell(cell)))).facets)
         if len(corners):
             ax.fill(*corners.T, color=f"C{label}", alpha=0.15, linewidth=0)
         once = facets >= cell  # each border belongs to two cells; a cell's facets skip its own number
@@ -114,6 +115,11 @@ def cells(
     verdicts = ("predicted" if y is None else "right", "wrong")
     draw_points(ax, points[:, view.shown], classes, classes.codes == predicted, verdicts)
     return _finish(ax, view, has_rows=True)
+
+
+def _without_gaps(shape: Region) -> Region:
+    """A picture has no place for a gap, so a row with one is drawn at its fill."""
+    return assembled(parts_of(shape).without_gaps())
 
 
 def _points(shape: Region, X: Any) -> Floats:

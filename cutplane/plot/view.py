@@ -148,9 +148,8 @@ def _without_data(shape: Region, levels: Floats) -> tuple[Floats, Floats]:
 
 def _typical_insider(features: Features) -> Floats:
     """Or the nearest thing to one that the region remembers."""
-    if features.classes is not None:
-        return features.classes.typical_insider
-    return np.zeros(features.size) if features.training is None else features.training.means
+    typical = features.typical_insider()
+    return np.zeros(features.size) if typical is None else typical
 
 
 def _inside_among_training(shape: Region, box: Floats) -> Floats:

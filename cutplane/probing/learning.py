@@ -13,8 +13,7 @@ import numpy as np
 from scipy.stats import qmc
 from sklearn.utils import check_random_state
 
-from cutplane.arrays import Bools, Floats
-from cutplane.estimators.base.inputs import MOST_ENTRIES, MOST_ROWS
+from cutplane.arrays import MOST_ENTRIES, MOST_ROWS, Bools, Floats
 from cutplane.estimators.base.parameters import COUNT, FLAG, NONE, RULES, check_parameters, number, one_of
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.files import Where

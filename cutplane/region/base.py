@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
@@ -10,14 +11,17 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from cutplane.arrays import Bools, Floats
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.region import calibration
 from cutplane.region.form import Form, Parts, Scores, kind_of
 from cutplane.region.intersection import intersection
 from cutplane.region.io import storage
 from cutplane.region.optimize import extent, ranges, repair
+from cutplane.region.optimize.blame import typical_insider
 from cutplane.region.optimize.cheapest import cheapest
+from cutplane.region.table.contributions import NO_EVIDENCE, contribution_table, contributions
 from cutplane.region.table.summary import summary
+from cutplane.schema.coordinates import Points, warn_of_lacking
 from cutplane.schema.features import Features
 from cutplane.sources import by_chunks
 
@@ -64,18 +68,37 @@ class Region:
         return self._features.names
 
     def violation(self, X: Any) -> Floats:
-        """For each row, positive outside and at most zero inside. A polytope's is ``max(A @ x - b)``."""
-        return by_chunks(self._violation, X)
+        """For each row, positive outside and at most zero inside. A polytope's is ``max(A @ x - b)``.
+
+        A row with a gap or a level of which training gave no evidence is in no region: its violation is 1.
+        """
+        if self._features.is_ready(X):
+            return self._form.violation(X[None] if X.ndim == 1 else X)
+        return self._answers(self._violations, X)
 
     def contains(self, X: Any) -> Bools:
-        """Whether each row is in the region. The boundary is inside."""
-        return by_chunks(self._contains, X)
+        """Whether each row is in the region. The boundary is inside, and a row without evidence is not."""
+        if self._features.is_ready(X):
+            return self._form.violation(X[None] if X.ndim == 1 else X) <= 0
+        return self._answers(self._violations, X) <= 0
 
-    def _violation(self, X: Any) -> Floats:
-        return self._form.violation(self._features.rows(X))
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """What each raw column adds to each row's violation, and last a ``baseline``. A row's add up to its violation.
 
-    def _contains(self, X: Any) -> Bools:
-        return self._form.violation(self._features.rows(X)) <= 0
+        They are the terms of the facet that decides the row, each measured from the typical insider. The baseline is
+        that facet's value at the typical insider.
+        """
+        reference = typical_insider(self._form.facets, self._features)
+        parts = self._answers(partial(contributions, self._form, self._features, reference), X)
+        return contribution_table(parts, self._features, X)
+
+    def _violations(self, points: Points) -> Floats:
+        return np.where(points.is_known, self._form.violation(points.values), NO_EVIDENCE)
+
+    def _answers(self, answer: Callable[[Points], Floats], X: Any) -> Floats:
+        answers, lacking = zip(*by_chunks(partial(_with_lacking, answer, self._features), X), strict=True)
+        warn_of_lacking(np.concatenate(lacking), self._features.described(), "is outside", stacklevel=3)
+        return np.concatenate(answers)
 
     def calibrate(self, X_outer: Any, rate: float, confidence: float = 0.95, *, keep_box: bool = True) -> Self:
         """Move the learned boundary, in or out, until at most ``rate`` of outsiders get in, with the given confidence.
@@ -87,7 +110,7 @@ class Region:
 
         A warning says so if the rows look like insiders, which are for :meth:`calibrate_inner`.
         """
-        points = self._features.dense_rows(X_outer)
+        points = self._features.points(X_outer).dense()
         form = calibration.excluding(self._form, self._held & keep_box, points, rate, confidence)
         doubt = calibration.doubt_about_outsiders(self._form.violation(points) <= 0, self._features, rate)
         if doubt:
@@ -101,9 +124,9 @@ class Region:
         :meth:`calibrate`. Rows beyond a hard limit count against the rate; a ``ValueError`` says so if they alone
         exceed it. A warning says so if the rows look like outsiders.
         """
-        points = self._features.dense_rows(X_inner)
+        points = self._features.points(X_inner)
         form = calibration.including(self._form, self._held & keep_box, points, rate, confidence)
-        doubt = calibration.doubt_about_insiders(self._form.violation(points) <= 0, self._features, rate)
+        doubt = calibration.doubt_about_insiders(self._violations(points) <= 0, self._features, rate)
         if doubt:
             warnings.warn(doubt, stacklevel=2)
         return self._of(self._parts._replace(form=form))
@@ -148,13 +171,18 @@ class Region:
         A category is given by its name and a level.
         """
         given = self._features.encoded_values(values)
-        if not np.isfinite(list(given.values())).all():
-            raise ValueError(f"fix takes finite values; got {dict(values)}.")
         free = [place for place in range(self._features.size) if place not in given]
         if not free:
             raise ValueError("fix must leave a feature free. To test one point, use contains.")
+        layout = self._features.layout
         point = self._features.vector(given, 0.0, "values")
-        form = self._form.substituted(sp.eye_array(len(point), format="csc")[:, free], point)
+        is_held = np.isin(layout.owners, layout.owners[list(given)])
+        points = None if np.isinf(point).any() else layout.of_features(point[None])
+        if points is None or np.isnan(point[np.isnan(layout.fills)[layout.owners[: len(point)]]]).any():
+            raise ValueError(f"fix takes finite values, or NaN where gaps have a fill; got {dict(values)}.")
+        form = self._form.substituted(
+            sp.eye_array(layout.width, format="csc")[:, ~is_held], points.dense()[0] * is_held
+        )
         needed = form.facets.weights.any(axis=1) | (form.facets.biases > 0)
         return self._of(Parts(form, self._features.without(given), self._held).keeping(needed))
 
@@ -166,7 +194,9 @@ class Region:
         tolerances = self._features.vector(tolerances, 0.0, "tolerances")
         if not (np.isfinite(tolerances) & (tolerances >= 0)).all():
             raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
-        return self._of(self._parts._replace(form=self._form.shrunk(tolerances * ~self._features.indicators)))
+        return self._of(
+            self._parts._replace(form=self._form.shrunk(self._features.padded(tolerances * ~self._features.indicators)))
+        )
 
     def minimize(
         self,
@@ -207,7 +237,9 @@ class Region:
         if not callable(check):
             raise TypeError(f"check must be a function from a point to True or False; got {check!r}.")
         _check_max_checks(max_checks)
-        return repair.retreat(self._form, self._features, self._one_point(x), check, int(max_checks))
+        return repair.retreat(
+            self._parts.without_gaps().form, self._features, self._one_point(x), check, int(max_checks)
+        )
 
     def _one_point(self, x: Any) -> Floats:
         if isinstance(x, Mapping) and not (self._features.names_among(x) and any(isinstance(key, str) for key in x)):
@@ -253,6 +285,11 @@ class Region:
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         return self._of, (self._parts,)
+
+
+def _with_lacking(answer: Callable[[Points], Floats], features: Features, X: Any) -> tuple[Floats, Ints]:
+    points = features.points(X)
+    return answer(points), points.lacking
 
 
 def _check_max_checks(max_checks: Any) -> None:

@@ -8,6 +8,7 @@ import scipy.stats
 
 from cutplane.arrays import Bools, Floats
 from cutplane.region.form import Form
+from cutplane.schema.coordinates import Points
 from cutplane.schema.features import Features
 
 NO_FACET = "The region has no facet to move. Hard limits, from clip and &, move only with keep_box=False."
@@ -25,14 +26,18 @@ def excluding(form: Form, held: Bools, outsiders: Floats, rate: float, confidenc
     return _widened(form, held, shift)
 
 
-def including(form: Form, held: Bools, insiders: Floats, rate: float, confidence: float) -> Form:
+def including(form: Form, held: Bools, points: Points, rate: float, confidence: float) -> Form:
     """The tightest such shift that turns away at most ``rate`` of future insiders, counting those that ``held`` do."""
+    insiders = points.dense()
     refused = _allowed_errors(len(insiders), rate, confidence, "inner")
-    beyond_limits = form.facets.take(held).highest(insiders) > 0
+    beyond_limits = (form.facets.take(held).highest(insiders) > 0) | ~points.is_known
     if beyond_limits.sum() > refused:
+        cause, remedy = "The region's hard limits", "Widen the limits, raise the rate, or pass keep_box=False"
+        if np.count_nonzero(~points.is_known) > refused:
+            cause, remedy = "Gaps and levels that the fit did not see", "Fit on rows that have them, or raise the rate"
         raise ValueError(
-            f"The region's hard limits alone turn away {beyond_limits.sum():,} of the {len(insiders):,} rows, and a "
-            f"rate of {rate:g} allows {refused:,}. Widen the limits, raise the rate, or pass keep_box=False."
+            f"{cause} alone turn away {beyond_limits.sum():,} of the {len(insiders):,} rows, and a rate of {rate:g} "
+            f"allows {refused:,}. {remedy}."
         )
     moving = form._replace(facets=form.facets.take(~held))
     violations = np.where(beyond_limits, np.inf, moving.greatest_violation(insiders))

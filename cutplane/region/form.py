@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, chunks
+from cutplane.arrays import CHUNK_ENTRIES, Bools, Floats, chunks, highest_scores
 from cutplane.region.rounding import rounding_error
+from cutplane.schema.columns import Number
 from cutplane.schema.features import Features
 
 FEWEST_CHUNK_ROWS = 64  # with fewer, a chunk's time goes into reading the scores again
@@ -68,6 +69,12 @@ class Scores(NamedTuple):
             np.maximum(highest[rows], scores.max(axis=0), out=highest[rows])
         return highest
 
+    def highest_at(self, X: Floats) -> "Scores":
+        """For each row, the function that is largest there."""
+        if not self.size:
+            return Scores(np.zeros(X.shape), np.full(len(X), -np.inf))
+        return self.take(highest_scores(X, *self)[1])
+
     def absolute_sum(self, X: Floats) -> Floats:
         """The sum of their absolute values at each row."""
         total = np.zeros(X.shape[0])
@@ -79,7 +86,9 @@ class Scores(NamedTuple):
         for some in chunks(self.size, FEWEST_CHUNK_ROWS):
             weights, biases = self.take(some)
             for rows in chunks(X.shape[0], len(biases), CHUNK_ENTRIES // 2):
-                scores = weights @ X[rows].T  # functions down, so that a reduction runs along long rows
+                scores = np.ascontiguousarray(
+                    weights @ X[rows].T
+                )  # functions down, so that a reduction runs along rows
                 scores += biases[:, None]
                 yield rows, scores
 
@@ -153,6 +162,28 @@ class Form(NamedTuple):
             core -= self.own.moved_by_size(-share).highest(with_sizes)
         return np.maximum(excess, core)
 
+    def over(self, coordinates: Any) -> "Form":
+        """With all other coordinates at zero."""
+        return Form(*(Scores(part.weights[:, coordinates], part.biases) for part in self))
+
+    def slopes(self, X: Floats) -> Scores:
+        """For each row, the affine function that gives its violation."""
+        functions = self.facets.highest_at(X)
+        if not self.rivals.size:
+            return functions
+        weights, biases = self.rivals.highest_at(X)
+        signs = np.sign(X @ self.terms.weights.T + self.terms.biases)
+        weights = weights + signs @ self.terms.weights
+        biases = biases + signs @ self.terms.biases
+        if self.own.size:
+            own = self.own.highest_at(X)
+            weights -= own.weights
+            biases -= own.biases
+        by_core = self.core(X) >= self.facets.highest(X)
+        return Scores(
+            np.where(by_core[:, None], weights, functions.weights), np.where(by_core, biases, functions.biases)
+        )
+
     def with_facets(self, facets: Scores) -> "Form":
         """The part that meets these too."""
         return self._replace(facets=Scores.stacked([self.facets, facets]))
@@ -206,9 +237,19 @@ class Parts(NamedTuple):
         return cls(form, features, np.zeros(form.facets.size, dtype=bool))
 
     def limited(self, limits: Scores) -> "Parts":
-        """With these hard limits too."""
+        """With these hard limits on the features too."""
+        limits = Scores(self.features.padded(limits.weights), limits.biases)
         held = np.r_[self.held, np.ones(limits.size, dtype=bool)]
         return self._replace(form=self.form.with_facets(limits), held=held)
+
+    def without_gaps(self) -> "Parts":
+        """For points that have none, so that the features are all the coordinates."""
+        if self.form.features == self.features.size:
+            return self
+        columns = tuple(
+            each._replace(weighs_gaps=False) if isinstance(each, Number) else each for each in self.features.described()
+        )
+        return Parts(self.form.over(slice(self.features.size)), self.features._replace(columns=columns), self.held)
 
     def keeping(self, facets: Any) -> "Parts":
         """With only these of the plain facets."""

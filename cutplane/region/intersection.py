@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from cutplane.arrays import Floats
 from cutplane.region.form import Parts, Scores, kind_of
+from cutplane.schema.columns import Category, Number, spans
 from cutplane.schema.features import Features
 
 
@@ -35,14 +37,55 @@ def _within(host: Parts, polytope: Parts, host_leads: bool) -> Parts:
     """In the host's coordinates. The facets of the one that does not lead become hard limits."""
     places = _places(polytope.features, host.features)
     facets = polytope.form.facets
-    weights = np.zeros((facets.size, host.features.size))
-    weights[:, places] = facets.weights
-    form = host.form.with_facets(Scores(weights, facets.biases))
+    features = _with_gaps_of(polytope.features, places, host.features)
+    form = host.form.substituted(
+        _embedding(host.features, list(range(features.size)), features), np.zeros(host.form.features)
+    )
+    weights = facets.weights @ _embedding(polytope.features, places, features)
+    form = form.with_facets(Scores(weights, facets.biases))
     held = np.r_[host.held | (not host_leads), polytope.held | host_leads]
-    features = host.features.meeting(polytope.features, places)
+    features = features.meeting(polytope.features, places)
     if not host_leads and polytope.features.label is not None:
         features = features._replace(label=polytope.features.label)
     return Parts(form, features, held)
+
+
+def _with_gaps_of(other: Features, places: list[int], host: Features) -> Features:
+    """The host's features, in which a gap means what it does to both regions. A fill needs one in each."""
+    if not (other.columns or (host.columns and other.training)):  # a limit that was written by hand has no say
+        return host
+    columns = list(host.described())
+    owners = host.layout.owners
+    for column, span in zip(other.described(), spans(other.described()), strict=True):
+        place = owners[places[span.start]] if span.stop > span.start else None
+        if place is None:
+            continue
+        own = columns[place]
+        if isinstance(column, Category) and isinstance(own, Category) and column.levels != own.levels:
+            raise ValueError(
+                f"The regions have different levels of {own.name!r}. Hold it with fix in one of them first."
+            )
+        if isinstance(column, Number) and isinstance(own, Number) and not (column.ignored or own.ignored):
+            fill = None if column.fill is None else own.fill
+            differs = fill is not None and (column.weighs_gaps or column.fill != fill)
+            columns[place] = own._replace(fill=fill, weighs_gaps=own.weighs_gaps or differs)
+    return host._replace(columns=host.columns and tuple(columns))
+
+
+def _embedding(source: Features, places: list[int], target: Features) -> Floats:
+    """The matrix that gives the source's coordinates from the target's, among whose features it has these places."""
+    matrix = np.zeros((source.width, target.width))
+    matrix[np.arange(source.size), places] = 1.0
+    own, theirs = source.layout, target.layout
+    flags = dict(zip(own.starts[own.weighed].tolist(), range(source.size, source.width), strict=False))
+    fills = dict(zip(own.starts[own.numbers].tolist(), own.fills[own.numbers], strict=True))
+    for flag, column in enumerate(theirs.weighed.tolist(), target.size):
+        if theirs.starts[column] in places:
+            feature = places.index(theirs.starts[column])
+            matrix[feature, flag] = np.nan_to_num(fills.get(feature, np.nan) - theirs.fills[column])
+            if feature in flags:
+                matrix[flags[feature], flag] = 1.0
+    return matrix
 
 
 def _places(features: Features, host: Features) -> list[int]:

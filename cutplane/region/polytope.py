@@ -1,6 +1,7 @@
 """The set ``A @ x <= b``."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -16,10 +17,13 @@ from cutplane.region.geometry.projection import nearest_points
 from cutplane.region.io import storage
 from cutplane.region.optimize import advice
 from cutplane.region.pruning.redundancy import bounding_facets
+from cutplane.region.rules import Counted, rules
 from cutplane.region.table.weights import html_table, weight_table
 from cutplane.region.text import Explanation, describe
 from cutplane.region.vertices import vertices
 from cutplane.schema.features import Features
+from cutplane.schema.frames import is_frame, is_keyed
+from cutplane.sources import with_labels
 
 
 class Polytope(Region):
@@ -45,8 +49,8 @@ class Polytope(Region):
 
     @property
     def A(self) -> Floats:
-        """The facets' normals, one a row, pointing outwards. Read-only."""
-        return self._form.facets.weights
+        """The facets' normals, one a row, pointing outwards. Read-only. The weights of gaps stand apart from them."""
+        return self._form.facets.weights[:, : self._features.size]
 
     @property
     def b(self) -> Floats:
@@ -62,7 +66,7 @@ class Polytope(Region):
 
     def without_redundant(self) -> "Polytope":
         """The same region, without the inequalities that the others imply."""
-        kept = bounding_facets(self.A, self.b).facets
+        kept = bounding_facets(self._form.facets.weights, self.b).facets
         return self._of(self._parts.keeping(kept))
 
     def is_empty(self) -> bool:
@@ -87,12 +91,13 @@ class Polytope(Region):
         """The nearest point inside to each row, by Euclidean distance in these units. A vector gives a vector."""
         self._check_no_categories("project")
         points = self._features.dense_rows(X).copy()
-        outside = np.flatnonzero(self._form.violation(points) > 0)
+        outside = np.flatnonzero(self._parts.without_gaps().form.violation(points) > 0)
         if len(outside):
             if self.is_empty():
                 raise ValueError("The region is empty, so no point is nearest.")
             points[outside] = nearest_points(self.A, self.b, points[outside])
-        return points[0] if np.ndim(self._features.in_order(X)) == 1 else points
+        cells = list(dict(X).values()) if is_keyed(X) else X
+        return points[0] if not is_frame(X) and np.ndim(cells) == 1 else points
 
     def explain(
         self, x: Any, *, fixed: Iterable[Any] = (), standardize: bool | str = "auto", extrapolate: bool = False
@@ -111,9 +116,16 @@ class Polytope(Region):
         """
         return advice.explain(self._parts, x, fixed, standardize, extrapolate)
 
+    def rules(self, X: Any, y: Any = None) -> str:
+        """The inequalities as text, with the fewest digits that give these rows the same verdicts.
+
+        The facet that keeps out most rows comes first, with its counts, and so does the column that matters most.
+        """
+        return rules([self._parts], lambda task: with_labels(partial(_on_rows, task), X, y))[0]
+
     def to_frame(self) -> pd.DataFrame:
-        """A row for each facet, a column for each feature, and last the ``bound``."""
-        return weight_table(self.A, self.b, self._features, "bound").rename_axis("facet")
+        """A row for each facet, a column for each feature and each weighed gap, and last the ``bound``."""
+        return weight_table(self._form.facets.weights, self.b, self._features, "bound").rename_axis("facet")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Polytope":
@@ -141,3 +153,7 @@ class Polytope(Region):
     def __repr__(self) -> str:
         """The inequalities, to six digits."""
         return describe(self._form.facets, self._features)
+
+
+def _on_rows(task: Callable[[Counted], Any], X: Any, y: Any) -> Any:
+    return task(Counted(X, None if y is None else np.asarray(y)))

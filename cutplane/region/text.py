@@ -8,10 +8,13 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints
 from cutplane.region.form import Scores
+from cutplane.schema.columns import Column, Number
 from cutplane.schema.features import Features
 
 SHOWN_FACETS = 40
 SHOWN_TERMS = 24
+SHOWN_LEVELS = 12  # of one column, those of the greatest weight
+RARE_SPREAD = 0.2  # of a flag that is set in 4% of the rows
 
 
 def counted(count: int, noun: str) -> str:
@@ -35,8 +38,8 @@ def describe(facets: Scores, features: Features) -> str:
     return "\n".join([_heading(facets, features), *facet_lines(facets, features)])
 
 
-def rules(facets: Scores, features: Features, order: Ints, notes: Sequence[str], digits: int) -> str:
-    """The same with a note on each facet, and with the terms of every facet in this order of the features."""
+def annotated(facets: Scores, features: Features, order: Ints, notes: Sequence[str], digits: int) -> str:
+    """The same with a note on each facet, and with the terms of every facet in this order of the columns."""
     lines = [_heading(facets, features)]
     for normal, bias, note in zip(*facets.take(slice(SHOWN_FACETS)), notes, strict=False):
         picked = order[np.isin(order, _all_that_fit(normal, features))]
@@ -48,17 +51,18 @@ def _heading(facets: Scores, features: Features) -> str:
     return f"Polytope with {counted(facets.size, 'facet')} {dimensions(features)}"
 
 
-def _weightiest(weights: Floats, features: Features, most: int) -> Ints:
-    """The features whose weight times training spread is largest, in falling order of that."""
-    used = np.flatnonzero(weights)
-    effects = np.abs(weights * features.spreads())[used]
-    order = np.argsort(-effects, kind="stable")
-    return used[order[:most]]
+def effects(weights: Floats, features: Features) -> Floats:
+    """For each column, how far it usually moves a score with these weights. A gap counts as a flag that is rare."""
+    spreads = np.r_[features.spreads(), np.full(len(weights) - features.size, RARE_SPREAD)]
+    return np.sqrt(np.bincount(features.layout.owners, (weights * spreads) ** 2, len(features.described())))
 
 
 def _all_that_fit(weights: Floats, features: Features) -> Ints:
-    used = np.flatnonzero(weights)
-    return used if len(used) <= SHOWN_TERMS else _weightiest(weights, features, SHOWN_TERMS)
+    """The columns that have weight. Of too many, those with the greatest effect, in falling order of that."""
+    used = np.unique(features.layout.owners[weights != 0])
+    if len(used) <= SHOWN_TERMS:
+        return used
+    return used[np.argsort(-effects(weights, features)[used], kind="stable")[:SHOWN_TERMS]]
 
 
 def facet_lines(facets: Scores, features: Features) -> list[str]:
@@ -84,12 +88,27 @@ def affine_text(weights: Floats, bias: float, features: Features) -> str:
 
 
 def _sum(weights: Floats, picked: Ints, features: Features, digits: int = 6) -> str:
-    names = features.labels
-    terms = [f"{'-' if weights[k] < 0 else '+'} {abs(weights[k]):.{digits}g} {shown(names[k])}" for k in picked]
-    if np.count_nonzero(weights) > len(picked):
+    layout = features.layout
+    owners = layout.owners
+    terms = []
+    for place in picked.tolist():
+        terms += _terms(layout.columns[place], weights[owners == place], digits)
+    if len(np.unique(owners[weights != 0])) > len(picked):
         terms.append("+ ...")
     text = " ".join(terms) or "+ 0"
     return text[0].strip("+") + text[2:]
+
+
+def _terms(column: Column, weights: Floats, digits: int) -> list[str]:
+    """Such as "- 2 heat" and "+ 1 missing(heat)", or "+ alloy{brass: 1, zinc: -2}"."""
+    if isinstance(column, Number):
+        names = shown(column.name), f"missing({shown(column.name)})"
+        weighed = [(weight, name) for weight, name in zip(weights, names, strict=False) if weight]
+        return [f"{'-' if weight < 0 else '+'} {abs(weight):.{digits}g} {name}" for weight, name in weighed]
+    picked = np.sort(np.argsort(-np.abs(weights), kind="stable")[: min(SHOWN_LEVELS, np.count_nonzero(weights))])
+    entries = [f"{shown(str(column.levels[column.shown[k]]))}: {weights[k]:.{digits}g}" for k in picked]
+    more = ["..."] if np.count_nonzero(weights) > len(picked) else []
+    return [f"+ {shown(column.name)}{{{', '.join(entries + more)}}}"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +136,8 @@ class Explanation:
     _changes: tuple[str, ...]
 
     def __repr__(self) -> str:
+        if not len(self.facets) and self.row is None:
+            return f"Outside: {self._causes[0]} has a gap or a value of which training gave no evidence."
         if not len(self.facets):
             return "Inside: no facet is violated."
         lines = [f"Outside: {counted(len(self.facets), 'facet')} violated."]

@@ -22,7 +22,7 @@ class UnionRegion(Region):
     def cells(self) -> tuple[Polytope, ...]:
         """The polytopes whose union this is: one own score against every rival. They overlap, and may be empty."""
         facets = (Scores.stacked([piece.rivals, piece.facets]) for piece in self._form.convex_pieces())
-        forms = (Form.of(self._features.size, facets=each) for each in facets)
+        forms = (Form.polytope(each) for each in facets)
         held = np.r_[np.zeros(self._form.rivals.size, dtype=bool), self._held]
         return tuple(Polytope._of(Parts(form, self._features, held)) for form in forms)
 

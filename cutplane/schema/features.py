@@ -7,12 +7,15 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from sklearn.utils import check_array
 
 from cutplane.arrays import Bools, Floats
+from cutplane.schema.cells import as_series
 from cutplane.schema.columns import Category, Column, Number, encoded_table, spans
-from cutplane.schema.frames import is_keyed, labels_of, named_columns
+from cutplane.schema.coordinates import Layout, Points
+from cutplane.schema.frames import as_pandas, is_keyed, labels_of, named_columns
 
 FEW_ENTRIES = 1000  # that Python adds up faster than scikit-learn checks them
 
@@ -52,13 +55,8 @@ class Classes(NamedTuple):
     inside: int = 0  # the one that the region holds
 
     @property
-    def typical_insider(self) -> Floats:
-        """The mean row of the class inside."""
-        return self.means[self.inside]
-
-    @property
     def inner_share(self) -> float:
-        """Its share of the rows."""
+        """The share of the rows that the class inside has."""
         return float(self.shares[self.inside])
 
 
@@ -119,6 +117,37 @@ class Features(NamedTuple):
         """The raw table's columns, even if each is just a feature."""
         return self.columns or tuple(map(Number, self.labels))
 
+    @property
+    def layout(self) -> Layout:
+        """Of the coordinates."""
+        return Layout.of(self.described())
+
+    @property
+    def width(self) -> int:
+        """The number of coordinates: the features, and those that stand apart from them."""
+        return self.layout.width if self.columns else self.size
+
+    def padded(self, values: Floats) -> Floats:
+        """Values for the features, and then zero for each other coordinate."""
+        return np.concatenate([values, np.zeros((*values.shape[:-1], self.width - self.size))], axis=-1)
+
+    def discreet(self) -> "Features":
+        """Without the means of indicators, which could tell one person's class. Each level counts alike instead."""
+        if self.training is None or not self.indicators.any():
+            return self
+        owners = self.layout.owners[: self.size]
+        levels = np.array([len(getattr(column, "levels", " ")) for column in self.described()])
+        even = 1 / levels[owners]
+        training = self.training._replace(means=np.where(self.indicators, even, self.training.means))
+        classes = self.classes and self.classes._replace(means=np.where(self.indicators, even, self.classes.means))
+        return self._replace(training=training, classes=classes)
+
+    def typical_insider(self) -> Floats | None:
+        """The mean row of the class inside, or else of all the training rows, if either is known."""
+        if self.classes is not None:
+            return self.classes.means[self.classes.inside]
+        return self.training and self.training.means
+
     def spreads(self) -> Floats:
         """Each feature's standard deviation in training; 1 where that is unknown or zero."""
         return np.ones(self.size) if self.training is None else self.training.spreads + (self.training.spreads == 0)
@@ -138,34 +167,39 @@ class Features(NamedTuple):
         numbered = {name for name in given if isinstance(name, str) and re.fullmatch(r"x\d+", name)}
         return self.labels if numbered == set(self.labels) else self.names
 
-    def rows(self, X: Any) -> Floats:
-        """Rows of float64, dense or sparse. One point may be given as a vector."""
-        if self.columns or not _is_ready(X):
-            X = self.in_order(X)
-            X = check_array(
-                X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="X"
-            )
+    def is_ready(self, X: Any) -> bool:
+        """Whether X is a few clean rows of coordinates. In a control loop, checks would take longer than the answer."""
+        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.shape[-1:] == (self.size,) and X.ndim <= 2
+        return is_plain and not self.columns and X.size <= FEW_ENTRIES and math.isfinite(sum(X.ravel().tolist()))
+
+    def points(self, X: Any) -> Points:
+        """From raw rows, or rows of features. One point may be given as a vector."""
+        cells = self.raw_columns(X)
+        if self.columns and cells is not None:
+            return self.layout.of_table(encoded_table(self.columns, list(map(as_series, cells))))
+        names = self.names or self.names_among(labels_of(X) or ())
+        named = None if names is None else named_columns(X, names)
+        X = as_pandas(X)
+        if named is None and isinstance(X, pd.DataFrame) and X.shape[1] == self.size:
+            named = [column for _, column in X.items()]
+        if named is not None:
+            X = encoded_table(list(map(Number, self.labels)), list(map(as_series, named)))
+        X = check_array(X, "csr", dtype=np.float64, ensure_all_finite=False, ensure_2d=False, ensure_min_samples=0)
         X = X[None] if X.ndim == 1 else X
         if X.shape[1] != self.size:
             raise ValueError(f"X has {X.shape[1]} features, but the region has {self.size}.")
-        return X
+        if not self.columns and np.isfinite(X.data if sp.issparse(X) else X).all():
+            return Points(X, np.full(X.shape[0], -1))
+        return self.layout.of_features(X.toarray() if sp.issparse(X) else X)
 
     def dense_rows(self, X: Any) -> Floats:
-        """The same as an array."""
-        rows: Any = self.rows(X)
-        return rows.toarray() if sp.issparse(rows) else rows
-
-    def in_order(self, X: Any) -> Any:
-        """The named columns of a frame, or entries of a dict or a Series. Without a string label, X as it is."""
-        cells = self.raw_columns(X)
-        if self.columns and cells is not None:
-            rows = encoded_table(self.columns, [np.atleast_1d(each) for each in cells])
-            return rows[0] if np.ndim(cells[0]) == 0 else rows
-        names = self.names or self.names_among(labels_of(X) or ())
-        columns = None if names is None else named_columns(X, names)
-        if columns is None:
-            return X
-        return np.stack([np.asarray(column, dtype=np.float64) for column in columns], axis=-1)
+        """The features of rows that must all have evidence. A gap has its fill."""
+        points = self.points(X)
+        if not points.is_known.all():
+            row = int(points.is_known.argmin())
+            name = self.described()[points.lacking[row]].name
+            raise ValueError(f"In row {row}, column {name!r} has a gap or a value of which training gave no evidence.")
+        return points.dense()[:, : self.size]
 
     def raw_columns(self, X: Any) -> list[Any] | None:
         """The cells of each raw column, or None if X is in the region's own features."""
@@ -175,12 +209,14 @@ class Features(NamedTuple):
         labels = labels_of(X)
         if labels is not None:
             is_encoded = set(self.labels) <= labels and not set(names) <= labels
-            return None if is_encoded else [_cells(each) for each in named_columns(X, names) or ()]
+            return None if is_encoded else named_columns(X, names)
+        if isinstance(X, pd.DataFrame) and X.shape[1] == len(names) != self.size:
+            return [column for _, column in X.items()]
         table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
         if table.ndim not in (1, 2) or table.shape[-1] != len(names):
             return None
         categories = [column for column in self.columns if isinstance(column, Category)]
-        has_words = any(isinstance(level, str) for category in categories for level in category.levels)
+        has_words = any(isinstance(each.levels[place], str) for each in categories for place in each.choices)
         is_numbers = table.dtype.kind in "biuf" or all(isinstance(cell, Real) and cell == cell for cell in table.flat)
         if len(names) == self.size and has_words and is_numbers:
             return None
@@ -200,7 +236,12 @@ class Features(NamedTuple):
         for key, value in values.items():
             span = self.span(key)
             if key in categories:
-                indicators = categories[key].encoded(_cells([value]))[0]
+                position = categories[key].encoded(as_series([value]))[0]
+                if np.isnan(position):
+                    raise ValueError(
+                        f"Column {key!r} has no level {value!r}, only {list(categories[key].levels[:30])}."
+                    )
+                indicators = np.equal(categories[key].shown, position).astype(np.float64)
                 given.update(enumerate(indicators.tolist(), span.start))
             else:
                 given[self.place(key)] = float(value)
@@ -240,14 +281,3 @@ class Features(NamedTuple):
         described = zip(self.described(), spans(self.described()), strict=True)
         left = [column for column, span in described if span.start < span.stop and span.start not in gone]
         return self.of_columns(left, self.names is not None).with_statistics(self, kept)
-
-
-def _cells(column: Any) -> Any:
-    """As an array. NumPy would turn a NaN among words into a word."""
-    return np.asarray(column, dtype=None if hasattr(column, "dtype") else object)
-
-
-def _is_ready(X: Any) -> bool:
-    """For one point in a control loop, scikit-learn's checks would take many times longer than the answer."""
-    plain = type(X) is np.ndarray and X.dtype == np.float64 and 0 < X.ndim <= 2
-    return plain and X.size <= FEW_ENTRIES and math.isfinite(sum(X.ravel().tolist()))

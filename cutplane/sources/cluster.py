@@ -21,10 +21,12 @@ class ClusterStore:
     def __init__(self, client: Any) -> None:
         self._client = client
         self._batches: list[Any] = []
+        self.n_chunks = 0
 
     def add(self, batch: Any) -> None:
         """See :meth:`Store.add`."""
         self._batches += self._client.scatter([pickle.dumps(batch)], hash=False)
+        self.n_chunks += 1
 
     def reduce(self, task: Callable[[Any], T], combine: Callable[[list[T]], T]) -> T:
         """See :meth:`Store.reduce`."""

@@ -20,8 +20,8 @@ from cutplane.threads import cores
 class DaskSource:
     """A source that is read by whichever Dask scheduler is active."""
 
-    def __init__(self, X: Any, y: Any, weights: Any) -> None:
-        columns = {} if y is None else {"y": y}
+    def __init__(self, X: Any, y: Any, weights: Any, groups: Any) -> None:
+        columns = {name: values for name, values in (("y", y), ("groups", groups)) if values is not None}
         self._constant = weights if rows.is_constant(weights) else None
         if not rows.is_constant(weights):
             columns["sample_weight"] = weights
@@ -59,12 +59,6 @@ class DaskSource:
                 graph[name, number] = Task((name, number), _combine, TaskRef(shared), List(*map(TaskRef, group)))
                 keys.append((name, number))
         return dask_graphs.run(graph, keys)[0]
-
-    def load(self) -> tuple[Any, Any, Any]:
-        """See :meth:`Source.load`."""
-        _, X, y, weights = zip(*dask_graphs.run(*self._applying(_itself)), strict=True)
-        rows.check_alike(y)
-        return rows.stacked(X), rows.stacked(y), None if weights[0] is None else rows.stacked(weights)
 
     def _applying(self, task: Callable[[Chunk], Any]) -> tuple[Graph, list[Any]]:
         """A graph that holds ``task`` once, and the key of its result for each chunk."""
@@ -174,7 +168,7 @@ def _chunk(expected: _Expected, number: int, X: Any, *values: Any) -> Chunk:
         _check_unchanged(X.shape[0], expected.size, f"Chunk {number} of X")
     given = {name: _paired(X, each, name, number) for name, each in zip(expected.names, values, strict=True)}
     weights = given.get("sample_weight", rows.repeated(expected.weight, X.shape[0]))
-    return Chunk(number, rows.in_order(X, expected.columns, number), given.get("y"), weights)
+    return Chunk(number, rows.in_order(X, expected.columns, number), given.get("y"), weights, given.get("groups"))
 
 
 def _apply(task: Callable[[Chunk], T], number: int, chunk_of: Callable[..., Chunk], *blocks: Any) -> T:
@@ -186,7 +180,3 @@ def _apply(task: Callable[[Chunk], T], number: int, chunk_of: Callable[..., Chun
 def _combine(combine: Callable[[list[T]], T], results: list[T]) -> T:
     with cores.borrowed():
         return combine(list(results))
-
-
-def _itself(chunk: Chunk) -> Chunk:
-    return chunk

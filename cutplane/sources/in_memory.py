@@ -1,7 +1,9 @@
 """Rows that this process can reach: arrays, memory maps and pandas frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
 
 from cutplane.sources import rows
 from cutplane.sources.source import FAN_IN, Chunk, T
@@ -13,42 +15,39 @@ CHUNKS_PER_THREAD = 16  # in one batch: threads seldom wait for its last chunk, 
 class ArraySource:
     """A source that is cut by size alone, and read on cutplane's threads.
 
-    With ``order``, the rows are ``X[order]``. The labels and weights are already in that order.
+    With ``order``, the rows are ``X[order]``. The other arguments are already in that order.
     """
 
-    def __init__(self, X: Any, y: Any, weights: Any = None, order: Any = None) -> None:
+    def __init__(self, X: Any, y: Any, weights: Any = None, origins: Any = None, order: Any = None) -> None:
         self._X = rows.as_table(X)
         self._order = order
-        self._n_rows = self._X.shape[0] if order is None else len(order)
-        self._y = rows.as_column(y, "y")
-        rows.check_length(len(self._y), self._n_rows, "y")
-        self._weights = weights
-        if not rows.is_constant(weights):
-            self._weights = rows.as_column(weights, "sample_weight")
-            rows.check_length(len(self._weights), self._n_rows, "sample_weight")
+        n_rows = self._X.shape[0] if order is None else len(order)
+        if weights is not None and rows.is_constant(weights):
+            weights = np.broadcast_to(weights, n_rows)
+        self._columns: list[Any] = []
+        for name, values in (("y", y), ("sample_weight", weights), ("groups", origins)):
+            self._columns.append(None if values is None else rows.as_column(values, name))
+            if values is not None:
+                rows.check_length(len(self._columns[-1]), n_rows, name)
         self._step = rows.rows_per_chunk(self._X)
         self.template = rows.cut(self._X, 0, 0)
-        self.sizes = rows.chunk_sizes(self._n_rows, self._step)
+        self.sizes = rows.chunk_sizes(n_rows, self._step)
         self.n_chunks = len(self.sizes)
 
     def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
         """See :meth:`Source.reduce`."""
         return reduce_in_order(self.n_chunks, lambda number: task(self._chunk(number)), combine)
 
-    def load(self) -> tuple[Any, Any, Any]:
-        """See :meth:`Source.load`."""
-        return self._between(0, self._n_rows)
+    def chunks(self) -> Iterator[Chunk]:
+        """One after another."""
+        return map(self._chunk, range(self.n_chunks))
 
     def _chunk(self, number: int) -> Chunk:
         start = number * self._step
-        return Chunk(number, *self._between(start, start + self.sizes[number]))
-
-    def _between(self, start: int, stop: int) -> tuple[Any, Any, Any]:
+        stop = start + self.sizes[number]
         X = rows.cut(self._X, start, stop) if self._order is None else rows.picked(self._X, self._order[start:stop])
-        y = rows.flat(rows.cut(self._y, start, stop))
-        if rows.is_constant(self._weights):
-            return X, y, rows.repeated(self._weights, len(y))
-        return X, y, rows.flat(rows.cut(self._weights, start, stop))
+        columns = (None if values is None else rows.flat(rows.cut(values, start, stop)) for values in self._columns)
+        return Chunk(number, X, *columns)
 
 
 def reduce_in_order(count: int, task: Callable[[int], T], combine: Callable[[list[T]], T]) -> T:

@@ -14,16 +14,16 @@ from cutplane.sources.source import Chunk, T, is_lazy, joined
 FEW_ENTRIES = rows.CHUNK_ENTRIES  # a copy of so few costs no more than a chunk does
 
 
-def by_chunks(function: Callable[[Any], Any], X: Any) -> Any:
-    """``function(X)`` as a NumPy array, with no whole copy of a long or lazy X. It must treat each row alone.
+def by_chunks(function: Callable[[Any], T], X: Any) -> list[T]:
+    """``function`` of each chunk of long or lazy input, or of all of any other. It must treat each row alone.
 
-    An error or a warning comes from one chunk, and any count or row number in it is that chunk's.
+    An error comes from one chunk, and any count or row number in it is that chunk's.
     """
-    if isinstance(X, (np.ndarray, pd.DataFrame)):
-        if X.size <= FEW_ENTRIES or X.ndim != 2:
-            return function(X)
+    if is_lazy(X):
+        return _lazily(function, X)
+    if isinstance(X, (np.ndarray, pd.DataFrame)) and X.size > FEW_ENTRIES and X.ndim == 2:
         return _in_memory(function, X)
-    return _lazily(function, X) if is_lazy(X) else function(X)
+    return [function(X)]
 
 
 def with_labels(function: Callable[[Any, Any], T], X: Any, y: Any) -> list[T]:
@@ -46,7 +46,7 @@ def _in_memory(function: Callable[[Any], Any], X: Any) -> Any:
     for start in range(0, len(X), step):
         chunk = rows.cut(X, start, start + step)
         answers.append(_answer(function, chunk, f"rows {start:,} to {start + len(chunk) - 1:,}"))
-    return np.concatenate(answers)
+    return answers
 
 
 def _lazily(function: Callable[[Any], Any], X: Any) -> Any:
@@ -58,7 +58,7 @@ def _lazily(function: Callable[[Any], Any], X: Any) -> Any:
         partial(_block_answer, function, getattr(X, "columns", None)), blocks.graph, blocks.keys
     )
     answers = [answer for answer in answers if answer is not None]
-    return np.concatenate(answers) if answers else function(X.compute())
+    return answers or [function(X.compute())]
 
 
 def _block_answer(function: Callable[[Any], Any], columns: Any, number: int, block: Any) -> Any:

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from cutplane.schema.frames import as_pandas
+
 CHUNK_ROWS = 2**18  # enough to hide the cost of a task
 CHUNK_ENTRIES = 2**22  # 32 MiB of float64, so that a chunk for each core fits in memory
 PANDAS = (pd.DataFrame, pd.Series)
@@ -44,6 +46,8 @@ def stacked(pieces: Sequence[Any]) -> Any:
     pieces = [piece for piece in pieces if piece.shape[0]] or pieces[:1]
     if len(pieces) == 1:
         return pieces[0]
+    if isinstance(pieces[0], pd.Categorical):
+        return flat(pd.concat(map(pd.Series, pieces)))
     if isinstance(pieces[0], PANDAS):
         return pd.concat(pieces)
     return sp.vstack(pieces, format="csr") if sp.issparse(pieces[0]) else np.concatenate(pieces)
@@ -51,7 +55,7 @@ def stacked(pieces: Sequence[Any]) -> Any:
 
 def check_alike(labels: Sequence[Any]) -> None:
     """Refuse chunks of which some have text for labels, and others numbers. NumPy would make text of them all."""
-    firsts = {isinstance(each[0], str): each[0] for each in labels if len(each)}
+    firsts = {isinstance(each[0], str): each[0] for each in labels if each is not None and len(each)}
     if len(firsts) > 1:
         raise ValueError(
             f"y is text in some chunks, such as {firsts[True]!r}, and not in others, such as {firsts[False]}. Give "
@@ -78,6 +82,7 @@ def side_by_side(pieces: Sequence[Any]) -> Any:
 
 def as_table(X: Any) -> Any:
     """X in a form that can be cut. An array or a pandas frame is not copied."""
+    X = as_pandas(X)
     if sp.issparse(X):
         X = X.tocsr()
     elif not isinstance(X, (np.ndarray, *PANDAS)):
@@ -117,7 +122,9 @@ def is_constant(weights: Any) -> bool:
 
 
 def flat(values: Any) -> Any:
-    """A column as a 1-D NumPy array."""
+    """A column as a 1-D NumPy array, unless it is a categorical."""
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
+        return pd.Categorical(values)
     return np.asarray(values).reshape(-1)
 
 

@@ -1,7 +1,10 @@
 """What every source of rows offers."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+
+from cutplane.sources import rows
 
 T = TypeVar("T")
 
@@ -13,10 +16,23 @@ class Chunk(NamedTuple):
 
     number: int  # its place among the source's chunks
     X: Any  # a 2-D array of any type, a sparse matrix, or a pandas frame
-    y: Any  # a 1-D array
-    weights: Any  # the same, or None
+    y: Any  # a 1-D array or a Categorical
+    weights: Any = None  # a 1-D array
+    origins: Any = None  # an array or a frame that says where each row comes from, such as its group
+
+    def take(self, places: Any) -> "Chunk":
+        """A copy of these rows."""
+        return Chunk(self.number, *(None if part is None else rows.picked(part, places) for part in self[1:]))
+
+    @classmethod
+    def stacked(cls, chunks: "list[Chunk]") -> "Chunk":
+        """One below another."""
+        numbers, *parts = zip(*chunks, strict=True)
+        rows.check_alike(parts[1])
+        return cls(numbers[0], *(None if pieces[0] is None else rows.stacked(pieces) for pieces in parts))
 
 
+@runtime_checkable
 class Source(Protocol):
     """Labelled rows that can be read again and again, a chunk at a time."""
 
@@ -39,8 +55,27 @@ class Source(Protocol):
         answer depends on the chunks alone. Few chunks and results are held at once. Both functions must pickle.
         """
 
-    def load(self) -> tuple[Any, Any, Any]:
-        """X, y and the weights, whole and in memory."""
+
+class MappedSource(NamedTuple):
+    """Another source, with a function applied to each chunk as it is read."""
+
+    source: Any
+    function: Callable[[Chunk], Chunk]  # it must pickle
+    template: Any
+    sizes: list[int] | None = None
+
+    @property
+    def n_chunks(self) -> int:
+        """See :attr:`Source.n_chunks`."""
+        return int(self.source.n_chunks)
+
+    def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
+        """See :meth:`Source.reduce`."""
+        return self.source.reduce(partial(_in_turn, self.function, task), combine)
+
+
+def _in_turn(first: Callable[[Chunk], Chunk], second: Callable[[Chunk], T], chunk: Chunk) -> T:
+    return second(first(chunk))
 
 
 def is_lazy(*things: Any) -> bool:
@@ -54,13 +89,23 @@ def joined(lists: list[list[T]]) -> list[T]:
     return [each for part in lists for each in part]
 
 
+def each_chunk(source: Source, task: Callable[[Chunk], T]) -> list[T]:
+    """The result for each chunk that has rows."""
+    return source.reduce(partial(_listed, task), joined)
+
+
+def _listed(task: Callable[[Chunk], T], chunk: Chunk) -> list[T]:
+    return [task(chunk)] if chunk.X.shape[0] else []
+
+
+def loaded(source: Source) -> Chunk:
+    """All the rows, in memory."""
+    return Chunk.stacked(each_chunk(source, Chunk._make) or [Chunk(0, source.template, rows.flat([]))])
+
+
 def count_rows(source: Source) -> int:
     """That takes a read, unless the sizes are known."""
-    return source.reduce(_length, _total) if source.sizes is None else sum(source.sizes)
-
-
-def _total(counts: list[int]) -> int:
-    return sum(counts)
+    return sum(each_chunk(source, _length) if source.sizes is None else source.sizes)
 
 
 def _length(chunk: Chunk) -> int:

@@ -5,20 +5,17 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import IO, Any, NamedTuple, Protocol
-
-import numpy as np
-import pandas as pd
+from typing import IO, Any, Protocol
 
 from cutplane.extras import needs
-from cutplane.sources import rows
 from cutplane.sources.in_memory import reduce_in_order
-from cutplane.sources.source import Chunk, T, joined
+from cutplane.sources.source import T
 
 
 class Store(Protocol):
     """Holds any number of batches outside this process's memory."""
+
+    n_chunks: int
 
     def add(self, batch: Any) -> None:
         """Put one away, after those before it."""
@@ -46,6 +43,7 @@ class _FileStore:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._ends = [0]
+        self.n_chunks = 0
         self._lock = threading.Lock()
 
     def add(self, batch: Any) -> None:
@@ -59,43 +57,13 @@ class _FileStore:
                 "with room for them."
             ) from error
         self._ends.append(self._file.tell())
+        self.n_chunks += 1
 
     def reduce(self, task: Callable[[Any], T], combine: Callable[[list[T]], T]) -> T:
-        return reduce_in_order(len(self._ends) - 1, lambda number: task(self._batch(number)), combine)
+        return reduce_in_order(self.n_chunks, lambda number: task(self._batch(number)), combine)
 
     def _batch(self, number: int) -> Any:
         with self._lock:
             self._file.seek(self._ends[number])
             content = self._file.read(self._ends[number + 1] - self._ends[number])
         return pickle.loads(content)
-
-
-class StoredSource(NamedTuple):
-    """A source that makes a chunk of each batch in a store. ``fit`` takes it as X, with None for y."""
-
-    store: Store
-    chunk_of: Callable[[Any], Chunk]  # it must pickle
-    template: Any  # a frame
-    sizes: list[int]
-
-    @property
-    def n_chunks(self) -> int:
-        """See :attr:`Source.n_chunks`."""
-        return len(self.sizes)
-
-    def reduce(self, task: Callable[[Chunk], T], combine: Callable[[list[T]], T]) -> T:
-        """See :meth:`Source.reduce`."""
-        return self.store.reduce(partial(_on_chunk, task, self.chunk_of), combine)
-
-    def load(self) -> tuple[Any, Any, Any]:
-        """See :meth:`Source.load`."""
-        _, X, y, _ = zip(*self.reduce(_listed, joined), strict=True)
-        return pd.DataFrame(rows.stacked(X), columns=self.template.columns), np.concatenate(y), None
-
-
-def _on_chunk(task: Callable[[Chunk], T], chunk_of: Callable[[Any], Chunk], batch: Any) -> T:
-    return task(chunk_of(batch))
-
-
-def _listed(chunk: Chunk) -> list[Chunk]:
-    return [chunk]

@@ -15,6 +15,9 @@ import pandas as pd
 
 from cutplane.arrays import Bools, Floats, Ints
 from cutplane.files import NUMBER
+from cutplane.messages import Message, Setting
+from cutplane.schema.cells import numbers_of
+from cutplane.sources.sampling import check_class_count
 from cutplane.tables.delimited import caseless, tidy
 
 GAP_SPELLINGS = ("", "NA", "N/A", "#N/A", "NaN", "null", "?")
@@ -28,14 +31,19 @@ _SWAPPED_MARKS = str.maketrans(".,", ",.")
 class Notation:
     """How a table writes its numbers and its gaps. An empty cell is always a gap."""
 
-    def __init__(self, decimal: str = ".", gaps: Sequence[str] = GAP_SPELLINGS) -> None:
+    def __init__(self, decimal: str = ".", gaps: Sequence[str] | None = None) -> None:
         self.decimal = decimal
-        self._gap_words = {"", *map(caseless, gaps)}
+        self._gap_words = {"", *map(caseless, GAP_SPELLINGS if gaps is None else gaps)}
+        self._text_gaps = {""} if gaps is None else self._gap_words  # among words, NA may be North America
         self.gap_numbers = [number for number in map(_number, self._gap_words) if number is not None]
 
     def is_gap(self, text: str) -> bool:
         """Whatever its case; and the marker -999 also stands for -999.0."""
         return caseless(text) in self._gap_words or (bool(self.gap_numbers) and self.number(text) in self.gap_numbers)
+
+    def is_text_gap(self, text: str) -> bool:
+        """The same in a column of text, where only the markers that were given count."""
+        return self.is_gap(text) and (caseless(text) in self._text_gaps or bool(self.number(text) in self.gap_numbers))
 
     def number(self, text: str) -> float | None:
         """If it is a plain one, with this decimal mark."""
@@ -122,6 +130,8 @@ def _at_once(column: pd.Series, decimal: str) -> Floats | None:
     """The numbers, if no cell needs a look of its own."""
     if column.dtype.kind in "iuf":
         return column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind == "m":
+        return numbers_of(column, "")
     if decimal != ".":
         return None
     cells = column.tolist()
@@ -142,14 +152,14 @@ def slips(name: str, column: pd.Series, words: Bools, notation: Notation, most: 
         f"line {column.index[row]}, column {name!r} holds {written[row].strip()[:SHOWN_LENGTH]!r}" for row in rows
     ]
     if advice:  # the other cells have the same cause
-        return [problems[0] + advice]
+        return [Message(problems[0], advice)]
     return [f"{problem}, which is not a finite number" for problem in problems]
 
 
 def _about_marks(cell: str, column: Sequence[str], notation: Notation) -> str:
     """A comma may divide thousands or start the decimals. The rest of the column often tells which."""
     other = "," if notation.decimal == "." else "."
-    use_other = f". If {other!r} is the decimal mark, use --decimal {other}"
+    use_other = Message(f". If {other!r} is the decimal mark, use ", Setting("decimal", other))
     may_be_decimal = has_other_mark(cell, notation)
     if not _THOUSANDS.fullmatch(notation.with_point(cell)):
         return use_other if may_be_decimal else ""
@@ -159,7 +169,7 @@ def _about_marks(cell: str, column: Sequence[str], notation: Notation) -> str:
         return thousands
     marked = [text for text in different if has_other_mark(text, notation)]
     if all(_THOUSANDS.fullmatch(notation.with_point(text)) for text in marked):
-        return thousands + use_other
+        return Message(thousands, use_other)
     return use_other
 
 
@@ -168,28 +178,46 @@ def has_other_mark(text: str, notation: Notation) -> bool:
     return notation.number(text) is None and _number(text) is not None
 
 
+def numbers(name: str, column: pd.Series, notation: Notation) -> Floats:
+    """With NaN for a gap. A word is an error that gives its line."""
+    values, words, _ = parsed(column, notation)
+    if words.any():
+        raise ValueError(slips(name, column, words, notation)[0])
+    return values
+
+
+def levels(column: pd.Series, notation: Notation) -> pd.Categorical:
+    """A column of text."""
+    places, different = distinct(column, notation.decimal)
+    return _categorical(places, [None if notation.is_text_gap(text) else tidy(text) for text in different])
+
+
+def _categorical(places: Ints, spellings: Sequence[Any]) -> pd.Categorical:
+    codes, categories = pd.factorize(np.array(spellings, dtype=object))
+    return pd.Categorical.from_codes(codes[places], pd.Index(categories, dtype=object), validate=False)
+
+
 def labels(name: str, column: pd.Series, notation: Notation, seen: dict[object, tuple[int, str]]) -> Any:
     """Every cell must be filled in, and no two spellings may look like one label.
 
     ``seen`` has each label's first line and spelling, by its meaning, and gains the new ones.
     """
     places, different = distinct(column, notation.decimal)
-    spellings = np.array([tidy(text) for text in different], dtype=object)
-    lines = column.index[np.unique(places, return_index=True)[1]]
+    spellings = [tidy(text) for text in different]
+    check_class_count(len(different))
+    lines = column.index[~pd.Index(places).duplicated()]
     for label, line in zip(spellings, lines, strict=True):
         if notation.is_gap(label):
-            keep = f". If {label!r} is a label, list only the true markers of gaps with --gaps" if label else ""
-            raise ValueError(
-                f"line {line}, column {name!r} has no label ({label!r}). Fill it in, or leave such rows out with "
-                f"--skip-unlabelled{keep}"
-            )
+            cause = f"line {line}, column {name!r} has no label ({label!r}). Fill it in, or leave such rows out with "
+            keep = Message(f". If {label!r} is a label, list only the true markers of gaps with ", Setting("gaps"))
+            raise ValueError(Message(cause, Setting("skip_unlabelled", True), keep if label else ""))
         first, spelling = seen.setdefault(meaning(label), (line, label))
         if spelling != label:
             raise ValueError(
                 f"column {name!r} has {spelling!r} on line {first} and {label!r} on line {line}, which "
                 "differ only in case or spelling. Write each label one way"
             )
-    return spellings[places]
+    return _categorical(places, spellings)
 
 
 def meaning(label: str) -> object:

@@ -12,7 +12,8 @@ from typing import Any
 import pandas as pd
 
 from cutplane.files import NUMBER
-from cutplane.tables.records import NO_HEADER, Layout, check_quotes, frames, records
+from cutplane.messages import Message
+from cutplane.tables.records import NO_HEADER, Dialect, check_quotes, frames, records
 
 SEPARATORS = (",", ";", "\t", "|")
 HEADER_LINES = 50  # a title and notes may stand above the header, for up to this many lines
@@ -64,7 +65,7 @@ def find_column(names: Sequence[str], name: str) -> int:
     if not places and place is not None and place < len(names):
         return place
     if len(places) != 1:
-        raise ValueError(f"it has {len(places) or 'no'} columns called {name!r}; {_about(names)}")
+        raise ValueError(Message(f"it has {len(places) or 'no'} columns called {name!r}; ", _about(names)))
     return places[0]
 
 
@@ -83,7 +84,7 @@ def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], few
         warnings.warn("The header is one name short, so the first column is taken as the rows' names.", stacklevel=1)
     above = names.line - 1 + len(names.text)
     body = itertools.islice(lines, above - first, None)
-    return Sheet(header, partial(frames, body, above, Layout(header, separator, has_row_names)))
+    return Sheet(header, partial(frames, body, above, Dialect(header, separator, has_row_names)))
 
 
 def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
@@ -96,7 +97,7 @@ def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
     sample = [row.cells for row in itertools.islice(records(ahead, separator, first), HEADER_LINES)]
     filled = max(k + 1 for cells in sample for k, cell in enumerate(cells) if cell.strip())
     header = [f"#{k + 1}" for k in range(max(fewest, min(filled, len(sample[0]))))]
-    return Sheet(header, partial(frames, lines, first, Layout(header, separator)))
+    return Sheet(header, partial(frames, lines, first, Dialect(header, separator)))
 
 
 def _has_row_names(rows: list[list[str]], names: int, separator: str) -> bool:
@@ -135,8 +136,8 @@ def find_start(
         raise ValueError("it is empty")
     missing = [name for name in wanted if caseless(name) not in map(caseless, nearest)]
     if missing:
-        raise ValueError(f"it has no column called {', '.join(map(repr, missing))}; {_about(nearest)}")
-    raise ValueError(f"it needs at least {fewest} columns; {_about(nearest)}")
+        raise ValueError(Message(f"it has no column called {', '.join(map(repr, missing))}; ", _about(nearest)))
+    raise ValueError(Message(f"it needs at least {fewest} columns; ", _about(nearest)))
 
 
 def _doubts(cells: list[str], below: list[str], separator: str, has_the_names: bool) -> tuple[bool, ...]:
@@ -152,5 +153,5 @@ def _doubts(cells: list[str], below: list[str], separator: str, has_the_names: b
 def _about(header: Sequence[str]) -> str:
     about = f"the header seems to be {list(header[:SHOWN_NAMES])}"
     if any(re.fullmatch(NUMBER, name) for name in header):
-        about += f". {NO_HEADER}, and count columns as #N"
+        return Message(about, ". ", NO_HEADER, ", and count columns as #N")
     return about

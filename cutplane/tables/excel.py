@@ -10,6 +10,7 @@ from typing import IO, Any
 import pandas as pd
 
 from cutplane.extras import needs
+from cutplane.messages import Message, joined_by, text_of
 from cutplane.tables.delimited import HEADER_LINES, Sheet, find_start, tidy
 from cutplane.tables.records import Record, check_one_table, frame_rows
 
@@ -33,9 +34,9 @@ def excel_sheet(file: IO[bytes], wanted: Sequence[str], fewest: int, no_header: 
         try:
             found[page.title] = _sheet(page, wanted, fewest, no_header)
         except ValueError as error:
-            problems.append(f"in sheet {page.title!r}, {error}")
+            problems.append(Message(f"in sheet {page.title!r}, ", text_of(error)))
     if not found:
-        raise ValueError("; ".join(problems) or "it is empty")
+        raise ValueError(joined_by("; ", problems) or "it is empty")
     first, *others = found
     if others:
         warnings.warn(f"Only the sheet {first!r} is read, and not {', '.join(map(repr, others))}.", stacklevel=1)

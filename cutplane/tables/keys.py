@@ -8,16 +8,16 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from cutplane.arrays import Ints
+from cutplane.messages import Message, Setting
 from cutplane.tables import cells
 from cutplane.tables.delimited import caseless
 
 FILE_ORDER = "#0"  # in place of a column of times
-USE_ISO = f"Write times as numbers or as 2024-12-31 23:59:00, or use --time '{FILE_ORDER}' for the file's own order"
-
-
-def groups(name: str, column: pd.Series, notation: cells.Notation) -> Ints:
-    """A number for each row's group, which does not depend on the order of the rows. Case and spacing are ignored."""
-    return _ranks(group_names(name, column, notation))
+USE_ISO = Message(
+    "Write times as numbers or as 2024-12-31 23:59:00, or use ",
+    Setting("time", FILE_ORDER),
+    " for the file's own order",
+)
 
 
 def group_names(name: str, column: pd.Series, notation: cells.Notation) -> Any:
@@ -27,14 +27,11 @@ def group_names(name: str, column: pd.Series, notation: cells.Notation) -> Any:
     return np.array([caseless(text) for text in different], dtype=object)[places]
 
 
-def times(name: str, column: pd.Series, notation: cells.Notation) -> Ints:
-    """Each row's rank in time, from numbers or dates. Equal times have equal ranks."""
-    return _ranks(instants(name, column, notation, date_format(name, column, notation)))
-
-
 def date_format(name: str, column: pd.Series, notation: cells.Notation) -> str | None:
     """The one that reads these times, or None if they are numbers."""
     _check_filled(name, column, notation, "time")
+    if column.dtype.kind == "M":
+        return "ISO8601"
     first = cells.as_text(column.iloc[0], notation.decimal).strip()
     if notation.number(first) is not None or cells.has_other_mark(first, notation):
         return None
@@ -44,7 +41,7 @@ def date_format(name: str, column: pd.Series, notation: cells.Notation) -> str |
         raise _no_date(name, column, max(int(dates.isna().argmax()) for dates in readings.values()))
     form, order = next(iter(orders.items()))
     if not all(np.array_equal(order, other) for other in orders.values()):
-        raise ValueError(f"the dates in column {name!r} could start with the day or with the month. {USE_ISO}")
+        raise ValueError(Message(f"the dates in column {name!r} could start with the day or with the month. ", USE_ISO))
     return form
 
 
@@ -52,10 +49,7 @@ def instants(name: str, column: pd.Series, notation: cells.Notation, form: str |
     """A number for each row's time, by :func:`date_format`'s answer. It is the same in any piece of the table."""
     if form is None:
         _check_filled(name, column, notation, "time")
-        values, words, _ = cells.parsed(column, notation)
-        if words.any():
-            raise ValueError(cells.slips(name, column, words, notation)[0])
-        return values
+        return cells.numbers(name, column, notation)
     dates = _dates(column, form)
     if dates.isna().any():
         _check_filled(name, column, notation, "time")
@@ -73,7 +67,7 @@ def _dates(column: pd.Series, form: str) -> pd.Series:
 def _no_date(name: str, column: pd.Series, row: int) -> ValueError:
     cell = cells.as_text(column.iloc[row]).strip()[: cells.SHOWN_LENGTH]
     return ValueError(
-        f"line {column.index[row]}, column {name!r} holds {cell!r}, which cannot be read as a date. {USE_ISO}"
+        Message(f"line {column.index[row]}, column {name!r} holds {cell!r}, which cannot be read as a date. ", USE_ISO)
     )
 
 

@@ -17,8 +17,8 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cutplane.arrays import Ints
-from cutplane.estimators.base.inputs import check_size
+from cutplane.arrays import check_size
+from cutplane.messages import Message, Setting, text_of
 from cutplane.tables.delimited import HEADER_LINES, Sheet, with_header, without_header
 
 LIBSVM = re.compile(r"(?:[ \t]*(?:#.*|[-+.\d]+[ \t]*)?\n)*+[ \t]*[-+.\deE]+[ \t]+(?:qid|\d+):[-+.\d]")
@@ -29,22 +29,13 @@ PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 DAMAGED = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)  # bz2 raises a plain OSError
-SAVE_AS_UTF8 = (
-    "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16. Other formats are "
-    "known by a name that ends in .parquet, .xlsx, .gz, .bz2, .xz or .zip"
+SAVE_AS_UTF8 = Message(
+    "Save it as CSV in UTF-8, or name its encoding, as in ",
+    Setting("encoding", "cp1252"),
+    " or ",
+    Setting("encoding", "utf-16"),
+    ". Other formats are known by a name that ends in .parquet, .xlsx, .gz, .bz2, .xz or .zip",
 )
-
-
-class Table(NamedTuple):
-    """Rows of a file."""
-
-    X: pd.DataFrame  # numbers, and levels as text; a gap is NaN
-    y: Any = None  # the labels as text, if they were asked for
-    target: str | None = None
-    lines: Sequence[int] = ()  # where each row is in a delimited file
-    header: Sequence[str] = ()  # all of that file's columns, which #N counts
-    groups: Ints | None = None  # a number for each row's group
-    times: Ints | None = None  # each row's rank in time
 
 
 class Format(NamedTuple):
@@ -53,9 +44,10 @@ class Format(NamedTuple):
     decimal: str = "."
     encoding: str = "utf-8-sig"
     no_header: bool = False
+    gaps: Sequence[str] | None = None  # in place of the usual markers
 
 
-class Source(NamedTuple):
+class OpenFile(NamedTuple):
     """An open file."""
 
     path: Path
@@ -68,8 +60,9 @@ class Source(NamedTuple):
         """Whether it starts in that format."""
         return bool(LIBSVM.match("".join(self.head)))
 
-    def sheet(self, wanted: Sequence[str], fewest: int, no_header: bool) -> Sheet:
+    def sheet(self, wanted: Sequence[str], fewest: int, file_format: Format) -> Sheet:
         """As a table with these names, or with at least so many columns."""
+        no_header = file_format.no_header
         if self.workbook is not None:
             from cutplane.tables.excel import excel_sheet
 
@@ -82,20 +75,14 @@ class Source(NamedTuple):
             return without_header(self.head, self.rest, fewest)
         return with_header(self.head, self.rest, wanted, fewest)
 
-    def check_fits_in_memory(self) -> None:
-        """For a command that needs all the rows at once."""
-        if self.path != STANDARD_INPUT and self.path.stat().st_size > MOST_BYTES:
-            raise ValueError(f"it is larger than the limit of {MOST_BYTES:,} bytes")
-
-    def libsvm(self, names: Sequence[str] | None) -> Table:
-        """Features are named by their indices as written, so that two files always agree."""
+    def libsvm(self, names: Sequence[str] | None) -> tuple[pd.DataFrame, Any]:
+        """The features and the labels. Features are named by their indices as written, so two files agree."""
         from sklearn.datasets import load_svmlight_file
 
-        self.check_fits_in_memory()
         content = io.BytesIO()
         for line in itertools.chain(self.head, self.rest):
             content.write(line.encode())
-            if content.tell() > MOST_BYTES:  # which the size of a compressed file or a pipe does not show
+            if content.tell() > MOST_BYTES:
                 raise ValueError(f"it is larger than the limit of {MOST_BYTES:,} bytes")
         content.seek(0)
         try:
@@ -111,7 +98,7 @@ class Source(NamedTuple):
         check_size(len(y), len(indices), "it")
         X.resize(len(y), max(X.shape[1], max(indices) + 1))
         labels = np.array([f"{value:.15g}" for value in y], dtype=object)
-        return Table(pd.DataFrame(X[:, indices].toarray(), columns=names or list(map(str, indices))), labels)
+        return pd.DataFrame(X[:, indices].toarray(), columns=names or list(map(str, indices))), labels
 
 
 def is_parquet(path: Path) -> bool:
@@ -124,25 +111,33 @@ def is_excel(path: Path) -> bool:
     return path.suffix.lower() in EXCEL_SUFFIXES and not path.is_dir()
 
 
+def can_be_read_twice(path: Path) -> bool:
+    """Standard input and a named pipe cannot be, and a workbook is too slow."""
+    return path != STANDARD_INPUT and not is_excel(path) and (path.is_file() or path.is_dir())
+
+
 @contextmanager
-def opened(path: Path, encoding: str) -> Iterator[Source]:
+def opened(path: Path, encoding: str) -> Iterator[OpenFile]:
     """The name gives the format, and ``-`` is standard input. A ``ValueError`` from within the block gets the name."""
     name = "standard input" if path == STANDARD_INPUT else path
     try:
         with ExitStack() as stack:
             if is_parquet(path):
                 path.stat()  # for the usual message if it is missing
-                yield Source(path, [], ())
+                yield OpenFile(path, [], ())
             elif is_excel(path):
-                yield Source(path, [], (), stack.enter_context(path.open("rb")))
+                yield OpenFile(path, [], (), stack.enter_context(path.open("rb")))
             else:
                 file = _text(_bytes(path, stack), encoding)
                 stack.callback(file.detach)  # or it would close standard input
-                yield Source(path, _head(file), file)
+                yield OpenFile(path, _head(file), file)
     except UnicodeError as error:
-        raise ValueError(f"{name}: it is not text in {encoding.removesuffix('-sig')}. {SAVE_AS_UTF8}.") from error
+        raise ValueError(
+            Message(f"{name}: it is not text in {encoding.removesuffix('-sig')}. ", SAVE_AS_UTF8, ".")
+        ) from error
     except ValueError as error:
-        raise ValueError(f"{name}: {str(error).strip().rstrip('.')}.") from error
+        text = text_of(error)
+        raise ValueError(Message(f"{name}: ", text, "" if text.endswith((".", "\n")) else ".")) from error
     except DAMAGED as error:
         if isinstance(error, OSError) and (error.errno or path.suffix.lower() not in OPENERS):
             raise
@@ -165,7 +160,7 @@ def _text(file: Any, encoding: str) -> io.TextIOWrapper:
     try:
         return io.TextIOWrapper(file, encoding)
     except LookupError as error:
-        raise ValueError(f"--encoding {encoding} is not a known text encoding") from error
+        raise ValueError(Message(Setting("encoding", encoding), " is not a known text encoding")) from error
 
 
 def _head(file: Iterable[str]) -> list[str]:
@@ -173,7 +168,8 @@ def _head(file: Iterable[str]) -> list[str]:
     if not head:
         raise ValueError("it is empty")
     if "\0" in "".join(head):
-        raise ValueError(f"it holds null characters. {SAVE_AS_UTF8}")
+        raise ValueError(Message("it holds null characters. ", SAVE_AS_UTF8))
     if ARFF.search("".join(head)):
-        raise ValueError("it is in ARFF format. Save it as CSV, or keep only the rows below @data and use --no-header")
+        cause = "it is in ARFF format. Save it as CSV, or keep only the rows below @data and use "
+        raise ValueError(Message(cause, Setting("no_header", True)))
     return head

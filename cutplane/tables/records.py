@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from cutplane.files import NUMBER
+from cutplane.messages import Message, Setting
 
 CHUNK_CELLS = 2**18  # in a frame: enough to hide the cost of a call, and about 15 MB as text
 CHUNK_ROWS = 2**14  # at most, since a category may turn one cell into hundreds of features
-NO_HEADER = "If the file has no header, add --no-header"
+NO_HEADER = Message("If the file has no header, add ", Setting("no_header", True))
 NUMERIC = re.compile(r"""[\s"]*[-+.]*[0-9]""")  # the start of a number or a date
 
 
@@ -26,7 +27,7 @@ class Record(NamedTuple):
     text: Sequence[str] = ()  # its lines
 
 
-class Layout(NamedTuple):
+class Dialect(NamedTuple):
     """How a text file holds its table."""
 
     header: list[str]
@@ -61,14 +62,14 @@ def records(lines: Iterable[str], separator: str, above: int, is_whole: bool = T
         raise ValueError(f"line {line} starts a cell that does not end. Look for a stray quote") from error
 
 
-def frames(lines: Iterator[str], above: int, layout: Layout, numbers: Sequence[int]) -> Iterator[pd.DataFrame]:
+def frames(lines: Iterator[str], above: int, dialect: Dialect, numbers: Sequence[int]) -> Iterator[pd.DataFrame]:
     """The rows in these lines, which have so many lines above them."""
-    while block := list(itertools.islice(lines, frame_rows(len(layout.header)))):
+    while block := list(itertools.islice(lines, frame_rows(len(dialect.header)))):
         text = "".join(block)
         starts: Sequence[int] = range(above + 1, above + 1 + len(block))
         above += len(block)
-        if not _is_plain(block, text, layout):
-            rows = _checked(block, lines, starts[0] - 1, layout)
+        if not _is_plain(block, text, dialect):
+            rows = _checked(block, lines, starts[0] - 1, dialect)
             if not rows:
                 continue
             text = "".join([line for row in rows for line in row.text])
@@ -76,15 +77,15 @@ def frames(lines: Iterator[str], above: int, layout: Layout, numbers: Sequence[i
             above = max(above, rows[-1].line + len(rows[-1].text) - 1)
         if "\0" in text:  # at which pandas would cut a cell short
             raise ValueError(f"it holds a null character between lines {starts[0]} and {above}, so it may be damaged")
-        yield _parsed(text, layout, numbers).set_axis(pd.Index(starts))
+        yield _parsed(text, dialect, numbers).set_axis(pd.Index(starts))
 
 
-def _parsed(text: str, layout: Layout, numbers: Sequence[int]) -> pd.DataFrame:
-    places = range(len(layout.header))
-    first = int(layout.has_row_names)
+def _parsed(text: str, dialect: Dialect, numbers: Sequence[int]) -> pd.DataFrame:
+    places = range(len(dialect.header))
+    first = int(dialect.has_row_names)
     frame = pd.read_csv(
         io.BytesIO(text.encode()),
-        sep=layout.separator,
+        sep=dialect.separator,
         header=None,
         usecols=[first + place for place in places],
         dtype={first + place: object for place in set(places).difference(numbers)},
@@ -96,43 +97,43 @@ def _parsed(text: str, layout: Layout, numbers: Sequence[int]) -> pd.DataFrame:
     kinds = [dtype.kind for dtype in frame.dtypes]
     read = [place for place in numbers if kinds[place] in "iuf" and np.isfinite(frame[place].to_numpy()).all()]
     if len(read) < len(numbers):  # pandas respells cells such as TRUE and 1e999, which a message must quote as typed
-        return _parsed(text, layout, read)
+        return _parsed(text, dialect, read)
     return frame.astype({place: float for place in read if kinds[place] != "f"})
 
 
-def _is_plain(block: list[str], text: str, layout: Layout) -> bool:
+def _is_plain(block: list[str], text: str, dialect: Dialect) -> bool:
     """Whether each line is surely one full row, so that none needs a look of its own."""
-    separator = layout.separator
-    between = len(layout.header) - 1
-    if separator == " " or layout.has_row_names or '"' in text or f"{separator * between}\n" in text:
+    separator = dialect.separator
+    between = len(dialect.header) - 1
+    if separator == " " or dialect.has_row_names or '"' in text or f"{separator * between}\n" in text:
         return False
     if set(map(str.count, block, itertools.repeat(separator))) != {between}:
         return False
     firsts = {line.partition(separator)[0].strip().lower() for line in block}
-    return firsts.isdisjoint(["", layout.header[0].lower(), f"\ufeff{layout.header[0].lower()}"])
+    return firsts.isdisjoint(["", dialect.header[0].lower(), f"\ufeff{dialect.header[0].lower()}"])
 
 
-def _checked(block: list[str], rest: Iterator[str], above: int, layout: Layout) -> list[Record]:
+def _checked(block: list[str], rest: Iterator[str], above: int, dialect: Dialect) -> list[Record]:
     """The rows that start in the block. The last may run on into the rest."""
-    width = len(layout.header) + layout.has_row_names
+    width = len(dialect.header) + dialect.has_row_names
     rows = []
-    for row in records(itertools.chain(block, rest), layout.separator, above):
+    for row in records(itertools.chain(block, rest), dialect.separator, above):
         if len(row.text) > 1:
-            check_quotes(row, layout.separator, width)
+            check_quotes(row, dialect.separator, width)
         if len(row.cells) != width:
-            _check_width(row, layout)
+            _check_width(row, dialect)
         rows.append(row)
         if row.line + len(row.text) > above + len(block):
             break
-    check_one_table(rows, layout.header)
+    check_one_table(rows, dialect.header)
     return rows
 
 
-def _check_width(row: Record, layout: Layout) -> None:
-    width = len(layout.header)
-    cells = row.cells[int(layout.has_row_names) :]
+def _check_width(row: Record, dialect: Dialect) -> None:
+    width = len(dialect.header)
+    cells = row.cells[int(dialect.has_row_names) :]
     if len(cells) < width:
-        check_one_table([row], layout.header)
+        check_one_table([row], dialect.header)
         raise ValueError(
             f"line {row.line} has fewer cells than the header's {width}. Complete it, or delete it if it is a title "
             "or a note"
@@ -140,7 +141,7 @@ def _check_width(row: Record, layout: Layout) -> None:
     if "".join(cells[width:]).strip():
         raise ValueError(
             f"line {row.line} has more cells than the header's {width}. Name every column, and quote any cell that "
-            f"holds {layout.separator!r}"
+            f"holds {dialect.separator!r}"
         )
 
 
@@ -162,7 +163,7 @@ def check_one_table(rows: Sequence[Record], header: Sequence[str]) -> None:
     for k, (line, cells, _) in enumerate(rows):
         may_repeat = has_words and names[-1] in cells[min(len(cells), len(names)) - 1].lower()
         if may_repeat and [cell.strip("\ufeff \t").lower() for cell in cells[: len(names)]] == names:
-            raise ValueError(f"line {line} repeats the header. Delete it. {NO_HEADER}")
+            raise ValueError(Message(f"line {line} repeats the header. Delete it. ", NO_HEADER))
         if not cells[-1] and 0 < k < len(rows) - 1 and _is_title(rows[k - 1].cells, cells, rows[k + 1].cells):
             raise ValueError(f"line {line} seems to be the title of a second table. Give each table a file of its own")
 

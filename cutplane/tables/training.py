@@ -1,101 +1,148 @@
-"""A whole table to learn from, and what looks wrong with its labels."""
+"""A file to learn from, as frames of typed columns. A long one is read twice: for a sample, and then piece by piece."""
 
-import difflib
-import re
+import itertools
 import warnings
-from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cutplane.messages import Message, Setting
+from cutplane.region.text import counted
+from cutplane.sources import Chunk
+from cutplane.sources.sampling import Sampler
 from cutplane.tables import cells, keys
-from cutplane.tables.delimited import Sheet, caseless, position
-from cutplane.tables.layout import Roles, decided, warn_of_unlabelled
-from cutplane.tables.opening import Format, Source, Table, opened
+from cutplane.tables.conversion import Conversion, Roles
+from cutplane.tables.delimited import Sheet, find_column, position
+from cutplane.tables.opening import Format, OpenFile, can_be_read_twice, opened
 
-MOST_CELLS = 10**8
-ALIKE = 0.75  # two labels this similar, of which one is at most
-RARE = 0.1  # this share of the other, may be one label mistyped
+HELD_CELLS = 2 * 10**7  # more than these take gigabytes as text
+SAMPLE_ROWS = 100_000
+SAMPLE_CELLS = 4 * 10**6  # about 250 MB as text
+PIECE_CELLS = 2**20  # converted at once: enough to hide the cost of a task in each later pass
+LIBSVM_TARGET = "label"
+
+
+class Table(NamedTuple):
+    """Frames whose index is each row's line, and the roles by the names that those frames use."""
+
+    frames: Iterable[pd.DataFrame]
+    roles: Roles
+    header: list[str]  # all the file's columns, which #N counts
+    is_long: bool = False
 
 
 def read_training(path: Path, file_format: Format, roles: Roles) -> Table:
-    """The columns without a role are features. It says what it did with any that is not plain numbers."""
-    with opened(path, file_format.encoding) as source:
-        if source.is_libsvm:
-            return libsvm_table(source, roles)
-        source.check_fits_in_memory()
-        sheet = training_sheet(source, file_format, roles)
-        return table_of(sheet, _whole(sheet), roles, file_format.decimal)
+    """A table that is not long comes as one frame."""
+    with opened(path, file_format.encoding) as file:
+        if file.is_libsvm:
+            return _libsvm(file, roles, file_format)
+        sheet = _sheet(file, file_format, roles)
+        frames = _labelled(sheet.frames(), sheet, roles, file_format)
+        held = _up_to(frames, HELD_CELLS)
+        is_long = sum(frame.size for frame in held) > HELD_CELLS
+        if is_long and not can_be_read_twice(path):
+            raise ValueError(
+                f"it has more than {HELD_CELLS:,} cells, so it must be streamed, which takes a file of CSV or Parquet. "
+                "Save it as one"
+            )
+        if not held:
+            raise ValueError("no row has a label" if roles.skip_unlabelled else "it has no rows below its header")
+        rows = _sample(itertools.chain(_emptied(held), frames), len(sheet.header)) if is_long else _joined(held)
+        conversion = Conversion.of(sheet, rows, roles, _notation(file_format))
+        pieces = _pieces(path, file_format, roles, conversion) if is_long else [conversion.converted(rows)]
+        return Table(pieces, _by_name(roles, conversion), sheet.header, is_long)
 
 
-def libsvm_table(source: Source, roles: Roles) -> Table:
+def _notation(file_format: Format) -> cells.Notation:
+    return cells.Notation(file_format.decimal, file_format.gaps)
+
+
+def _libsvm(file: OpenFile, roles: Roles, file_format: Format) -> Table:
     """That format has only a label and numbers."""
-    if roles.ignore or roles.gaps is not None:
-        flag = "--ignore" if roles.ignore else "--gaps"
-        raise ValueError(f"{flag} is for tables with a header, and this is in LIBSVM format")
-    if roles.group is not None or roles.time not in (None, keys.FILE_ORDER):
-        raise ValueError("it is in LIBSVM format, which has no column for --group or --time. Use --time '#0'")
-    table = source.libsvm(None)
-    return table if roles.time is None else table._replace(times=np.arange(len(table.X)))
+    time = None if roles.time == keys.FILE_ORDER else roles.time
+    given = {
+        "ignore": roles.ignore,
+        "gaps": file_format.gaps,
+        "group": roles.group,
+        "time": time,
+        "weight": roles.weight,
+    }
+    for name, value in given.items():
+        if value:
+            raise ValueError(Message(Setting(name), " is for tables with a header, and this is in LIBSVM format"))
+    X, y = file.libsvm(None)
+    return Table([X.assign(**{LIBSVM_TARGET: y})], roles._replace(target=LIBSVM_TARGET), [])
 
 
-def training_sheet(source: Source, file_format: Format, roles: Roles) -> Sheet:
+def _sheet(file: OpenFile, file_format: Format, roles: Roles) -> Sheet:
     """The table that has the column of labels."""
     if roles.target is None:
-        raise ValueError("name its column of labels with --target")
+        raise ValueError(Message("name its column of labels with ", Setting("target")))
     place = position(roles.target)
     if file_format.no_header and place is None:
-        raise ValueError("with --no-header, --target must count to its column, as in --target '#5'")
+        cause = Message("with ", Setting("no_header", True), ", ", Setting("target"), " must count to its column")
+        raise ValueError(Message(cause, ", as in ", Setting("target", "#5")))
     wanted = [roles.target] if place is None else []
-    fewest = max(2, 1 + (place or 0))
-    return source.sheet(wanted, fewest, file_format.no_header)
+    return file.sheet(wanted, max(2, 1 + (place or 0)), file_format)
 
 
-def table_of(sheet: Sheet, frame: pd.DataFrame, roles: Roles, decimal: str) -> Table:
-    """From all the sheet's rows."""
-    header = sheet.header
-    layout = decided(header, frame, roles, decimal, is_typed=bool(sheet.types))
-    rows = layout.labelled(frame)
-    warn_of_unlabelled(len(frame) - len(rows))
-    X, y = layout.converted(rows)
-    groups = None if layout.group is None else keys.groups(header[layout.group], rows[layout.group], layout.notation)
-    times = None if layout.time is None else keys.times(header[layout.time], rows[layout.time], layout.notation)
-    if roles.time == keys.FILE_ORDER:
-        times = np.arange(len(rows))
-    return Table(X, y, header[layout.target] or None, rows.index.tolist(), header, groups, times)
+def _labelled(
+    frames: Iterable[pd.DataFrame], sheet: Sheet, roles: Roles, file_format: Format
+) -> Iterator[pd.DataFrame]:
+    """Without the rows that have no label, if those are to be skipped."""
+    target = find_column(sheet.header, roles.target or "")
+    skipped = 0
+    for frame in frames:
+        if roles.skip_unlabelled:
+            is_unlabelled = cells.gaps(frame[target], _notation(file_format))
+            skipped += int(is_unlabelled.sum())
+            frame = frame[~is_unlabelled]
+        if len(frame):
+            yield frame
+    if skipped:
+        warnings.warn(f"Left out {counted(skipped, 'row')} with no label.", stacklevel=1)
 
 
-def _whole(sheet: Sheet) -> pd.DataFrame:
-    frames = []
-    size = 0
-    for frame in sheet.frames(()):
-        frames.append(frame)
-        size += frame.size
-        if size > MOST_CELLS:
-            raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
-    return joined(frames)
+def _up_to(frames: Iterator[pd.DataFrame], most_cells: int) -> list[pd.DataFrame]:
+    """The next frames, until they have more than so many cells."""
+    taken = []
+    for frame in frames:
+        taken.append(frame)
+        most_cells -= frame.size
+        if most_cells < 0:
+            break
+    return taken
 
 
-def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """A sheet's frames as one."""
-    if not frames:
-        raise ValueError("it has no rows below its header")
+def _emptied(frames: list[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    while frames:
+        yield frames.pop(0)
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
     categories = frames[0].select_dtypes("category").columns  # concat keeps that type only if the levels agree
     return pd.concat(frames).astype(dict.fromkeys(categories, "category"))
 
 
-def warn_of_near_misses(counts: Counter[str], inner: str, table: Table) -> None:
-    """A rare label that is nearly the inner one is probably a slip. The table, or a sample, gives its line."""
-    for label, count in counts.items():
-        if count <= max(1, RARE * counts[inner]) and label != inner and _are_alike(label, inner):
-            rows = np.flatnonzero(table.y == label)
-            place = f" on line {table.lines[rows[0]]}" if table.lines and len(rows) else ""
-            warnings.warn(f"The label {label!r}{place} is not {inner!r}, so it counts as outside.", stacklevel=1)
+def _sample(frames: Iterator[pd.DataFrame], width: int) -> pd.DataFrame:
+    chunks = (Chunk(number, frame, np.zeros(len(frame), dtype=np.int8)) for number, frame in enumerate(frames))
+    return Sampler(min(SAMPLE_ROWS, 1 + SAMPLE_CELLS // width)).in_one_read(chunks).X
 
 
-def _are_alike(label: str, inner: str) -> bool:
-    if isinstance(cells.meaning(label), float):
-        return False
-    one, other = (re.sub(r"[\W_]", "", caseless(text)) for text in (label, inner))
-    return sorted(one) == sorted(other) or difflib.SequenceMatcher(None, one, other).ratio() >= ALIKE
+def _pieces(path: Path, file_format: Format, roles: Roles, conversion: Conversion) -> Iterator[pd.DataFrame]:
+    with opened(path, file_format.encoding) as file, warnings.catch_warnings(action="ignore"):  # they have been given
+        sheet = _sheet(file, file_format, roles)
+        frames = _labelled(sheet.frames(conversion.numbers), sheet, roles, file_format)
+        while piece := _up_to(frames, PIECE_CELLS):
+            yield conversion.converted(_joined(piece))
+
+
+def _by_name(roles: Roles, conversion: Conversion) -> Roles:
+    places = conversion.target, conversion.group, conversion.time, conversion.weight
+    target, group, time, weight = (None if place is None else conversion.name(place) for place in places)
+    listed = [find_column(conversion.header, name) for name in roles.categorical_features]
+    categorical = [conversion.name(place) for place in listed if place in conversion.features]
+    return Roles(target, (), categorical, group, time or roles.time, weight)

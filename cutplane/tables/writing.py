@@ -31,7 +31,7 @@ class Verdicts(NamedTuple):
     """Those of some rows."""
 
     header: Sequence[str]
-    labels: Sequence[str]
+    labels: Sequence[str | None]  # None for no verdict
     violations: Floats
     lines: Sequence[int]  # none for a file in LIBSVM format
     kept: Sequence[Kept]
@@ -76,10 +76,10 @@ def _write_csv(parts: Iterable[Verdicts], file: IO[str]) -> None:
         file.write("\n".join(map(",".join, zip(rows, *kept, strict=True))) + "\n")
 
 
-def _fields(texts: Sequence[str]) -> list[str]:
+def _fields(texts: Sequence[Any]) -> list[str]:
     """Quoted as CSV needs, and never a formula."""
     writer = csv.writer(_Echo())
-    field_of = {text: text and writer.writerow([as_cell(text)]).removesuffix("\r\n") for text in set(texts)}
+    field_of = {text: writer.writerow([as_cell(text)]).removesuffix("\r\n") if text else "" for text in set(texts)}
     return [field_of[text] for text in texts]
 
 

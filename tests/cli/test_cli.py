@@ -47,7 +47,7 @@ def test_fit_chooses_what_is_not_given_and_predict_matches_columns_by_name(capsy
     Path("data.csv").write_text(CLEAN)
     assert main([*FIT[:4], *FIT[-2:]]) == 0
     report = capsys.readouterr().out
-    assert all(words in report for words in ("inner class: ok", "error of class fault", "facets:", "gap:"))
+    assert all(words in report for words in ("inner class: ok", "held-out error", "facets:", "gap:"))
     FRAME.iloc[:, ::-1].assign(note="text").to_csv("new.csv")
     inside = Polytope.load("model.json").contains(FRAME)
     assert ((predictions(capsys, "new.csv") == "ok") == inside).all()
@@ -173,14 +173,6 @@ def test_directions_and_simple_facets_as_flags(outer):
     A = Polytope.load("model.json").A
     assert A[:, 1].min() >= 0 < A[:, 1].max()
     assert np.count_nonzero(A, axis=1).max() == 1
-
-
-def test_abbreviated_flags_keep_their_meaning():
-    fit(CLEAN)
-    clean = Polytope.load("model.json")
-    Path("data.csv").write_text(CLEAN.replace(",", ";").replace(".", ","))
-    assert main(["fit", "data.csv", "--t", "state", "--in", "ok", "--dec", ",", *FIT[6:]]) == 0
-    assert Polytope.load("model.json") == clean
 
 
 @pytest.mark.parametrize("low", ["-1e3", "-inf", "-Infinity", "-.5E-2", "-1."])

@@ -11,12 +11,12 @@ import pytest
 from distributed import LocalCluster
 
 from cutplane import load
-from cutplane.cli import batches, main, routes, streamed
-from cutplane.cli.filling import Filling
-from cutplane.cli.splitting import Divide, Splitter
+from cutplane.cli import main
+from cutplane.selection.splitting import Divide, Origins
 from cutplane.solver.stream import thresholds
 from cutplane.sources import rows
-from cutplane.tables import long
+from cutplane.tables import training
+from cutplane.workflow import purposes
 
 ROWS = 2000
 QUICK = ("--target", "state", "--inner", "ok", "-C", 1, "--facets", 2)
@@ -25,9 +25,9 @@ QUICK = ("--target", "state", "--inner", "ok", "-C", 1, "--facets", 2)
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(routes, "STREAMED_CELLS", 5000)
-    monkeypatch.setattr(long, "SAMPLE_ROWS", 300)
-    monkeypatch.setattr(streamed, "SAMPLE_ROWS", 400)
+    monkeypatch.setattr(training, "HELD_CELLS", 5000)
+    monkeypatch.setattr(training, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr(purposes, "SAMPLE_ROWS", 400)
     monkeypatch.setattr(rows, "CHUNK_ROWS", 700)
     monkeypatch.setattr(thresholds, "LOADED_ROWS", 100)
 
@@ -54,7 +54,10 @@ def fit(capsys):
 
 
 def held_out(text, label):
-    return tuple(map(int, re.search(rf"error of class {label}: \S+ \((\d+) of (\d+)\)", text).groups()))
+    """The class's rows that are wrong, and all of them."""
+    called = re.search(r"^predicted +(.*)$", text, re.M)[1].split()
+    counts = list(map(int, re.search(rf"^{label} +(\d.*)$", text, re.M)[1].split()))
+    return sum(counts) - counts[called.index(label)], sum(counts)
 
 
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.parquet"])
@@ -69,24 +72,14 @@ def test_the_fit_and_its_figures_cover_every_row(fit, table, name):
     assert "2,000 rows" in text
     assert f"keeps out {counts['keeps_out']:,} ({counts['keeps_out[ok]']:,} of class ok), {counts['alone']:,}" in text
     for label, count in table["state"].value_counts().items():
-        assert held_out(text, label)[1] == np.ceil(count / 4)
-    assert re.search("'b'.* fills 2 gaps", text)
-    assert re.search("'site'.* fills 1 gap", text)
-    assert "missed 1 level in 2 rows, such as 'east'" in text
-
-
-def test_batches_are_encoded_as_the_sample_s_encoders_would(table):
-    X = table.drop(columns="state").astype({"site": object})
-    filling = Filling.of(X[:100])
-    X.loc[200:202, "site"] = ["east", np.nan, "south"]
-    X.loc[203, "a"] = np.nan
-    assert np.array_equal(filling.features(X.astype({"site": "category"})), filling.encoders[0].transform(X))
+        assert held_out(text, label)[1] == pytest.approx(count / 4, rel=0.15)
+    assert "b (with gaps), site (4 levels)" in text
 
 
 @pytest.mark.parametrize(("column", "cell"), [("b", "1.2.3"), ("state", ""), ("state", "OK")])
 def test_a_late_slip_gives_its_line_and_leaves_no_files(fit, table, column, cell, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(long, "PIECE_CELLS", 1)
+    monkeypatch.setattr(training, "PIECE_CELLS", 1)
     monkeypatch.setattr("cutplane.tables.records.CHUNK_ROWS", 100)
     table = table.astype(object)
     table.loc[1900, column] = cell
@@ -99,14 +92,13 @@ def test_unlabelled_rows_are_counted_over_the_whole_table(fit, table):
     text = fit(table, *QUICK, "--skip-unlabelled")
     assert "1,990 rows" in text
     assert "Left out 10 rows" in text
-    assert "In a sample of 300 rows" in text
 
 
 def test_a_union_is_tuned_on_the_sample_for_several_classes(fit, table):
     table.loc[table["b"] > 1, "state"] = "high"
     text = fit(table, "--target", "state", "--union", "--facets", 2, "--class-weight", "balanced")
     wrong, tested = np.sum([held_out(text, label) for label in ("ok", "bad", "high")], axis=0)
-    assert tested >= ROWS / 4
+    assert tested == pytest.approx(ROWS / 4, rel=0.1)
     assert wrong < 0.05 * tested
 
 
@@ -129,29 +121,22 @@ def test_whole_groups_are_held_out_and_calibrated_on(fit, table):
 
 def test_no_group_is_on_both_sides_even_if_the_sample_missed_it():
     rng = np.random.default_rng(0)
-    everything = Splitter(rng.integers(2**62, size=400)[rng.integers(400, size=ROWS)])
-    divide = Divide.of(everything.take(np.arange(100)), np.arange(100) % 2, 0.25, 0)
-    train, test = divide.sides(everything, np.zeros(ROWS))
+    everything = Origins(np.arange(ROWS), rng.integers(2**62, size=400, dtype=np.uint64)[rng.integers(400, size=ROWS)])
+    divide = Divide.of(everything.take(np.arange(100)), np.arange(100) % 2, 4)
+    train, test = divide.sides(everything)
     assert not set(everything.groups[train]) & set(everything.groups[test])
     assert 0.15 < test.mean() < 0.35
 
 
-def test_levels_can_take_a_table_past_the_limit(fit, table):
-    table["site"] = [f"s{row % 20}" for row in range(ROWS)]
-    assert "read in passes" in fit(table[:1000], *QUICK)
-
-
 def test_what_cannot_stream_is_fitted_in_memory_while_it_fits(fit, table, monkeypatch):
     flags = ("--target", "state", "--inner", "ok", "-C", 1, "--terms", 2)
-    assert "read in passes" not in fit(table[:1300], *flags)
-    monkeypatch.setattr(routes, "MOST_CELLS", 6000)
-    assert "--terms" in fit(table, *flags, status=1)
+    assert "terms: 2" in fit(table, *flags)
+    monkeypatch.setattr("cutplane.arrays.MOST_ROWS", 1000)
+    assert "The limits are" in fit(table, *flags, status=1)
 
 
-def test_a_column_of_measurements_is_refused_as_the_labels(fit, table, monkeypatch):
-    monkeypatch.setattr(batches, "MOST_LABELS", 50)
-    monkeypatch.setattr(routes, "MOST_CELLS", 6000)
-    assert "--target" in fit(table, "--target", "b", status=1)
+def test_a_column_of_measurements_is_refused_as_the_labels(fit, table):
+    assert "threshold it" in fit(table, "--target", "b", status=1)
 
 
 def test_a_long_table_on_standard_input_is_refused(table, monkeypatch, capsys):

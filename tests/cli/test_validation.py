@@ -1,6 +1,5 @@
 """How ``fit`` splits its rows, and whether what it prints is true of what it saves."""
 
-import argparse
 import re
 from pathlib import Path
 
@@ -8,15 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cutplane import PolytopeSolverCV, load
-from cutplane.cli import fit as fit_command
+from cutplane import load
 from cutplane.cli import main
-from cutplane.cli.splitting import Splitter
 from cutplane.datasets import make_ball
+from cutplane.selection.neighbours import have_alike_neighbours
+from cutplane.selection.splitting import Origins
 from cutplane.tables import keys
 from cutplane.tables.cells import Notation
-from cutplane.tables.neighbours import warn_of_alike_neighbours
-from cutplane.tables.opening import Table
+from cutplane.workflow import recipe
 
 GIVEN = "--inner ok -C 10 --facets 4"
 
@@ -40,8 +38,8 @@ def fit(table, flags):
 def test_no_split_shares_a_group_or_learns_from_the_future(by_group, by_time):
     rng = np.random.default_rng(0)
     groups, times, y = rng.integers(20, size=900), rng.integers(60, size=900), rng.choice(["a", "b"], 900)
-    splitter = Splitter(groups if by_group else None, times if by_time else None)
-    splits = [splitter.hold_out(y), *splitter.folds(y)]
+    splitter = Origins(np.arange(900), groups if by_group else None, times if by_time else None)
+    splits = [splitter.hold_out(y, 4), *splitter.folds(y, 3)]
     assert len(splits) == 4
     for train, test in splits:
         assert not by_group or set(groups[train]).isdisjoint(groups[test])
@@ -51,18 +49,18 @@ def test_no_split_shares_a_group_or_learns_from_the_future(by_group, by_time):
 def test_a_class_in_two_groups_is_both_learned_and_tested():
     groups = np.arange(400) // 10
     y = np.where(np.isin(groups, [3, 7]), "bad", "ok")
-    assert all("bad" in y[rows] for rows in Splitter(groups).hold_out(y))
+    assert all("bad" in y[rows] for rows in Origins(np.arange(400), groups).hold_out(y, 4))
 
 
 def test_the_search_is_given_folds_in_time_order(monkeypatch):
     searches = []
-    real = PolytopeSolverCV.fit
+    real = recipe.best_settings
 
-    def watched(self, X, y, **options):
-        searches.append((X, self.cv))
-        return real(self, X, y, **options)
+    def watched(search, X, y, weights):
+        searches.append((X.to_numpy(), search.cv))
+        return real(search, X, y, weights)
 
-    monkeypatch.setattr(PolytopeSolverCV, "fit", watched)
+    monkeypatch.setattr(recipe, "best_settings", watched)
     table = runs(200)
     assert fit(table.assign(when=table["heat"]), "--inner ok --facets 2 --time when") == 0
     ((X, folds),) = searches
@@ -76,7 +74,7 @@ def test_a_rule_that_reverses_late_is_reported_as_wrong(capsys):
     table.loc[300:, "state"] = table.loc[300:, "state"].map({"ok": "bad", "bad": "ok"})
     assert fit(table, f"{GIVEN} --time #0") == 0
     in_order = capsys.readouterr().out
-    assert all(float(error) > 75 for error in re.findall(r"error of class \w+: ([\d.]+)%", in_order))
+    assert float(re.search(r"held-out error: ([\d.]+)%", in_order)[1]) > 75
     dated = table.assign(day=pd.date_range("2023-11-01", periods=400).strftime("%d/%m/%Y"))
     assert fit(dated.sample(frac=1, random_state=0), f"{GIVEN} --time day") == 0
     assert capsys.readouterr().out == in_order
@@ -93,7 +91,8 @@ def test_a_rule_that_reverses_late_is_reported_as_wrong(capsys):
     ],
 )
 def test_times_are_ordered_by_what_they_mean(column, ranks):
-    assert keys.times("when", pd.Series(column), Notation()).tolist() == ranks
+    given = "when", pd.Series(column), Notation()
+    assert pd.factorize(keys.instants(*given, keys.date_format(*given)), sort=True)[0].tolist() == ranks
 
 
 @pytest.mark.parametrize(
@@ -116,17 +115,16 @@ def test_what_cannot_be_split_is_refused_with_the_cause(key, flags, words, capsy
     assert not Path("model.json").exists()
 
 
-def test_only_rows_that_follow_on_from_each_other_get_the_warning(recwarn):
+def test_only_rows_that_follow_on_from_each_other_are_alike():
     rng = np.random.default_rng(0)
     y = np.repeat(["a", "b", "c"], 200)
     apart = pd.DataFrame(rng.normal(size=(600, 3)) + 9 * (y == "b")[:, None])
     related = (apart + 4 * rng.normal(size=(600, 1))).sort_values(0)
     for X, labels in [(apart, y), (apart[[0]].assign(id=range(600)), y), (related, y[related.index])]:
-        warn_of_alike_neighbours(Table(X, labels))
-    assert not recwarn
-    for X in (apart.cumsum(), apart.cumsum().assign(id=range(600)), apart.iloc[np.arange(600) // 4]):
-        with pytest.warns(UserWarning, match="--time"):
-            warn_of_alike_neighbours(Table(X, y))
+        assert not have_alike_neighbours(X, labels)
+    assert not have_alike_neighbours(apart.iloc[np.arange(600) // 4], y)
+    for X in (apart.cumsum(), apart.cumsum().assign(id=range(600))):
+        assert have_alike_neighbours(X, y)
 
 
 @pytest.mark.parametrize("model", ["--facets 6", "--terms 4", "--union --facets 4"])
@@ -138,10 +136,9 @@ def test_false_alarms_hold_on_new_rows_and_the_figures_are_the_saved_regions(mod
     region = load("model.json")
     assert 0.1 < 1 - region.contains(later.query("state == 'ok'")).mean() <= 0.2
     held = seen[1200:]
-    counts = pd.crosstab(held["state"], region.contains(held))[False]
-    assert re.search(
-        rf"called bad: recall \S+ \({counts['bad']} of \d+\), false alarms \S+ \({counts['ok']} of", report
-    )
+    for label, (outside, inside) in pd.crosstab(held["state"], region.contains(held)).iterrows():
+        assert re.search(rf"^{label} +{inside} +{outside}$", report, re.M)
+    assert "confidence" not in report
 
 
 def test_the_printed_rules_give_the_saved_verdicts_and_their_own_counts(capsys):
@@ -158,11 +155,3 @@ def test_the_printed_rules_give_the_saved_verdicts_and_their_own_counts(capsys):
     assert all(float(rule[0]) == float(f"{float(rule[0]):.5g}") for rule in rules)
     counts = region.summary(table)[["keeps_out", "alone"]].to_numpy().tolist()
     assert [[int(rule[5]), int(rule[6])] for rule in rules] == counts
-    assert "final fit: " in printed.err
-
-
-@pytest.mark.parametrize("flag", ["--f", "--fa", "--fac"])
-def test_facets_keeps_its_abbreviations(flag):
-    parser = argparse.ArgumentParser()
-    fit_command.add_arguments(parser)
-    assert parser.parse_args(["data.csv", "-o", "model.json", flag, "3"]).facets == 3

@@ -100,7 +100,7 @@ def test_bad_data_is_named(blobs, model):
     (X, y), first = blobs, np.arange(80).reshape(40, 2) == 0
     cases = {
         r"magnitude 1e\+200": (np.where(first, 1e200, X), y),
-        "NaN": (np.where(first, np.nan, X), y),
+        "infinity": (np.where(first, np.inf, X), y),
         "sample_weight is zero": (X, y, np.zeros(40)),
         "negative": (X, y, -np.ones(40)),
         "0 sample": (X[:0], y[:0]),

@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cutplane import LiftedPolytopeCV, PolytopeSolverCV, datasets
-from cutplane.estimators.base.folds import folds_of
-from cutplane.estimators.base.grid import Data
+from cutplane.selection.folds import folds_of
+from cutplane.sources import Chunk
 
 X, y = datasets.make_ball(180)
 GROUPS = np.arange(180) // 15
@@ -48,7 +48,7 @@ def test_many_groups_share_out_a_rare_class_in_any_order_of_the_rows():
     labels = np.isin(groups, [0, 1000, 2000])
 
     def split(order):
-        folds = folds_of(3, Data(np.zeros((9000, 1)), labels[order], np.ones(9000)), groups[order], 0)
+        folds = folds_of(3, Chunk(0, order[:, None], labels[order], np.ones(9000), groups[order]), 0)
         return [sorted(order[test]) for _, test in folds]
 
     folds = split(np.arange(9000))
@@ -80,10 +80,12 @@ def test_groups_that_cannot_be_honoured_are_refused(cv, groups, cause):
         search(cv=cv).fit(X, y, groups=groups)
 
 
-def test_dask_input_keeps_its_groups_or_is_refused():
+def test_dask_input_keeps_its_groups_even_when_it_is_streamed(monkeypatch):
     da = pytest.importorskip("dask.array")
     lazily = held_out(search(), da.from_array(X, chunks=(50, 2)), groups=da.from_array(GROUPS, chunks=70))
     assert [fold.tolist() for fold in lazily] == [fold.tolist() for fold in held_out(search(), groups=GROUPS)]
-    column = da.zeros(10**8, chunks=10**7)
-    with pytest.raises(ValueError, match="With groups"):
-        search().fit(da.zeros((10**8, 2), chunks=(10**7, 2)), column, groups=column)
+    monkeypatch.setattr("cutplane.solver.stream.thresholds.LOADED_ROWS", 10)
+    monkeypatch.setattr("cutplane.solver.stream.thresholds.SAMPLE_ROWS", 90)
+    sampled = held_out(search(), da.from_array(X, chunks=(50, 2)), groups=da.from_array(GROUPS, chunks=70))
+    assert sum(map(len, sampled)) == 90
+    assert sorted(group for fold in sampled for group in set(GROUPS[fold])) == list(range(12))

@@ -78,22 +78,24 @@ def test_other_containers_and_a_marker_for_gaps(people):
         np.testing.assert_allclose(cp.region_of(pipeline).violation(test), pipeline.decision_function(train), atol=1e-9)
 
 
-def test_what_the_pipeline_refuses_the_region_refuses(people):
+def test_what_the_pipeline_refuses_is_in_no_region(people):
     X, y = people[0].dropna(), people[1][people[0].notna().all(axis=1)]
     region = cp.polytope_of(
         make_pipeline(both(StandardScaler(), OneHotEncoder()), cp.PolytopeSolver(n_facets=2)).fit(X, y)
     )
-    for change, words in [({"job": "pilot"}, "'job' holds 'pilot'"), ({"age": np.nan}, "'age' has a gap")]:
-        with pytest.raises(ValueError, match=words):
-            region.contains(X.assign(**change))
+    for change, words in [({"job": "pilot"}, "in column 'job'"), ({"age": np.nan}, "in column 'age'")]:
+        with pytest.warns(UserWarning, match=words):
+            assert not region.contains(X.assign(**change)).any()
 
 
 @pytest.mark.parametrize(
     ("encoder", "words"),
     [(both(for_texts=OrdinalEncoder(encoded_missing_value=-1)), "'t' .OrdinalEncoder"),
      (both(make_pipeline(numbers(), FunctionTransformer(np.abs))), "'functiontransformer'"),
-     (both(SimpleImputer(add_indicator=True)), "indicators of gaps")],
-    ids=range(3),
+     (both(for_texts=make_pipeline(SimpleImputer(strategy="constant", add_indicator=True), OneHotEncoder())),
+      "of gaps"),
+     (both(for_texts="passthrough"), "'.*' as a category")],
+    ids=range(4),
 )  # fmt: skip
 def test_any_other_step_is_refused_by_name(people, encoder, words):
     with pytest.raises(ValueError, match=words):
@@ -134,3 +136,19 @@ def test_a_level_in_another_spelling_is_unknown_with_a_warning(people):
     padded = X[:5].assign(job=" Cook")
     with pytest.warns(UserWarning, match="' Cook', which is not 'cook'"):
         assert cp.region_of(pipeline).violation(padded) == pytest.approx(pipeline.decision_function(padded))
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()), StandardScaler(), "passthrough"],
+    ids=["indicators", "scaled gaps", "raw gaps"],
+)
+def test_the_weights_of_gaps_are_folded(people, numbers, tmp_path):
+    X, y = people
+    y = np.where(X["age"].isna(), 1, y)
+    encoder = both(numbers, make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()))
+    pipeline = make_pipeline(encoder, cp.PolytopeSolver(n_facets=3, inner=0)).fit(X, y)
+    cp.region_of(pipeline).save(tmp_path / "m.json")
+    region = cp.load(tmp_path / "m.json")
+    np.testing.assert_allclose(region.violation(X), pipeline.decision_function(X), atol=1e-9)
+    assert not region.contains(X[X["age"].isna()]).any()

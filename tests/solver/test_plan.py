@@ -8,7 +8,7 @@ import pytest
 
 import cutplane as cp
 from cutplane.datasets import make_ball
-from cutplane.estimators.base import inputs
+from cutplane.estimators.base import labelled
 from cutplane.solver import plan
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.groups.data import GroupData, GroupIterate
@@ -64,7 +64,7 @@ def test_the_size_formulas_are_those_of_the_programs():
 
 
 def test_rows_are_not_hashed_for_a_problem_within_the_limits(disc, monkeypatch):
-    monkeypatch.delattr(inputs, "distinct_counts")
+    monkeypatch.delattr(labelled, "distinct_counts")
     assert cp.PolytopeSolver(n_facets=4).fit(*disc).status_ == "optimal"
 
 

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import cutplane as cp
-from cutplane.sources import ArraySource, by_chunks, lazy_source, rows
+from cutplane.sources import ArraySource, by_chunks, lazy_source, loaded, rows
 from cutplane.threads import cores
 
 X = np.arange(300.0).reshape(100, 3)
@@ -27,7 +27,7 @@ def assert_holds(source, X, y, weights):
     assert source.template.shape == (0, 3)
     for place, expected in enumerate([X, y, weights]):
         assert_array_equal(np.concatenate([chunk[place + 1] for chunk in chunks]), expected)
-        assert_array_equal(source.load()[place], expected)
+        assert_array_equal(loaded(source)[place + 1], expected)
 
 
 def unknown(values, chunks):
@@ -38,7 +38,7 @@ def unknown(values, chunks):
 def test_rows_in_memory_come_in_the_given_order(table, monkeypatch):
     monkeypatch.setattr(rows, "CHUNK_ROWS", 7)
     with cores.borrowed():
-        assert_holds(ArraySource(table, pd.Categorical(Y), 2.0, Y[::-1]), X[::-1], Y, np.full(100, 2.0))
+        assert_holds(ArraySource(table, pd.Categorical(Y), 2.0, order=Y[::-1]), X[::-1], Y, np.full(100, 2.0))
 
 
 @pytest.mark.parametrize(
@@ -88,9 +88,9 @@ def test_a_pass_reads_each_chunk_once_and_holds_few(kind):
 def test_rows_that_do_not_match_are_refused():
     frame = dd.from_pandas(FRAME, 2)
     with pytest.raises(ValueError, match="rows of X but"):
-        lazy_source(frame[frame.y > 0], frame[frame.y < 99].y, None).load()
+        loaded(lazy_source(frame[frame.y > 0], frame[frame.y < 99].y, None))
     with pytest.raises(ValueError, match="different indexes"):
-        lazy_source(frame[frame.y % 2 == 0], frame[frame.y % 2 == 1].y, None).load()
+        loaded(lazy_source(frame[frame.y % 2 == 0], frame[frame.y % 2 == 1].y, None))
     with pytest.raises(ValueError, match="inconsistent numbers"):
         lazy_source(frame, Y[1:], None)
 
@@ -149,7 +149,7 @@ def test_regions_answer_for_lazy_rows():
 
 def test_a_long_array_is_answered_in_pieces_and_an_error_says_which():
     long = np.broadcast_to(np.arange(600_000.0)[:, None], (600_000, 8))
-    assert_array_equal(by_chunks(lambda part: part[:, 0], long), long[:, 0])
+    assert_array_equal(np.concatenate(by_chunks(lambda part: part[:, 0], long)), long[:, 0])
     with pytest.raises(ValueError, match="rows 524,288 to 599,999"):
         by_chunks(lambda part: part[:, 0].reshape(2**18), long)
 

@@ -1,7 +1,6 @@
 """What a column is, in text and in typed formats."""
 
 import io
-import pickle
 from decimal import Decimal
 
 import numpy as np
@@ -10,8 +9,13 @@ import pytest
 
 from cutplane import load
 from cutplane.cli import main
+from cutplane.cli.wording import in_flags
 from cutplane.datasets import make_ball
-from cutplane.tables.layout import Roles, decided
+from cutplane.schema.inference import Schema
+from cutplane.schema.profile import Profile
+from cutplane.tables.cells import Notation
+from cutplane.tables.conversion import Conversion, Roles
+from cutplane.tables.delimited import Sheet
 
 X, Y = make_ball(120, 2)
 CLEAN = pd.DataFrame({"a": X[:, 0].round(3), "b": X[:, 1].round(3), "state": np.array(["ok", "bad"])[Y]})
@@ -46,35 +50,41 @@ def violations(result):
     return pd.read_csv(io.StringIO(result[1]))["violation"].to_numpy()
 
 
-def verdict(column, recwarn, decimal=".", is_typed=False):
-    """The error or the notices for one column beside clean ones."""
-    frame = CLEAN.assign(x=column)
+def converter(header, frame, decimal=".", is_typed=False):
+    return Conversion.of(Sheet(header, None, [None] * is_typed), frame, Roles(header[-1]), Notation(decimal))
+
+
+def verdict(column, decimal=".", is_typed=False):
+    """What one column of a file becomes, in words."""
+    frame = pd.DataFrame({0: column, 1: CLEAN["a"], 2: CLEAN["state"]})
     try:
-        decided(list(frame), frame.set_axis(range(4), axis="columns"), Roles("state"), decimal, is_typed)
+        typed = converter(["x", "a", "state"], frame, decimal, is_typed).converted(frame)[["x", "a"]]
     except ValueError as error:
-        return f"error: {error}"
-    return " ".join(str(each.message) for each in recwarn)
+        return f"error: {in_flags(error)}"
+    schema = Schema.infer(Profile.of(typed, None), ["x", "a"])
+    [first, *_] = schema.columns
+    return schema.left_out.get("x") or (f"{len(first.levels)} levels" if hasattr(first, "levels") else str(first))
 
 
 @pytest.mark.parametrize(
     ("column", "words"),
     [
-        ([f"{k:04}-KXQZT" for k in ROWS], "nearly every row"),
-        ([f"555 {k:04} 12" for k in ROWS], "nearly every row"),
+        ([f"{k:04}-KXQZT" for k in ROWS], "a different value"),
+        ([f"555 {k:04} 12" for k in ROWS], "a different value"),
         ([f"10.0.{k % 3}.1" for k in ROWS], "3 levels"),
         ([f"{1990 + k % 30}FAIL" for k in ROWS], "30 levels"),
         ([f"{k % 10}{'ABC'[k % 3]}" for k in ROWS], "30 levels"),
         ([f"1.{k % 4}.10" for k in ROWS], "4 levels"),
-        ([str(k) if k < 40 else "none" for k in ROWS], "If 'none' marks a gap"),
+        ([str(k) if k < 40 else "none" for k in ROWS], "levels"),
         ([str(k / 2) if k else "none" for k in ROWS], "error: line 0, column 'x' holds 'none'"),
-        ([str(k / 2) if k else " " for k in ROWS], "fills 1 gap"),
+        ([str(k / 2) if k else " " for k in ROWS], "weighs_gaps=True"),
         ([[k] for k in ROWS], "lists"),
         ([np.inf, *[1.5] * 119], "error: line 0, column 'x' holds 'inf'"),
     ],
     ids=range(11),
 )
-def test_a_column_is_numbers_with_a_slip_only_if_most_cells_are_numbers(column, words, recwarn):
-    said = verdict(column, recwarn)
+def test_a_column_is_numbers_with_a_slip_only_if_most_cells_are_numbers(column, words):
+    said = verdict(column)
     assert words in said
     assert said.startswith("error") == words.startswith("error")
 
@@ -85,8 +95,8 @@ def test_a_column_is_numbers_with_a_slip_only_if_most_cells_are_numbers(column, 
     + [DAYS.strftime(form) for form in ("%Y-%m-%dT%H:%M", "%d/%m/%Y", "%d.%m.%y", "%d-%b-%y", "%a, %B %d, %Y")],
     ids=range(8),
 )
-def test_dates_are_left_out_and_the_notice_names_the_flag(column, recwarn):
-    assert "left out. To test on the latest rows, add --time 'x'" in verdict(column, recwarn)
+def test_dates_are_left_out(column):
+    assert verdict(column) == "dates"
 
 
 @pytest.mark.parametrize(
@@ -99,8 +109,8 @@ def test_dates_are_left_out_and_the_notice_names_the_flag(column, recwarn):
         (["1,203,945", "812"], ".", True, False),
     ],
 )
-def test_the_rest_of_the_column_tells_thousands_from_decimals(cells, decimal, thousands, other_mark, recwarn):
-    said = verdict(cells * 60, recwarn, decimal)
+def test_the_rest_of_the_column_tells_thousands_from_decimals(cells, decimal, thousands, other_mark):
+    said = verdict(cells * 60, decimal)
     assert ("thousands separator" in said, "--decimal" in said) == (thousands, other_mark)
 
 
@@ -108,15 +118,15 @@ def test_the_rest_of_the_column_tells_thousands_from_decimals(cells, decimal, th
     ("column", "is_category"),
     [(pd.Categorical([1, 2] * 60), True), (["007", "012"] * 60, True), (["1.5", " "] * 60, False)],
 )
-def test_a_typed_format_keeps_codes_as_levels(column, is_category, recwarn):
-    assert ("is a category" in verdict(column, recwarn, is_typed=True)) == is_category
+def test_a_typed_format_keeps_codes_as_levels(column, is_category):
+    assert ("levels" in verdict(column, is_typed=True)) == is_category
 
 
-def test_a_level_that_looks_like_a_gap_can_be_kept(run):
-    table = CLEAN.assign(zone=["EU", "AS", "NA", "nan", "nan"] * 24)
+def test_among_text_a_marker_of_gaps_is_a_level_unless_it_is_named(run):
+    table = CLEAN.assign(zone=["EU", "", "NA", "nan", "nan"] * 24)
     table["state"] = np.where(table["zone"].str.lower().str.startswith("na"), "bad", "ok")
-    assert "--gaps" in run("fit", table)[2]
-    assert "4 levels" in run("fit", table, "--gaps", "")[2]
+    assert "zone (3 levels)" in run("fit", table, "--gaps", "NA")[1]
+    assert "zone (4 levels)" in run("fit", table)[1]
     assert ((violations(run("predict", table)) <= 0) == (table["state"] == "ok")).all()
     assert (load("m.json").contains(table) == (table["state"] == "ok")).all()
 
@@ -125,7 +135,7 @@ def test_a_level_that_looks_like_a_gap_can_be_kept(run):
 def test_the_model_remembers_the_markers_of_a_column_of_numbers(run, kind):
     markers = np.resize(np.array(["-999", "Missing", "-999.0"], dtype=object), 120)
     table = CLEAN.assign(a=CLEAN["a"].astype(object).mask(CLEAN.index < 9, markers))
-    filled = CLEAN.assign(a=CLEAN["a"].mask(CLEAN.index < 9, CLEAN["a"][9:].median()))
+    filled = CLEAN.assign(a=CLEAN["a"].mask(CLEAN.index < 9))
     assert run("fit", table, "--gaps", "-999", "--gaps", "missing", *kind)[0] == 0
     assert violations(run("predict", table)) == pytest.approx(violations(run("predict", filled)))
     assert "holds 'NA'" in run("predict", table.replace("Missing", "NA"))[2]
@@ -137,7 +147,7 @@ def test_the_model_remembers_the_markers_of_a_column_of_numbers(run, kind):
 
 def test_a_marker_that_the_fit_never_met_is_still_no_number(run):
     run("fit", CLEAN, "--gaps", "-999")
-    assert "line 2, column 'a' is empty or a gap" in run("predict", CLEAN.assign(a=-999))[2]
+    assert "120 in column 'a'" in run("predict", CLEAN.assign(a=-999))[2]
 
 
 def test_rows_without_a_label_are_an_error_until_they_are_skipped(run):
@@ -173,9 +183,8 @@ def test_every_format_gives_the_same_model_and_verdicts(run):
 
 def test_decisions_from_a_sample_convert_later_rows():
     frame = pd.DataFrame({0: ["1", "2", "3", "?", "x"], 1: ["Up", "Up", "down", " UP", "new"], 2: list("abbab")})
-    with pytest.warns(UserWarning, match="2 levels"):
-        layout = pickle.loads(pickle.dumps(decided(["n", "way", "y"], frame[:3], Roles("y"), ".")))
-    later, _ = layout.converted(frame[3:].replace("x", "5"))
-    assert later.fillna(0).to_numpy().tolist() == [[0, "Up"], [5, "new"]]
+    conversion = converter(["n", "way", "y"], frame[:3])
+    later = conversion.converted(frame[3:].replace("x", "5"))
+    assert later.fillna({"n": 0}).to_numpy().tolist() == [[0, "UP", "a"], [5, "new", "b"]]
     with pytest.raises(ValueError, match="line 4, column 'n' holds 'x'"):
-        layout.converted(frame[3:])
+        conversion.converted(frame[3:])

@@ -30,20 +30,20 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_text_and_gaps_are_used_and_each_such_column_is_mentioned(run, people):
+def test_text_and_gaps_are_used_and_the_command_agrees_with_the_saved_region(run, people):
     X = people[0].assign(state=np.array(["ok", "bad"])[people[1]], blank="")
-    text = X.to_csv(index=False, na_rep="?").replace("cook", "Cook", 2)
-    code, report, notices = run("fit", text)
+    X.loc[X.index[X["job"] == "cook"][:8], "job"] = "Cook"
+    code, report, notices = run("fit", X.to_csv(index=False, na_rep="?"), "--gaps", "?")
     assert code == 0
-    for words in ("'age': its median", "'job' is a category of 4 levels", "'Cook' are read as 'cook'", "'clerk', fills",
-                  "'note' has a different value", "'blank' is empty"):  # fmt: skip
-        assert words in notices
-    assert "'job=cook'" in report
-    code, output, notices = run("predict", text.replace("smith", "pilot", 1).replace("?", "NA"))
-    assert "'job' holds 'pilot'" in notices
-    inside = pd.read_csv(io.StringIO(output))["state"] == "ok"
-    assert (inside == load("m.json").contains(X))[X["job"] != "smith"].all()
-    assert (inside == (X["state"] == "ok")).mean() > 0.85
+    assert all(words in notices for words in ("'Cook' and 'cook'", "'note' (a different value", "'blank' (only gaps)"))
+    assert all(words in report for words in ("age (with gaps)", "job (6 levels)", "job{"))
+    X.loc[X.index[X["job"] == "smith"][0], "job"] = "pilot"
+    code, output, notices = run("predict", X.to_csv(index=False, na_rep="?"))
+    assert "1 in column 'job'" in notices
+    labels = pd.read_csv(io.StringIO(output))["state"]
+    assert (labels.isna() == (X["job"] == "pilot")).all()
+    assert ((labels == "ok") == load("m.json").contains(X)).all()
+    assert (labels == X["state"]).mean() > 0.85
 
 
 @pytest.mark.parametrize(
@@ -76,12 +76,12 @@ def test_a_file_without_a_header(run):
 
 @pytest.mark.parametrize(
     ("table", "code", "words"),
-    [(CLEAN.assign(serial=CLEAN.index + 1), 0, ["'serial'", "--ignore"]),
+    [(CLEAN.assign(serial=CLEAN.index + 1), 0, ["'serial'", "--keep-feature"]),
      (CLEAN.assign(state=CLEAN["state"].mask(CLEAN.index == 7, "ok.")), 0, ["'ok.' on line 9", "not 'ok'"]),
      (CLEAN.assign(price=[f"${k},000" for k in range(160)]), 1, ["'$0,000'", "155 more"]),
      (CLEAN.assign(mass=[f"{k / 4} kg" for k in range(160)]), 1, ["line 2, column 'mass'"]),
      (CLEAN.assign(age=[18 + k % 18 if k % 7 else "missing" for k in range(160)]), 1, ["line 9, column 'age'"]),
-     (CLEAN.assign(deck=["1st", "2nd"] * 80), 0, ["'deck' is a category"]),
+     (CLEAN.assign(deck=["1st", "1ST"] * 80), 0, ["'deck' has both"]),
      ("% notes\n@RELATION runs\n@attribute a numeric\n@data\n1,ok\n", 1, ["ARFF"])],
     ids=range(7),
 )  # fmt: skip
@@ -104,7 +104,7 @@ def test_predict_reads_by_chunks_and_a_late_bad_cell_prints_nothing(run, monkeyp
     whole = run("predict", CLEAN)[1]
     monkeypatch.setattr(records, "CHUNK_CELLS", 40)
     assert run("predict", CLEAN)[1] == whole
-    for cell in ("1_0", "inf", ""):
+    for cell in ("1_0", "inf"):
         code, output, error = run("predict", CLEAN.to_csv(index=False) + f"0.1,{cell},1,ok\n")
         assert (code, output, "line 162, column 'b'" in error) == (1, "", True)
 
@@ -121,14 +121,14 @@ def test_empty_rows_and_quotes_in_a_later_chunk_change_only_the_line_numbers(run
     assert (messy["line"] - clean["line"]).tolist() == [0] * 79 + [1] * 41 + [2] * 40
 
 
-def test_only_an_unseen_level_is_called_one_and_a_gap_is_mentioned(run):
+def test_rows_without_evidence_get_no_label_and_one_notice(run):
     table = CLEAN.assign(on=CLEAN["on"].map({0: "N", 1: "Y"}))
     run("fit", table)
     assert run("predict", table)[2] == ""
     table.loc[[5, 9], "on"] = "Q", "?"
-    notices = run("predict", table)[2]
-    assert "line 7, column 'on' holds 'Q'" in notices
-    assert "line 11, column 'on' is empty or a gap" in notices
+    _, output, notices = run("predict", table)
+    assert pd.read_csv(io.StringIO(output)).query("state.isna()")["line"].tolist() == [7, 11]
+    assert notices.count("2 rows have") == notices.count("\n") == 1
 
 
 @pytest.mark.parametrize("levels", [(1, 2), (False, True), ("?", "yes")])

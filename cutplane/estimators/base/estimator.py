@@ -1,61 +1,39 @@
 """What all estimators share: a fit that either completes or changes nothing, and reports how it ended."""
 
-import copy
-import dataclasses
 import functools
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from cutplane.arrays import Floats
+from cutplane.arrays import Floats, Ints
+from cutplane.estimators.base.answers import answered, for_travel
+from cutplane.estimators.base.labelled import Labelled
 from cutplane.estimators.base.parameters import RULES, Rule, check_parameters
 from cutplane.estimators.base.reports import unfinished_message
-from cutplane.estimators.base.scaling import Scaling
 from cutplane.progress import gap_bar, say_compiling
+from cutplane.schema.coordinates import Layout
+from cutplane.schema.features import Features
+from cutplane.schema.inference import Schema
 from cutplane.solver.core import jit
 from cutplane.solver.core.fit import Fit
 from cutplane.solver.core.stopping import StopRule
-from cutplane.solver.solution import Solution
-from cutplane.sources import Chunk, by_chunks, is_lazy, joined, lazy_source
+from cutplane.sources import Chunk, each_chunk, is_lazy, lazy_source
 from cutplane.threads import cores
 
 MAX_ITER = 1000  # rounds; most fits take a few dozen
-PRIVATE_RESULTS = "_regions", "_is_side_unasked"
+PRIVATE_RESULTS = "_regions", "_is_side_unasked", "_schema", "_layout", "_features", "_rarest"
 CALLER = 4  # frames above `fitting`: itself, contextlib, `fit`, and the code that called that
 
-Method = TypeVar("Method", bound=Callable[[Any, Any], Any])
 
 jit.before_compiling.append(say_compiling)
-
-
-def chunk_by_chunk(method: Method) -> Method:
-    """Let a method that answers for each row take long or lazy input, with no whole copy."""
-
-    @functools.wraps(method)
-    def answer(self: Any, X: Any) -> Any:
-        if is_lazy(X):
-            check_is_fitted(self)
-            self = _for_travel(self)
-        return by_chunks(functools.partial(method, self), X)
-
-    return cast(Method, answer)
-
-
-def _for_travel(estimator: Any) -> Any:
-    """A copy without its multipliers, which may be as large as the data that it was fitted on."""
-    light = copy.copy(estimator)
-    vars(light).pop("solutions_", None)
-    if isinstance(getattr(light, "solution_", None), Solution):
-        light.solution_ = dataclasses.replace(light.solution_, rows=None, groups=None, multipliers=None)
-    return light
 
 
 class CertifiedEstimator(BaseEstimator):
@@ -69,6 +47,9 @@ class CertifiedEstimator(BaseEstimator):
     objective_: float
     dual_gap_: float
     status_: str
+    _schema: Schema | None
+    _layout: Layout
+    _features: Features
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -85,49 +66,58 @@ class CertifiedEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         return tags
 
 
 class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
-    """Subclasses write ``decision_function``."""
+    """Subclasses write ``_decide``. A row without evidence gets the class that was rarest in training."""
 
     classes_: Any
     class_weight: Any
+    _rarest: int
+
+    def _decide(self, X: Floats) -> Floats:
+        """The decision function, for rows in the region's coordinates."""
+        raise NotImplementedError
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
-        raise NotImplementedError
+        check_is_fitted(self)
+        blank = np.where(np.arange(len(self.classes_)) == self._rarest, 1.0, -1.0)
+        return answered(self, X, type(self)._decide, blank[1] if len(blank) == 2 else blank, self._about_rarest())
 
-    @chunk_by_chunk
     def predict(self, X: Any) -> Any:
         """The label of each row."""
-        return labels_by(self, self.decision_function(X))
+        check_is_fitted(self)
+        return self.classes_[answered(self, X, winners_by, self._rarest, self._about_rarest())]
+
+    def _about_rarest(self) -> str:
+        return f"gets the rarest class, {self.classes_.tolist()[self._rarest]!r}"
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows, by weight, that get their own label."""
         if not is_lazy(X, y, sample_weight):
             return float(super().score(X, y, sample_weight))
         check_is_fitted(self)
-        tallies = lazy_source(X, y, sample_weight).reduce(functools.partial(_tally, _for_travel(self)), joined)
+        tallies = each_chunk(lazy_source(X, y, sample_weight), functools.partial(_tally, for_travel(self)))
         if not tallies:
             raise ValueError("X has no rows.")
         right, total = np.sum(tallies, axis=0)
         return float(right / total)
 
 
-def _tally(classifier: CertifiedClassifier, chunk: Chunk) -> list[tuple[float, float]]:
+def _tally(classifier: CertifiedClassifier, chunk: Chunk) -> tuple[float, float]:
     """The weight that is right, and all of it. A shuffle's order changes, so X and y are read together."""
-    if not len(chunk.y):
-        return []
     weights = np.ones(len(chunk.y)) if chunk.weights is None else chunk.weights
-    right = accuracy_score(chunk.y, classifier.predict(chunk.X), normalize=False, sample_weight=weights)
-    return [(right, weights.sum())]
+    right = accuracy_score(np.asarray(chunk.y), classifier.predict(chunk.X), normalize=False, sample_weight=weights)
+    return right, weights.sum()
 
 
-def labels_by(classifier: CertifiedClassifier, scores: Floats) -> Any:
-    """The label that each row's decision function stands for."""
-    places = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
-    return classifier.classes_[places]
+def winners_by(classifier: CertifiedClassifier, X: Floats) -> Ints:
+    """The place of each row's class, for rows in the region's coordinates."""
+    scores = classifier._decide(X)
+    return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
 
 
 @contextmanager
@@ -168,11 +158,17 @@ def record(estimator: CertifiedEstimator, fits: Sequence[Fit], stop: StopRule, X
     return [ConvergenceWarning(unfinished_message(worst, stop, X, estimator.standardize is False))]
 
 
-def keep_scaling(estimator: CertifiedEstimator, scaling: Scaling | None) -> None:
-    """Set the attributes that describe the scaling, if there is one."""
-    if scaling is not None:
-        estimator.center_ = scaling.centre
-        estimator.scale_ = scaling.scale
+def keep_input(estimator: CertifiedEstimator, data: Labelled) -> None:
+    """Set what turns raw rows into coordinates, and a classifier's classes."""
+    estimator._schema = data.given.schema
+    estimator._layout = data.basis.layout
+    estimator._features = data.features
+    if data.basis.scaling is not None:
+        estimator.center_ = data.basis.centre
+        estimator.scale_ = data.basis.scale
+    if isinstance(estimator, CertifiedClassifier):
+        estimator.classes_ = data.classes
+        estimator._rarest = int(np.bincount(data.rows.labels, data.rows.copies).argmin())
 
 
 def adopt(estimator: CertifiedEstimator, wrapped: CertifiedEstimator, *except_for: str) -> None:
@@ -180,8 +176,3 @@ def adopt(estimator: CertifiedEstimator, wrapped: CertifiedEstimator, *except_fo
     for name, value in vars(wrapped).items():
         if (name.endswith("_") or name in PRIVATE_RESULTS) and name not in except_for:
             setattr(estimator, name, value)
-
-
-def draw_seed(random_state: Any) -> int:
-    """From scikit-learn's ``random_state``."""
-    return int(check_random_state(random_state).randint(2**31))

@@ -6,13 +6,15 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints, chunks
-from cutplane.estimators.base.estimator import CertifiedClassifier, chunk_by_chunk, draw_seed, keep_scaling, record
-from cutplane.estimators.base.inputs import prediction_data
+from cutplane.estimators.base.estimator import CertifiedClassifier, keep_input, record
+from cutplane.estimators.base.importances import importances
+from cutplane.estimators.base.inputs import Streaming, training_input
+from cutplane.estimators.base.labelled import Labelled, labelled
+from cutplane.estimators.base.parameters import draw_seed
 from cutplane.estimators.base.reports import below_guess_warning, poor_fit
 from cutplane.estimators.base.shifts import class_shifts, judging_rows
-from cutplane.estimators.base.streaming import Streaming, labelled_input, training_input, wild_notices
 from cutplane.region.form import Form, Scores
-from cutplane.region.parts import AnyRegion, region_from
+from cutplane.region.parts import AnyRegion, form_of, region_from
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.limits import check_union
@@ -31,7 +33,12 @@ class GroupClassifier(CertifiedClassifier):
         def check(_: Any, sizes: Ints, features: int) -> None:
             check_union(sizes, features, per_class, settings)
 
-        data = labelled_input(self, training_input(self, X, y, weights, self._streaming()), check)
+        data = labelled(self, training_input(self, X, y, weights, self._streaming()), check)
+        notices = self._learn_groups(data, per_class, settings, stop)
+        self.feature_importances_ = importances(map(form_of, self.regions_), data, stop)
+        return [*data.notices(), *notices]
+
+    def _learn_groups(self, data: Labelled, per_class: int | None, settings: Settings, stop: StopRule) -> list[Warning]:
         rows = data.rows
         if data.stream is None:
             fit = fit_union(rows, per_class, settings, stop)
@@ -39,21 +46,19 @@ class GroupClassifier(CertifiedClassifier):
             assert per_class is not None
             fit = stream_union(data.stream, per_class, settings, stop)
         self.solution_ = fit.solution
-        self.classes_ = data.classes
-        self._features = data.features
-        keep_scaling(self, data.scaling)
+        keep_input(self, data)
         self._group_labels = rows.labels if fit.warm is None else fit.warm.iterate.labels
         scores = Scores(fit.solution.weights, fit.solution.biases)
         judged = judging_rows(data, stop)
-        by_class = _best_by_class(scores, self._group_labels, data.X[judged.source])
+        by_class = _best_by_class(scores, self._group_labels, data.points(judged))
         shifts = np.zeros(len(self.classes_))
         if self._shifts_classes and len(shifts) > 2:
             shifts = class_shifts(by_class, judged)
         scores = scores.raised(shifts[self._group_labels])
-        self._scores = scores if data.scaling is None else data.scaling.raw_scores(scores)
+        self._scores = data.basis.raw_scores(scores)
         right = (by_class + shifts).argmax(axis=1) == judged.labels
         judge = below_guess_warning if per_class == 1 else poor_fit
-        return [*wild_notices(data), *(record(self, [fit], stop, rows.X) or judge(self, judged, right))]
+        return record(self, [fit], stop, rows.X) or judge(self, judged, right)
 
     def _streaming(self) -> Streaming:
         return Streaming.NEVER
@@ -65,13 +70,11 @@ class GroupClassifier(CertifiedClassifier):
         scores = self._scores
         features = self._features
         owned = (self._group_labels == label for label in range(len(self.classes_)))
-        forms = (Form.of(features.size, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
+        forms = (Form.of(features.width, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
         return [region_from(form, features.holding(label, self.classes_[label])) for label, form in enumerate(forms)]
 
-    @chunk_by_chunk
-    def decision_function(self, X: Any) -> Floats:
+    def _decide(self, X: Floats) -> Floats:
         """Each class's highest score; for two classes, the second's less the first's."""
-        X = prediction_data(self, X)
         best = _best_by_class(self._scores, self._group_labels, X)
         return best[:, 1] - best[:, 0] if best.shape[1] == 2 else best
 

@@ -1,254 +1,184 @@
-"""Checks on the data, made before any solver runs."""
+"""Whatever ``fit`` is given, checked and encoded: all its rows, or a sample of rows that will be streamed."""
 
-import contextlib
-from collections.abc import Callable
+import enum
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
+from sklearn.base import is_regressor
 from sklearn.utils import check_array
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base.scaling import Scaling, has_common_scale, wild_warning
-from cutplane.schema.features import Classes, Extent, Features, Training
-from cutplane.solver.core.clusters import sums
-from cutplane.solver.core.rows import Rows, distinct_counts
-from cutplane.solver.stream.stream import Stream
-from cutplane.sources import count_rows, is_lazy, lazy_source
+from cutplane.arrays import Floats, Ints, check_size, is_too_large
+from cutplane.estimators.base.census import chunk_profile, take_census
+from cutplane.estimators.base.labels import checked_groups, checked_weights, coded_labels, coded_targets
+from cutplane.estimators.base.parameters import draw_seed
+from cutplane.schema.frames import as_pandas
+from cutplane.schema.inference import Schema, categorical_places
+from cutplane.schema.profile import Profile, added
+from cutplane.solver.stream import thresholds
+from cutplane.solver.stream.hashing import distinct_shuffled
+from cutplane.sources import ArraySource, Source, count_rows, is_lazy, lazy_source, loaded
+from cutplane.sources.rows import check_length
+from cutplane.sources.sampling import drawn
 
-LARGEST_VALUE = 1e30  # squares of products of these still fit in float64
-MOST_ROWS = 10**7  # a fit takes about a kilobyte for each row
-MOST_FEATURES = 10**5
-MOST_ENTRIES = 2 * 10**8  # rows times features: 1.6 GB, of which a fit holds several copies
+MOST_STREAMED_FEATURES = 1000  # every pass finds each facet's principal axes
 STREAMED_MODELS = (
     " With n_facets and a finite C, PolytopeSolver, PolytopeSolverCV and PolytopeUnion stream any number of rows from "
     "a NumPy array, a pandas frame or Dask."
 )
 
-SizeCheck = Callable[[Any, Ints, int], None]
+
+class Streaming(enum.Enum):
+    """When a model reads its rows as a stream."""
+
+    NEVER = enum.auto()
+    IF_NEEDED = enum.auto()  # lazy input that is not small, and arrays past the limits
+    IF_FASTER = enum.auto()  # large arrays too
 
 
-class Labelled(NamedTuple):
-    """A classifier's training data."""
+class Unread(NamedTuple):
+    """The rows that a sample was drawn from."""
 
-    X: Floats  # the caller's own rows, scaled if there is a scaling
+    source: Source
+    checksum: int = 0
+    indices: Ints | None = None  # for rows in memory, which are merged and encoded: their places in the caller's X
+
+
+class Given(NamedTuple):
+    """Encoded rows in memory: all of them, or a weighted sample."""
+
+    table: Floats
     classes: Any
-    rows: Rows
-    features: Features  # with their means and spreads, in raw units
-    scaling: Scaling | None = None
-    notices: tuple[Warning, ...] = ()  # about wild values
-    stream: Stream | None = None  # if there is one, X and the rows are only its sample
-
-    def one_against_rest(self, inner: int) -> "Labelled":
-        """With the label 0 for the class ``inner``, whose rows come first, and 1 for all others.
-
-        Among several classes the two sides are balanced, or a class that overlaps the rest would be given up. The
-        factors are the square roots of those that would make the sides equal, which cost accuracy on distinct classes.
-        """
-        rows = self.rows.one_against_rest(inner)
-        stream = self.stream and self.stream.one_against_rest(inner)
-        if len(self.classes) > 2:
-            by_count, by_cost = (each.sum() / (2 * sums(each, rows.labels)) for each in (rows.copies, rows.costs))
-            factors = np.sqrt(min(by_count, by_cost, key=np.max))  # so that class weights are not undone, or doubled
-            rows = rows.reweighted(factors)
-            stream = stream and stream.reweighted(factors)
-        return self._replace(rows=rows, stream=stream)
+    labels: Ints  # places among the classes
+    weights: Floats
+    groups: Any
+    schema: Schema
+    profile: Profile  # of all the rows
+    unread: Unread | None = None
 
 
-def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Floats, Any, Floats]:
-    """Dense float64 rows, their targets and their weights. Notes the feature names on the estimator."""
-    if y is not None and is_lazy(X, y, sample_weight):
-        source = lazy_source(X, y, sample_weight)
+def training_input(
+    estimator: Any, X: Any, y: Any, weights: Any, streaming: Streaming = Streaming.NEVER, groups: Any = None
+) -> Given:
+    """Check the arguments of ``fit``, and note the columns on the estimator. X may be a whole ``Source``."""
+    source = X if isinstance(X, Source) else None
+    if source is None and y is None:
+        raise ValueError(f"This {type(estimator).__name__} requires y to be passed, but the target y is None.")
+    if is_lazy(X, y, weights, groups):
+        source = lazy_source(X, y, weights, groups)
+    if source is not None:
+        given = None if streaming is Streaming.NEVER else _unless_small(estimator, source)
+        if given is not None:
+            return given
         check_size(count_rows(source), source.template.shape[1], "X", STREAMED_MODELS)
-        X, y, sample_weight = source.load()
+        _, X, y, weights, groups = loaded(source)
+    X = as_pandas(X)
     shape: Any = getattr(X, "shape", ())
-    if len(shape) == 2:
-        check_size(shape[0], shape[1], "X", STREAMED_MODELS)
-    X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, **checks)
-    check_size(X.shape[0], X.shape[1], "X", STREAMED_MODELS)  # a list has no shape until now
+    if len(shape) == 2 and is_too_large(*shape):
+        if streaming is Streaming.NEVER or not isinstance(X, np.ndarray | pd.DataFrame):
+            check_size(shape[0], shape[1], "X", STREAMED_MODELS)
+        return _sampled(estimator, ArraySource(X, y, weights, groups))[0]
+    given = _in_memory(estimator, checked_rows(X), y, weights, groups)
+    return given if streaming is Streaming.NEVER else _if_large(estimator, given, streaming)
+
+
+def checked_rows(X: Any) -> Any:
+    """A pandas frame, numbers in their own type, or a sparse matrix. An array with words becomes a frame."""
+    X = as_pandas(X)
+    if isinstance(X, pd.DataFrame) and X.size:
+        return X
+    is_numbers = getattr(getattr(X, "dtype", None), "kind", "O") in "biuf"
+    try:
+        return check_array(X, "csr", dtype=None if is_numbers else np.float64, ensure_all_finite=False, input_name="X")
+    except ValueError:
+        cells = np.array(X, dtype=object)
+        if cells.ndim != 2 or not any(isinstance(cell, str) for cell in cells.flat):
+            raise
+        return pd.DataFrame(cells).infer_objects()
+
+
+def _noted_columns(estimator: Any, X: Any) -> tuple[Any, list[int]]:
+    """The names, or None, and the places of the columns that must be categories."""
+    validate_data(estimator, X, skip_check_array=True)
+    names = getattr(estimator, "feature_names_in_", None)
+    return names, categorical_places(estimator.categorical_features, names, X.shape[1])
+
+
+def _in_memory(estimator: Any, X: Any, y: Any, weights: Any, groups: Any) -> Given:
     X = X.toarray() if sp.issparse(X) else X
-    check_magnitude(X, "X")
-    return X, y, checked_weights(sample_weight, len(X))
+    names, categorical = _noted_columns(estimator, X)
+    classes, labels = coded_targets(y) if is_regressor(estimator) else coded_labels(y)
+    check_length(len(labels), len(X), "y")
+    is_weighted = weights is not None
+    weights = checked_weights(weights, len(X))
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    source = ArraySource(X, None, weights if is_weighted else None)
+    profile = source.reduce(partial(chunk_profile, categorical), added)
+    schema = Schema.infer(profile, names, categorical)
+    return Given(schema.encode(X), classes, labels, weights, checked_groups(groups, len(X)), schema, profile)
 
 
-def prediction_data(estimator: Any, X: Any) -> Floats:
-    """Rows of float64 with the columns that the estimator was fitted on. Sparse rows stay sparse."""
-    check_is_fitted(estimator)
-    return validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
-
-
-def scaled_data(estimator: Any, X: Any) -> Floats:
-    """The same, scaled as they were for the fit."""
-    rows: Any = prediction_data(estimator, X)
-    if not hasattr(estimator, "scale_"):
-        return rows
-    return ((rows.toarray() if sp.issparse(rows) else rows) - estimator.center_) / estimator.scale_
-
-
-def is_too_large(rows: int, features: int) -> bool:
-    """To be held as one dense array."""
-    return rows > MOST_ROWS or features > MOST_FEATURES or int(rows) * int(features) > MOST_ENTRIES
-
-
-def check_size(rows: int, features: int, name: str, advice: str = "") -> None:
-    """Refuse an array that is too large, before it is made."""
-    if is_too_large(rows, features):
-        raise ValueError(
-            f"{name} needs a dense array of {rows:,} by {features:,}. The limits are {MOST_ROWS:,} rows, "
-            f"{MOST_FEATURES:,} features and {MOST_ENTRIES:,} entries.{advice}"
-        )
-
-
-def check_magnitude(values: Floats, name: str) -> None:
-    """Refuse values whose products could overflow."""
-    largest = max(values.max(), -values.min())
-    if largest > LARGEST_VALUE:
-        raise ValueError(
-            f"{name} holds a value of magnitude {largest:.3g}, and the limit is {LARGEST_VALUE:g}. "
-            "Scale it, or look for a wrong entry."
-        )
-
-
-def feature_names(estimator: Any) -> Any:
-    """Those of the frame that it is being fitted on, or None."""
-    return getattr(estimator, "feature_names_in_", None)
-
-
-def labelled(
-    estimator: Any, X: Floats, y: Any, weights: Floats, check: SizeCheck | None = None, extent: Extent | None = None
-) -> Labelled:
-    """Merged, sorted and, if need be, standardized; with what a region keeps of them. A sample is given its extent."""
-    classes, rows = labelled_rows(X, y, weights, estimator.class_weight, check)
-    return described(estimator, Labelled(X, classes, rows, Features(X.shape[1])), y, weights, extent)
-
-
-def described(estimator: Any, data: Labelled, y: Any, weights: Floats, extent: Extent | None = None) -> Labelled:
-    """The same, for rows that have been merged."""
-    raw = data.X[data.rows.source]
-    features = Features.named(raw.shape[1], feature_names(estimator))
-    features = features._replace(extent=extent or Extent(raw.min(axis=0), raw.max(axis=0)))
-    data = data._replace(features=_with_statistics(features, data.rows, data.rows.copies))
-    return (
-        _standardized(estimator, data, y, weights) if standardizes(estimator.standardize, data.X, data.rows) else data
+def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
+    """As it is, if its rows are better solved for one by one."""
+    width = given.schema.layout.width
+    is_faster = streaming is Streaming.IF_FASTER and width <= thresholds.CELL_FEATURES
+    if len(given.table) <= thresholds.CELL_ROWS or not (is_faster or is_too_large(len(given.table), width)):
+        return given
+    indices, copies = distinct_shuffled(given.table, given.labels, given.weights)
+    if len(indices) <= thresholds.CELL_ROWS:
+        return given
+    _check_streamable(width)
+    source = ArraySource(given.table, given.labels[indices], copies, order=indices)
+    rng = np.random.default_rng(draw_seed(estimator.random_state))
+    kept, weights = drawn(given.labels[indices], copies, _sample_size(width), rng)
+    rows = indices[kept]
+    groups = None if given.groups is None else given.groups[rows]
+    unread = Unread(source, indices=indices)
+    return given._replace(
+        table=given.table[rows], labels=given.labels[rows], weights=weights, groups=groups, unread=unread
     )
 
 
-def standardizes(setting: bool | str, X: Floats, rows: Rows) -> bool:
-    """What ``standardize`` comes to for these rows."""
-    if setting != "auto":
-        return bool(setting)
-    raw = X[rows.source]
-    offsets = rows.X - np.average(rows.X, axis=0, weights=rows.copies)
-    spreads = np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies))
-    return not has_common_scale(spreads, ((raw == 0) | (raw == 1)).all(axis=0))
+def _unless_small(estimator: Any, source: Source) -> Given | None:
+    """None if it is small enough to load."""
+    columns = source.template.shape[1]
+
+    def is_small(rows: int) -> bool:
+        return rows <= thresholds.LOADED_ROWS and not is_too_large(rows, columns)
+
+    if (source.sizes is not None or columns > MOST_STREAMED_FEATURES) and is_small(count_rows(source)):
+        return None
+    given, rows = _sampled(estimator, source)
+    return None if is_small(rows) else given
 
 
-def _standardized(estimator: Any, data: Labelled, y: Any, weights: Floats) -> Labelled:
-    """The same rows scaled, and the wild ones discounted. A hard margin has no slack to discount."""
-    rows = data.rows
-    raw = data.X[rows.source]
-    scaling = Scaling.of(raw, rows.labels, rows.copies)
-    factors, counts = scaling.discounts(raw, rows.labels)
-    features = _with_statistics(data.features, rows, rows.copies * factors)
-    assert features.extent is not None
-    features = features._replace(extent=scaling.tame_extent(raw, rows.labels, features.extent))
-
-    X = scaling.scaled(data.X)
-    scaled = X[rows.source]
-    check_magnitude(scaled, "X, once standardized,")
-    centre = np.median(scaled, axis=0)
-    rows = rows._replace(X=scaled - centre, centre=centre)
-    if np.isinf(estimator.C) or not counts.any():
-        return Labelled(X, data.classes, rows, features, scaling)
-
-    used = weights > 0
-    counts = scaling.discounts(data.X[used], np.searchsorted(data.classes, y[used])).counts  # with repeated rows
-    notices = wild_warning(counts, feature_names(estimator))
-    rows = rows._replace(copies=rows.copies * factors, costs=rows.costs * factors)
-    return Labelled(X, data.classes, rows, features, scaling, tuple(notices))
+def _sampled(estimator: Any, source: Source) -> tuple[Given, int]:
+    """With the number of all the rows."""
+    columns = source.template.shape[1]
+    _check_streamable(columns)
+    names, categorical = _noted_columns(estimator, source.template)
+    rows, checksum, profile, sample = take_census(
+        source, categorical, _sample_size(columns), draw_seed(estimator.random_state)
+    )
+    schema = Schema.infer(profile, names, categorical)
+    classes, labels = coded_labels(sample.y)
+    table = schema.encode(sample.X.toarray() if sp.issparse(sample.X) else sample.X)
+    width = schema.layout.width
+    if rows > thresholds.LOADED_ROWS:
+        _check_streamable(width)
+    kept, weights = drawn(labels, sample.weights, _sample_size(width), np.random.default_rng(0))
+    groups = None if sample.origins is None else np.asarray(sample.origins)[kept]
+    return Given(table[kept], classes, labels[kept], weights, groups, schema, profile, Unread(source, checksum)), rows
 
 
-def _with_statistics(features: Features, rows: Rows, weights: Floats) -> Features:
-    means = np.average(rows.X, axis=0, weights=weights)
-    variances = np.average((rows.X - means) ** 2, axis=0, weights=weights)
-    totals = np.bincount(rows.labels, weights)
-    class_sums = np.column_stack([np.bincount(rows.labels, weights * column) for column in rows.X.T])
-    classes = Classes(class_sums / totals[:, None] + rows.centre, totals / totals.sum())
-    return features._replace(training=Training(means + rows.centre, np.sqrt(variances)), classes=classes)
+def _sample_size(width: int) -> int:
+    return min(thresholds.SAMPLE_ROWS, thresholds.SAMPLE_ENTRIES // width)
 
 
-def labelled_rows(
-    X: Floats, y: Any, weights: Floats, class_weight: Any, check: SizeCheck | None = None
-) -> tuple[Any, Rows]:
-    """The classes that have weight, and the rows labelled by their place among those classes.
-
-    ``check`` gets the classes, their counts of rows and the number of features, before X is copied or sorted.
-    """
-    check_classification_targets(y)
-    classes = np.unique(y[weights > 0])
-    if len(classes) < 2:
-        reason = "" if weights.all() else " among the rows of positive weight"
-        raise ValueError(f"y holds only one class{reason}: {classes.tolist()[0]!r}. A fit needs at least two.")
-    labels = np.searchsorted(classes, y)
-    if check is not None:
-        _check_counts(check, classes, X, labels, weights)
-    rows = Rows.merge(X, labels, weights)
-    factors = _class_weights(class_weight, classes.tolist(), sums(rows.copies, rows.labels), y)
-    return classes, rows._replace(costs=rows.copies * factors[rows.labels])
-
-
-def _check_counts(check: SizeCheck, classes: Any, X: Floats, labels: Ints, weights: Floats) -> None:
-    """Copies of a row count once, but finding them takes time that only a problem past a limit needs to spend."""
-    with contextlib.suppress(ValueError):
-        return check(classes, np.bincount(labels[weights > 0]), X.shape[1])
-    return check(classes, distinct_counts(X, labels, weights), X.shape[1])
-
-
-def inner_candidates(inner: Any, classes: Any) -> list[int]:
-    """The places in ``classes`` of those that ``inner`` allows inside. A label called "auto" is taken as a label."""
-    labels = classes.tolist()
-    if len(labels) > 2:
-        if isinstance(inner, str | None) and inner in (None, "auto"):
-            return [0]
-        raise ValueError(
-            f"inner must be None or 'auto' for {len(labels)} classes, since each gets a polytope; got {inner!r}. "
-            "For one region, fit y == inner."
-        )
-    if np.ndim(inner) == 0 and inner in labels:
-        return [labels.index(inner)]
-    if isinstance(inner, str | None) and inner in (None, "auto"):
-        return [0] if inner is None else [0, 1]
-    raise ValueError(f"inner must be None, 'auto' or one of the labels {labels}; got {inner!r}.")
-
-
-def checked_weights(sample_weight: Any, rows: int) -> Floats:
-    """One for each row."""
-    if sample_weight is None or np.isscalar(sample_weight):
-        sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if weights.shape != (rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
-    if (weights < 0).any():
-        raise ValueError(f"sample_weight is negative at row {weights.argmin()}. A weight counts copies of a row.")
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
-    check_magnitude(weights, "sample_weight")
-    return weights
-
-
-def _class_weights(class_weight: Any, classes: list[Any], totals: Floats, y: Any) -> Floats:
-    if class_weight == "balanced":
-        places = np.arange(len(classes))
-        return compute_class_weight("balanced", classes=places, y=places, sample_weight=totals)
-    given = class_weight or {}
-    # A fold may lack a class, so an unknown key is an error only if it could be a misspelling of one left out.
-    unknown = set(given) - set(np.unique(y).tolist()) if given else set()
-    if unknown and set(classes) - set(given):
-        raise ValueError(f"class_weight names {sorted(unknown, key=str)}, but the labels are {classes}.")
-    factors = np.array([given.get(label, 1.0) for label in classes], dtype=np.float64)
-    if not ((factors > 0) & (factors <= LARGEST_VALUE)).all():
-        raise ValueError(f"class_weight must be positive and finite for every class; got {class_weight}.")
-    return factors
+def _check_streamable(features: int) -> None:
+    if not 1 <= features <= MOST_STREAMED_FEATURES:
+        raise ValueError(f"X has {features:,} features, and a streamed fit takes from 1 to {MOST_STREAMED_FEATURES:,}.")

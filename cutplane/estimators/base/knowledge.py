@@ -1,55 +1,65 @@
-"""What a user knows besides the rows: the directions of features, and how simple a facet should be."""
+"""What a user knows besides the rows: the directions of columns, and how simple a facet should be."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.utils.multiclass import check_classification_targets
 
-from cutplane.arrays import Floats
+from cutplane.estimators.base.inputs import Given
+from cutplane.messages import Message, Setting
 from cutplane.schema.frames import is_keyed, labels_of
+from cutplane.schema.inference import Schema
 from cutplane.solver.core.settings import Settings
 
 
-def check_applies(estimator: Any, budgets: list[int | None], y: Any, weights: Floats) -> None:
+def check_applies(estimator: Any, budgets: list[int | None], given: Given) -> None:
     """Both options need a facet budget, and directions need two classes."""
     for name in ("monotonic_cst", "max_facet_features"):
         if getattr(estimator, name) is not None and None in budgets:
             raise ValueError(f"{name} needs n_facets, such as n_facets=8.")
-    if estimator.monotonic_cst is None:
-        return
-    check_classification_targets(y)
-    classes = len(np.unique(y[weights > 0]))
-    if classes > 2:
+    classes = np.count_nonzero(np.bincount(given.labels, given.weights))
+    if estimator.monotonic_cst is not None and classes > 2:
         raise ValueError(f"monotonic_cst is for two classes, and y has {classes}. For one region, fit y == label.")
 
 
-def restricted(settings: Settings, estimator: Any) -> Settings:
-    """With the signs and the limit on features, if the estimator takes those."""
-    if "monotonic_cst" not in estimator.get_params():
-        return settings
-    return settings._replace(signs=_directions(estimator), most_features=estimator.max_facet_features)
+def restricted(settings: Settings, estimator: Any, schema: Schema) -> Settings:
+    """With the signs and the limit on columns, if the estimator takes those."""
+    if getattr(estimator, "monotonic_cst", None) is not None:
+        settings = settings._replace(
+            signs=_signs(directions(estimator.monotonic_cst, schema.names, schema.width), schema)
+        )
+    most = getattr(estimator, "max_facet_features", None)
+    return (
+        settings if most is None else settings._replace(most_features=most, owners=tuple(schema.layout.owners.tolist()))
+    )
 
 
-def _directions(estimator: Any) -> tuple[int, ...]:
-    """``monotonic_cst`` as -1, 0 or 1 for each feature; nothing if it is None."""
-    features = estimator.n_features_in_
-    given = estimator.monotonic_cst
-    if given is None:
-        return ()
+def directions(given: Any, names: Any, width: int) -> list[int]:
+    """``monotonic_cst`` as -1, 0 or 1 for each column."""
     if isinstance(given, Mapping) or (is_keyed(given) and labels_of(given)):
         given = dict(given)
-        if not hasattr(estimator, "feature_names_in_"):
+        if names is None:
             raise ValueError(
                 "monotonic_cst is a dict, but X has no feature names. Fit a DataFrame, with "
                 "set_output(transform='pandas') on a pipeline, or give a list."
             )
-        names = estimator.feature_names_in_.tolist()
         unknown = [name for name in given if name not in names]
         if unknown:
-            raise ValueError(f"monotonic_cst names {unknown}, but the features are {names[:30]}.")
+            raise ValueError(f"monotonic_cst names {unknown}, but the features are {list(names[:30])}.")
         given = [given.get(name, 0) for name in names]
     values = np.asarray(given)
-    if values.shape != (features,) or values.dtype.kind not in "iuf" or not np.isin(values, (-1, 0, 1)).all():
-        raise ValueError(f"monotonic_cst must have -1, 0 or 1 for each of {features} features; got {given!r}.")
-    return tuple(values.astype(int).tolist())
+    if values.shape != (width,) or values.dtype.kind not in "iuf" or not np.isin(values, (-1, 0, 1)).all():
+        raise ValueError(f"monotonic_cst must have -1, 0 or 1 for each of {width} features; got {given!r}.")
+    return values.astype(int).tolist()
+
+
+def _signs(by_column: list[int], schema: Schema) -> tuple[int, ...]:
+    """For each coordinate. The weight of a gap has no direction."""
+    layout = schema.layout
+    numbers = np.take(schema.places, layout.numbers)
+    for place in np.setdiff1d(np.flatnonzero(by_column), numbers).tolist():
+        name = schema.names[place] if schema.names else place
+        raise ValueError(Message(f"Column {name!r} holds no numbers, so ", Setting("monotonic_cst"), " cannot apply."))
+    signs = np.zeros(layout.width, dtype=int)
+    signs[layout.starts[layout.numbers]] = np.take(by_column, numbers)
+    return tuple(signs.tolist())

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cutplane.arrays import Floats, chunks
-from cutplane.estimators.base.inputs import Labelled, scaled_data
+from cutplane.estimators.base.answers import scaled
+from cutplane.estimators.base.labelled import Labelled
 from cutplane.region.form import Scores
 from cutplane.solver.svm.kernels import Kernel
 
@@ -21,21 +22,18 @@ class KernelExpansion:
         used = np.flatnonzero(coefficients.any(axis=0))
         self.support_ = data.rows.source[used]
         self.dual_coef_ = coefficients[:, used]
-        self.support_vectors_ = data.X[self.support_]
+        self.support_vectors_ = data.points(data.rows.take(used))
         self.intercept_ = biases
         self._kernel = kernel
         self._biases = biases
         if kernel.name == "linear":
             self.coef_ = self.dual_coef_ @ (self.support_vectors_ - kernel.origin)
             self.intercept_ = biases - self.coef_ @ kernel.origin
-        if kernel.name == "linear" and data.scaling is not None:
-            self.coef_, self.intercept_ = data.scaling.raw_scores(Scores(self.coef_, self.intercept_))
+            self.coef_, self.intercept_ = data.basis.raw_scores(Scores(self.coef_, self.intercept_))
 
     def _machine_scores(self, X: Any, summary: Callable[[Floats], Any] = np.asarray) -> Any:
         """A summary of every machine's score, made a chunk of rows at a time, since there may be very many."""
-        return self._expanded(scaled_data(self, X), summary)
-
-    def _expanded(self, X: Floats, summary: Callable[[Floats], Any]) -> Any:
+        X = scaled(self, X)
         origin = self._kernel.origin
         centres = self.support_vectors_ - origin
         parts = []

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cutplane.arrays import Floats, Ints
-from cutplane.estimators.base.inputs import Labelled, inner_candidates
+from cutplane.estimators.base.labelled import Labelled
+from cutplane.estimators.base.labels import inner_candidates
 from cutplane.messages import Message, Setting
 from cutplane.region.form import Form, Scores
 from cutplane.region.pruning.dead import live_facets, without_dead
@@ -75,7 +76,7 @@ class Facets:
         deciding = _deciding(fit)
         if len(data.classes) > 2:
             return Learned(fit, whole if self.prune in (None, "redundant") else keep(whole, deciding.facets))
-        X = data.X[data.rows.source]
+        X = data.points()
         if self.prune == "inactive" and deciding.finished:
             deciding = _live(fit, whole, deciding.facets, X, stop)
         facets, finished = needed_facets(whole, self.prune, X, deciding, stop)
@@ -96,7 +97,7 @@ class Facets:
             return forms, True
         if not stop.seconds_left:
             return forms, False
-        X = data.X[data.rows.source]
+        X = data.points()
         needed = [self._needed(form, X, stop) for form in forms]
         pruned = [keep(form, kept.facets) for form, kept in zip(forms, needed, strict=True)]
         finished = all(kept.finished for kept in needed)
@@ -154,7 +155,7 @@ class Terms:
 
 
 def size_check(model: RegionModel, inner: Any, settings: Settings) -> Any:
-    """The model's refusals, in the form that ``labelled_rows`` takes."""
+    """The model's refusals, in the form that ``labelled`` takes."""
 
     def check(classes: Any, sizes: Ints, features: int) -> None:
         model.check_sizes(inner_candidates(inner, classes), sizes, features, settings)

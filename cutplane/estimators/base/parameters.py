@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from cutplane.messages import Message, Setting
 from cutplane.region.pruning.modes import MODES
@@ -75,6 +76,8 @@ RULES = {
     "class_weight": one_of(None, "balanced") | Rule(lambda value: isinstance(value, dict), "a dict by label"),
     "warm_start": FLAG,
     "standardize": FLAG | one_of("auto"),
+    "categorical_features": one_of("from_dtype", None)
+    | Rule(lambda value: np.ndim(value) == 1, "a list of names or of positions"),
     "verbose": FLAG | number("a whole number", lambda value: value >= 0, Integral),
 }
 
@@ -84,3 +87,8 @@ def check_parameters(parameters: dict[str, Any], rules: dict[str, Rule]) -> None
     for name, value in parameters.items():
         if name in rules and not rules[name].allows(value):
             raise ValueError(Message(Setting(name), f" must be {rules[name].words}; got {value!r}."))
+
+
+def draw_seed(random_state: Any) -> int:
+    """From scikit-learn's ``random_state``."""
+    return int(check_random_state(random_state).randint(2**31))

@@ -9,18 +9,21 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints, highest_scores
-from cutplane.estimators.base.estimator import CertifiedClassifier, chunk_by_chunk, keep_scaling, record
-from cutplane.estimators.base.inputs import Labelled, inner_candidates, prediction_data
+from cutplane.estimators.base.answers import answered
+from cutplane.estimators.base.estimator import CertifiedClassifier, keep_input, record
+from cutplane.estimators.base.importances import importances
+from cutplane.estimators.base.labelled import Labelled
+from cutplane.estimators.base.labels import inner_candidates
 from cutplane.estimators.base.models import Learned, RegionModel
 from cutplane.estimators.base.reports import poor_fit, second_inside, with_unfinished_pruning
 from cutplane.estimators.base.shifts import judging_rows, region_shifts
-from cutplane.estimators.base.streaming import wild_notices
 from cutplane.region.classes import class_scores, winners
 from cutplane.region.form import Form
 from cutplane.region.parts import AnyRegion, form_of, region_from
 from cutplane.solver.core.fit import WarmStart
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
+from cutplane.solver.reduced import PACKAGES
 from cutplane.solver.sides import does_better_inside, side_scores
 from cutplane.threads import cores, in_parallel
 
@@ -72,13 +75,23 @@ class RegionClassifier(WithRegions, CertifiedClassifier):
     inner_class_: Any
     _warm: WarmStarts = MappingProxyType({})
 
-    @chunk_by_chunk
-    def decision_function(self, X: Any) -> Floats:
-        """For two classes, a score that is positive for ``classes_[1]``, whichever is inside; its margins are at ±1.
+    def _decide(self, X: Floats) -> Floats:
+        """For two classes the margins are at ±1. For more, each class's violation is negated."""
+        forms = [form_of(region) for region in self._regions]
+        if len(forms) > 1:
+            return class_scores(forms, X)
+        violations = forms[0].violation(X)
+        if self.inner_class_ == self.classes_[0]:
+            return violations
+        return np.where(violations == 0, np.finfo(float).tiny, -violations)  # the boundary is inside
 
-        For more, a column for each class: its region's violation, negated.
-        """
-        return region_scores(self, prediction_data(self, X))
+    def _learn(self, model: RegionModel, data: Labelled, settings: Settings, stop: StopRule) -> list[Warning]:
+        """The steps of a fit, for rows that are ready."""
+        sides = choose_sides(self, model, data, settings, stop)
+        is_warm = getattr(self, "warm_start", False)
+        learned = learn_regions(model, data, sides, settings, stop, self._warm if is_warm else {})
+        self._warm = warm_starts(learned)
+        return [*keep_fit(self, model, data, learned, settings, stop), *package_gave_way(model, learned, settings)]
 
 
 class PolytopeNames(WithRegions):
@@ -91,31 +104,22 @@ class PolytopeNames(WithRegions):
 class PolytopeClassifier(PolytopeNames, RegionClassifier):
     """One whose regions are plain polytopes."""
 
-    @chunk_by_chunk
     def apply(self, X: Any) -> Ints:
         """The facet of ``polytope_`` that scores highest at each row. It sorts the outer class into subtypes.
 
         For more than two classes there is a column for each of ``polytopes_``.
         """
-        X = prediction_data(self, X)
-        facets = [highest_scores(X, *form_of(region).facets)[1] for region in regions_of(self)]
-        return facets[0] if len(facets) == 1 else np.column_stack(facets)
+        return answered(self, X, _deciding_facets, -1, "gets -1")
+
+
+def _deciding_facets(estimator: WithRegions, X: Floats) -> Ints:
+    facets = [highest_scores(X, *form_of(region).facets)[1] for region in regions_of(estimator)]
+    return facets[0] if len(facets) == 1 else np.column_stack(facets)
 
 
 def regions_of(estimator: WithRegions) -> list[AnyRegion]:
     """The only region, or each class's."""
     return estimator._regions
-
-
-def region_scores(estimator: RegionClassifier, X: Floats) -> Floats:
-    """The decision function, for rows that have been checked."""
-    forms = [form_of(region) for region in regions_of(estimator)]
-    if len(forms) > 1:
-        return class_scores(forms, X)
-    violations = forms[0].violation(X)
-    if estimator.inner_class_ == estimator.classes_[0]:
-        return violations
-    return np.where(violations == 0, np.finfo(float).tiny, -violations)  # the boundary is inside
 
 
 def choose_sides(
@@ -166,12 +170,9 @@ def reconciled(model: RegionModel, forms: list[Form], data: Labelled, stop: Stop
 
 def keep_regions(estimator: RegionClassifier, data: Labelled, forms: dict[int, Form]) -> None:
     """Set all that prediction needs. The forms are of the rows in ``data``, and the regions of raw rows."""
-    estimator.classes_ = data.classes
-    keep_scaling(estimator, data.scaling)
-    if data.scaling is not None:
-        forms = {side: data.scaling.raw_form(form) for side, form in forms.items()}
+    keep_input(estimator, data)
     features = {side: data.features.holding(side, data.classes[side]) for side in forms}
-    estimator._regions = [region_from(form, features[side]) for side, form in forms.items()]
+    estimator._regions = [region_from(data.basis.raw_form(form), features[side]) for side, form in forms.items()]
     estimator._is_side_unasked = estimator.inner is None and list(forms) == [1]
     if len(forms) == 1:
         estimator.inner_class_ = data.classes[next(iter(forms))]
@@ -183,7 +184,8 @@ def keep_fit(
     """Set the regions and their certificates. Returns the warnings that they call for."""
     notices = keep_solved(estimator, data, learned, stop)
     notices = notices or _poor_fit(estimator, model, data, learned, settings, stop)
-    return [*wild_notices(data), *notices, *(second_inside(data.classes) if estimator._is_side_unasked else ())]
+    estimator.feature_importances_ = importances(map(form_of, estimator._regions), data, stop)
+    return [*data.notices(), *notices, *(second_inside(data.classes) if estimator._is_side_unasked else ())]
 
 
 def keep_solved(estimator: RegionClassifier, data: Labelled, learned: BySide, stop: StopRule) -> list[Warning]:
@@ -199,6 +201,18 @@ def keep_solved(estimator: RegionClassifier, data: Labelled, learned: BySide, st
     if not all(each.pruned for each in learned.values()):
         notices = with_unfinished_pruning(notices, stop)
     return notices
+
+
+def package_gave_way(model: RegionModel, learned: BySide, settings: Settings) -> list[Warning]:
+    """A warning, if the QP package that was asked for did not serve throughout."""
+    others = {each.fit.outcome.method for each in learned.values()} - {settings.qp_solver}
+    if not model.is_annealed or settings.qp_solver not in PACKAGES or not others:
+        return []
+    message = (
+        f"qp_solver={settings.qp_solver!r} was not honoured: with n_facets, a QP package serves only while the reduced "
+        f"QP is small and has no signs or zeros. The method was: {min(others)}. The certificate holds all the same."
+    )
+    return [UserWarning(message)]
 
 
 def warm_starts(learned: BySide) -> WarmStarts:
@@ -222,7 +236,7 @@ def _poor_fit(
         right = first.fit.outside == (rows.labels != side)
         return poor_fit(estimator, rows, right, None if model.is_annealed else side, better_inside)
     rows = judging_rows(data, stop)
-    X = data.X[rows.source]
+    X = data.points(rows)
     if len(learned) == 1:
         right = (first.form.violation(X) > 0) == (rows.labels != side)
     else:

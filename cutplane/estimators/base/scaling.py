@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import Bools, Floats, Ints, chunks
-from cutplane.region.form import Form, Scores
 from cutplane.schema.features import Extent
 
 BULK = 0.95  # the share of a column that says how far its values usually stray
@@ -35,30 +34,28 @@ class Scaling(NamedTuple):
     radii: Floats  # half their widths
 
     @classmethod
-    def of(cls, X: Floats, labels: Ints, copies: Floats) -> "Scaling":
-        """From raw rows of positive weight, with every label from 0 up. Only the last bits depend on their order."""
+    def of(cls, X: Floats, numbers: Ints, labels: Ints, copies: Floats) -> "Scaling":
+        """For these columns of encoded rows, with every label from 0 up. Only the last bits depend on their order."""
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
-        centre = np.empty(X.shape[1])
-        scale = np.empty(X.shape[1])
-        middles = np.empty((len(members), X.shape[1]))
-        radii = np.empty_like(middles)
-        for column in range(X.shape[1]):
+        centre = np.zeros(X.shape[1])
+        scale = np.ones(X.shape[1])
+        middles = np.zeros((len(members), X.shape[1]))
+        radii = np.full_like(middles, np.inf)
+        for column in numbers.tolist():
             values = X[:, column].astype(np.float64)
-            median, fence = _fence(values, copies)
+            known = ~np.isnan(values)
+            if not known.any():
+                continue
+            median, fence = _fence(values[known], copies[known])
             near = np.abs(values - median) <= fence
             centre[column], scale[column] = _centre_and_scale(values[near], copies[near], median)
+            values[~known] = median
             for label, rows in enumerate(members):
                 middles[label, column], radii[label, column] = _class_range(values[rows], copies[rows], median, fence)
         for label, rows in enumerate(members):  # each column spares most of a class, and so must all of them together
-            excess = (np.abs(X[rows] - middles[label]) / radii[label]).max(axis=1)
-            radii[label] *= max(1.0, _quantile(excess, copies[rows], 1 - MOST_WILD) * (1 + ROUNDING))
+            excess = np.fmax.reduce(np.abs(X[rows] - middles[label]) / radii[label], axis=1, initial=0.0)
+            radii[label] *= max(1.0, quantile(excess, copies[rows], 1 - MOST_WILD) * (1 + ROUNDING))
         return cls(centre, scale, middles, radii)
-
-    def scaled(self, X: Floats) -> Floats:
-        """Raw rows as the solver sees them, in a new float64 array. Nothing is clipped."""
-        scaled = X - self.centre
-        scaled /= self.scale
-        return scaled
 
     def discounts(self, X: Floats, labels: Ints) -> Discounts:
         """For any raw rows, each judged alone. One that lies ``r > 1`` radii from a middle gets the factor ``1 / r²``.
@@ -77,26 +74,18 @@ class Scaling(NamedTuple):
             own = labels[suspects]
             excess = np.abs(X[suspects] - self.middles[own]) / self.radii[own]
             counts += (excess > 1).sum(axis=0)
-            factors[suspects] = excess.max(axis=1).clip(1.0, LEAST_FACTOR**-0.5) ** -2.0
+            factors[suspects] = np.fmax.reduce(excess, axis=1).clip(1.0, LEAST_FACTOR**-0.5) ** -2.0
         return Discounts(factors, counts)
 
     def tame_extent(self, X: Floats, labels: Ints, whole: Extent) -> Extent:
         """The range of all the rows, but for ends that are wild. These raw rows then give the end."""
+        X = X.astype(np.float64, copy=False)
         tame = np.abs(X - self.middles[labels]) <= self.radii[labels]
-        lows = X.min(axis=0, where=tame, initial=np.inf)
+        lows = np.min(X, axis=0, where=tame, initial=np.inf)
         highs = X.max(axis=0, where=tame, initial=-np.inf)
         has_wild_low = (whole.lows < (self.middles - self.radii).min(axis=0)) & np.isfinite(lows)
         has_wild_high = (whole.highs > (self.middles + self.radii).max(axis=0)) & np.isfinite(highs)
         return Extent(np.where(has_wild_low, lows, whole.lows), np.where(has_wild_high, highs, whole.highs))
-
-    def raw_scores(self, scores: Scores) -> Scores:
-        """Functions of scaled rows, as functions of raw ones."""
-        weights = scores.weights / self.scale
-        return Scores(weights, scores.biases - weights @ self.centre)
-
-    def raw_form(self, form: Form) -> Form:
-        """A region of scaled rows, as a region of raw ones."""
-        return Form(*map(self.raw_scores, form))
 
 
 def has_common_scale(spreads: Floats, are_flags: Bools) -> bool:
@@ -133,12 +122,12 @@ def _fence(values: Floats, copies: Floats) -> tuple[float, float]:
 
     Values at the median have no say in that distance, so a rare flag or a column of mostly zeros is not far.
     """
-    median = _quantile(values, copies, 0.5)
+    median = quantile(values, copies, 0.5)
     distances = np.abs(values - median)
     differs = distances > max(ROUNDING * abs(median), LEAST_SCALE)
     if not differs.any():
         return median, np.inf
-    return median, FENCE * _quantile(distances[differs], copies[differs], BULK)
+    return median, FENCE * quantile(distances[differs], copies[differs], BULK)
 
 
 def _centre_and_scale(values: Floats, copies: Floats, median: float) -> tuple[float, float]:
@@ -158,19 +147,16 @@ def _class_range(values: Floats, copies: Floats, median: float, fence: float) ->
     """The middle and the radius of a range that holds the whole column's fence, the class's own, and most of it."""
     if np.isinf(fence):
         return median, fence
-    own_median = _quantile(values, copies, 0.5)
-    own_fence = FENCE * _quantile(np.abs(values - own_median), copies, BULK)
+    own_median = quantile(values, copies, 0.5)
+    own_fence = FENCE * quantile(np.abs(values - own_median), copies, BULK)
     low = min(median - fence, own_median - own_fence)
     high = max(median + fence, own_median + own_fence)
     middle = (low + high) / 2
-    most = _quantile(np.abs(values - middle), copies, 1 - MOST_WILD)
+    most = quantile(np.abs(values - middle), copies, 1 - MOST_WILD)
     return middle, max((high - low) / 2, most)
 
 
-def _quantile(values: Floats, copies: Floats, share: float) -> float:
+def quantile(values: Floats, copies: Floats, share: float) -> float:
     """The least value with this share of the weight at or below it."""
-    if np.ptp(copies) == 0:  # then no sort is needed
-        return float(np.quantile(values, share, method="inverted_cdf"))
-    order = np.argsort(values, kind="stable")
-    totals = copies[order].cumsum()
-    return float(values[order[np.searchsorted(totals, share * totals[-1])]])
+    weights = copies if np.ptp(copies) else None  # without them, no sort is needed
+    return float(np.quantile(values, share, method="inverted_cdf", weights=weights))

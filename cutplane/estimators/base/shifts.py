@@ -6,7 +6,7 @@ A margin is no measure of that where classes overlap: there, the QP's optimum ca
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.estimators.base.inputs import Labelled
+from cutplane.estimators.base.labelled import Labelled
 from cutplane.region.classes import best_shifts, class_scores, common_shift
 from cutplane.region.form import Form
 from cutplane.solver.core.rows import Rows
@@ -40,6 +40,6 @@ def class_shifts(scores: Floats, rows: Rows) -> Floats:
 def region_shifts(forms: list[Form], data: Labelled, stop: StopRule) -> Floats:
     """What to take from each region's violation. What they all share makes each region best hold its own class."""
     rows = judging_rows(data, stop)
-    scores = class_scores(forms, data.X[rows.source])
+    scores = class_scores(forms, data.points(rows))
     shifts = class_shifts(scores, rows)
     return shifts + common_shift(scores + shifts, rows.labels, rows.costs)

@@ -7,61 +7,79 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.estimators.base.estimator import labels_by, solving
-from cutplane.estimators.base.grid import Data, Fold, Trial
-from cutplane.estimators.base.inputs import Labelled, inner_candidates, labelled
-from cutplane.estimators.base.models import RegionModel, size_check
+from cutplane.estimators.base.estimator import solving, winners_by
+from cutplane.estimators.base.groups import GroupClassifier
+from cutplane.estimators.base.labelled import Labelled
+from cutplane.estimators.base.labels import inner_candidates
 from cutplane.estimators.base.regions import (
-    RegionClassifier,
     WarmStarts,
     keep_regions,
     keep_solved,
     learn_regions,
     reconciled,
-    region_scores,
-    regions_of,
     warm_starts,
 )
 from cutplane.region.parts import form_of
+from cutplane.selection.race import Trial
+from cutplane.selection.splitting import Split
 from cutplane.solver.core.settings import Settings
 
 _scoring = threading.Lock()  # paths may run on threads, and a user's scorer need not be safe for that
 
-Steps = Iterator[tuple[RegionClassifier, bool]]  # an estimator that predicts at each C, and whether it was finished
+Steps = Iterator[tuple[Any, bool]]  # an estimator that predicts at each C, and whether it was finished
 
 
 class Candidate(NamedTuple):
     """An unfitted estimator, with the model and the settings that it stands for. Only C is still open."""
 
-    estimator: RegionClassifier
-    model: RegionModel
+    estimator: Any
+    model: Any  # a RegionModel, unless the estimator is a union
     settings: Settings
 
 
-def walk(candidate: Candidate, Cs: Sequence[float], data: Data, fold: Fold, scorer: Any) -> list[Trial]:
+def walk(candidate: Candidate, Cs: Sequence[float], data: Labelled, fold: Split, scorer: Any) -> list[Trial]:
     """Follow a path on the fold's training rows, and judge each step on its other rows."""
-    estimator, model, settings = candidate
-    training = labelled(estimator, *data.take(fold[0]), size_check(model, estimator.inner, settings))
-    classes = training.classes
-    sides = inner_candidates(estimator.inner, classes) if len(classes) == 2 else list(range(len(classes)))
-    steps = _sketched if model.is_annealed else _solved
-    X, y, weights = data.take(fold[1])
-    weighting = {} if np.ptp(data.weights) == 0 else {"sample_weight": weights}
+    given = data.given
+    table = given.table[fold[1]]
+    y = given.classes[given.labels[fold[1]]]
+    weights = given.weights[fold[1]]
+    X = data.basis.layout.of_table(table).values
+    weighting = {} if np.ptp(given.weights) == 0 else {"sample_weight": weights}
     trials = []
-    for step, finished in steps(candidate, training, sides, Cs):
-        predicted = labels_by(step, region_scores(step, X))
+    for step, finished in _steps(candidate, data.fold(fold[0]), Cs):
+        step._schema = None
+        predicted = step.classes_[winners_by(step, X)]
         error = float(np.average(predicted != y, weights=weights))
         is_constant = bool((predicted == predicted[0]).all() and (y != y[0]).any())
         with _scoring:
-            score = 1 - error if scorer is None else float(scorer(step, X, y, **weighting))
+            score = 1 - error if scorer is None else float(scorer(step, table, y, **weighting))
         trials.append(Trial(score, error, size_of(step), finished, is_constant))
     return trials
 
 
-def size_of(estimator: RegionClassifier) -> int:
-    """The facets, or the terms, of all its regions."""
-    forms = [form_of(region) for region in regions_of(estimator)]
-    return sum(form.terms.size or form.facets.size for form in forms)
+def size_of(estimator: Any) -> int:
+    """The facets, the terms or the cells of all its regions."""
+    if isinstance(estimator, GroupClassifier):
+        return estimator._scores.size
+    return sum(form.terms.size or form.facets.size for form in map(form_of, estimator._regions))
+
+
+def _steps(candidate: Candidate, data: Labelled, Cs: Sequence[float]) -> Steps:
+    estimator, model, settings = candidate
+    if isinstance(estimator, GroupClassifier):
+        return _unions(candidate, data, Cs)
+    sides = inner_candidates(candidate.estimator.inner, data.classes)
+    model.check_sizes(sides, np.bincount(data.rows.labels), data.rows.X.shape[1], settings)
+    sides = sides if len(data.classes) == 2 else list(range(len(data.classes)))
+    return (_sketched if model.is_annealed else _solved)(candidate, data, sides, Cs)
+
+
+def _unions(candidate: Candidate, data: Labelled, Cs: Sequence[float]) -> Steps:
+    for C in Cs:
+        step = _at(C, candidate.estimator, data)
+        with solving(step) as stop:
+            step._learn_groups(data, step.n_facets, candidate.settings._replace(C=C), stop)
+        yield step, step.status_ == "optimal"
 
 
 def _solved(candidate: Candidate, data: Labelled, sides: list[int], Cs: Sequence[float]) -> Steps:
@@ -87,8 +105,8 @@ def _sketched(candidate: Candidate, data: Labelled, sides: list[int], Cs: Sequen
         yield step, not stop.expired
 
 
-def _at(C: float, estimator: RegionClassifier, data: Labelled) -> RegionClassifier:
+def _at(C: float, estimator: Any, data: Labelled) -> Any:
     step = copy.copy(estimator)
     step.C = C
-    step.n_features_in_ = data.features.size
+    step.n_features_in_ = data.given.table.shape[1]
     return step

@@ -9,22 +9,23 @@ import joblib
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import check_scoring
-from sklearn.utils.validation import check_is_fitted
 
 from cutplane.arrays import Floats, Ints
 from cutplane.estimators.base import knowledge
-from cutplane.estimators.base.estimator import CertifiedClassifier, adopt, draw_seed, fitting
-from cutplane.estimators.base.folds import check_grouped_size, folds_of
-from cutplane.estimators.base.grid import DIGITS, Data, Fold, Path, Race, Task, Trial, beyond_the_ends
-from cutplane.estimators.base.inputs import inner_candidates, labelled_rows, standardizes
-from cutplane.estimators.base.models import RegionModel
-from cutplane.estimators.base.parameters import COST, COUNT, RULES, Rule, list_of
+from cutplane.estimators.base.estimator import CertifiedClassifier, adopt, fitting
+from cutplane.estimators.base.inputs import Given, Streaming, training_input
+from cutplane.estimators.base.labelled import Labelled, labelled
+from cutplane.estimators.base.labels import inner_candidates
+from cutplane.estimators.base.parameters import COST, COUNT, RULES, Rule, draw_seed, list_of
 from cutplane.estimators.base.regions import WithRegions
-from cutplane.estimators.base.streaming import Streaming, training_input
 from cutplane.estimators.base.trials import Candidate, walk
 from cutplane.progress import counting_bar
+from cutplane.selection.folds import folds_of
+from cutplane.selection.race import DIGITS, Path, Race, Task, Trial, beyond_the_ends
+from cutplane.selection.splitting import Split
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
+from cutplane.sources import Chunk
 from cutplane.threads import cores, in_parallel, through_joblib
 
 TUNING_RULES = RULES | {
@@ -58,35 +59,31 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
             fold, and a splitter is given them. Metadata routing delivers them without a request.
         """
         with fitting(self, TUNING_RULES) as notices:
-            data = self._rows_to_search(X, y, sample_weight, groups)
-            sizes = self._sizes(data)
-            self.classes_, rows = labelled_rows(*data, self.class_weight, partial(self._check_sizes, sizes))
-            self._scales_folds = standardizes(self.standardize, data.X, rows)  # or C could mean another thing in each
-            race = self._race(sizes, rows, data, folds_of(self.cv, data, groups, self.random_state))
-            path = self._choose(race)
-            self.best_estimator_ = self._solver(path).set_params(C=self.C_, verbose=self.verbose)
+            self.best_estimator_, is_finished = self._search(X, y, sample_weight, groups)
             adopt(self, self.best_estimator_.fit(X, y, sample_weight))
-            if self.status_ == "optimal" and not race.finished:
+            if self.status_ == "optimal" and not is_finished:
                 message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
                 notices.append(ConvergenceWarning(message))
         return self
 
-    def _rows_to_search(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Data:
-        """All of them, or a stream's sample."""
-        streaming = self._streaming()
-        if groups is not None:
-            check_grouped_size(X, y, sample_weight)
-            streaming = Streaming.NEVER
+    def _search(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, bool]:
+        """The best estimator, unfitted, and whether every trial finished. A stream is searched on its sample."""
         with cores.borrowed():
-            given = training_input(self, X, y, sample_weight, streaming)
-        if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
-            raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
-        return Data(given.X, given.y, given.weights)
+            given = training_input(self, X, y, sample_weight, self._streaming(), groups)
+            if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
+                raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
+            sizes = self._sizes(given)
+            data = labelled(self, given._replace(unread=None), partial(self._check_sizes, sizes))
+        self.classes_ = data.classes
+        rows = Chunk(0, given.table, given.classes[given.labels], given.weights, given.groups)
+        race = self._race(sizes, data, folds_of(self.cv, rows, draw_seed(self.random_state)))
+        path = self._choose(race)
+        return self._solver(path).set_params(C=self.C_, verbose=self.verbose), race.finished
 
     def _streaming(self) -> Streaming:
         return Streaming.NEVER
 
-    def _sizes(self, data: Data) -> list[int | None]:
+    def _sizes(self, given: Given) -> list[int | None]:
         """The facet budgets, or the counts of terms, to compare."""
         raise NotImplementedError
 
@@ -100,7 +97,7 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
         """Unfitted, with every setting but C."""
         raise NotImplementedError
 
-    def _model(self, size: int | None) -> RegionModel:
+    def _model(self, size: int | None) -> Any:
         """What the folds learn."""
         raise NotImplementedError
 
@@ -130,22 +127,22 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
         self.best_params_ = {"C": self.C_, self._size_name: path.size, "inner": self._label(path.side)}
         return path
 
-    def _race(self, sizes: list[int | None], rows: Rows, data: Data, folds: list[Fold]) -> Race:
+    def _race(self, sizes: list[int | None], data: Labelled, folds: list[Split]) -> Race:
         scorer = None if self.scoring is None else check_scoring(self, self.scoring)
         paths = [Path(size, side) for size in sizes for side in inner_candidates(self.inner, self.classes_)]
         default = isinstance(self.Cs, Integral)
         grids = {
-            path: self._default_grid(path, rows) if default else sorted(set(map(float, self.Cs))) for path in paths
+            path: self._default_grid(path, data.rows) if default else sorted(set(map(float, self.Cs))) for path in paths
         }
         race = Race(partial(self._run, data, scorer), folds)
-        race.start(grids, self._rows_worth(data.take(folds[0][1])))
+        race.start(grids, self._rows_worth(data.given, folds[0][1]))
         if default:
             race.extend(self._further)
         return race
 
-    def _run(self, data: Data, scorer: Any, tasks: list[Task]) -> list[list[Trial]]:
+    def _run(self, data: Labelled, scorer: Any, tasks: list[Task]) -> list[list[Trial]]:
         """Annealed paths are too fine-grained to use threads inside, so without joblib each gets one."""
-        calls = [(self._candidate(path), Cs, data, fold, scorer) for path, Cs, fold in tasks]
+        calls = [(self._candidate(path, data), Cs, data, fold, scorer) for path, Cs, fold in tasks]
         annealed = all(path.size for path, _, _ in tasks)
         with counting_bar(len(calls), self.verbose, "cross-validating") as count:
             if annealed and joblib.effective_n_jobs(self.n_jobs) == 1:
@@ -154,16 +151,14 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
             walks = through_joblib([joblib.delayed(walk)(*call) for call in calls], self.n_jobs)
             return list(map(count, walks))
 
-    def _candidate(self, path: Path) -> Candidate:
-        settings = knowledge.restricted(Settings(1.0, seed=draw_seed(self.random_state)), self)
-        return Candidate(
-            self._solver(path).set_params(standardize=self._scales_folds), self._model(path.size), settings
-        )
+    def _candidate(self, path: Path, data: Labelled) -> Candidate:
+        settings = knowledge.restricted(Settings(1.0, seed=draw_seed(self.random_state)), self, data.given.schema)
+        return Candidate(self._solver(path), self._model(path.size), settings)
 
-    def _rows_worth(self, held: Data) -> float:
+    def _rows_worth(self, given: Given, held: Ints) -> float:
         """How far one row can move a score. A user's score may weigh the classes alike."""
-        _, labels = np.unique(held.y, return_inverse=True)
-        sizes = np.maximum(np.bincount(labels, held.weights > 0), np.bincount(labels, held.weights))
+        _, labels = np.unique(given.labels[held], return_inverse=True)
+        sizes = np.maximum(np.bincount(labels, given.weights[held] > 0), np.bincount(labels, given.weights[held]))
         return 1 / max(1.0, sizes.sum() if self.scoring is None else sizes.min())
 
     def _results(self, settings: list[tuple[Path, float]], trials: list[list[Trial]]) -> dict[str, Any]:
@@ -185,10 +180,14 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
 
     def _shared(self, *names: str) -> dict[str, Any]:
         """The settings that pass straight to the estimator."""
-        common = "tol", "max_iter", "time_limit", "class_weight", "random_state", "standardize"
+        common = "tol", "max_iter", "time_limit", "class_weight", "random_state", "standardize", "categorical_features"
         return {name: getattr(self, name) for name in (*common, *names)}
 
-    def decision_function(self, X: Any) -> Floats:
-        """That of ``best_estimator_``."""
-        check_is_fitted(self)
-        return self.best_estimator_.decision_function(X)
+    def _decide(self, X: Floats) -> Floats:
+        return self.best_estimator_._decide(X)
+
+
+def best_settings(search: TunedClassifier, X: Any, y: Any, sample_weight: Any) -> Any:
+    """The estimator that the search would refit, without that refit."""
+    with fitting(search, TUNING_RULES):
+        return search._search(X, y, sample_weight, None)[0]

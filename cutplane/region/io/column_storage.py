@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cutplane.schema.columns import NO_LEVEL, Category, Column, Number
+from cutplane.arrays import Bools
+from cutplane.schema.columns import CASELESS, EXACT, MATCHINGS, NAN_LEVEL, NO_LEVEL, Category, Column, Number
 from cutplane.schema.features import Classes, Extent, Features, Training
 
 COLUMN_TYPES = {"number": Number, "category": Category}
@@ -15,7 +16,9 @@ def as_json(features: Features) -> dict[str, Any]:
     """The keys that describe them in the head of a file."""
     kinds = {kind: name for name, kind in COLUMN_TYPES.items()}
     columns = features.columns and [{"kind": kinds[type(each)]} | each._asdict() for each in features.columns]
-    known = {"training": features.training, "classes": features.classes, "range": features.extent}
+    known: dict[str, Any] = {"training": features.training, "classes": features.classes, "range": features.extent}
+    for key, each in list(known.items())[:2]:  # an indicator's mean could tell one person's class
+        known[key] = each and each._replace(means=np.where(features.indicators, np.nan, each.means))
     return {"columns": columns} | {key: each and _fields(each) for key, each in known.items()}
 
 
@@ -28,12 +31,12 @@ def _fields(known: Any) -> dict[str, Any]:
 def with_statistics(content: dict[str, Any], features: Features) -> Features:
     """The features with what the file knows of their training values."""
     if content.get("training") is not None:
-        features = features._replace(training=_training(content["training"], features.size))
+        features = features._replace(training=_training(content["training"], features.indicators))
     if content.get("classes") is not None:
-        features = features._replace(classes=_classes(content["classes"], features.size))
+        features = features._replace(classes=_classes(content["classes"], features.indicators))
     if content.get("range") is not None:
         features = features._replace(extent=_extent(content["range"], features.size))
-    return features
+    return features.discreet()
 
 
 def _extent(entry: Any, size: int) -> Extent:
@@ -45,20 +48,30 @@ def _extent(entry: Any, size: int) -> Extent:
     return Extent(np.where(np.isfinite(lows), lows, -np.inf), np.where(np.isfinite(highs), highs, np.inf))
 
 
-def _training(entry: Any, size: int) -> Training:
+def _training(entry: Any, indicators: Bools) -> Training:
     expect(isinstance(entry, dict), "training must be an object")
     arrays = [entry[key] for key in Training._fields]
-    expect(all(_are_numbers(values, size) for values in arrays), "training must have a number for each feature")
+    is_sound = _are_means(arrays[0], indicators) and _are_numbers(arrays[1], len(indicators))
+    expect(is_sound, "training must have a number for each feature")
     return Training(*np.array(arrays, dtype=np.float64))
 
 
-def _classes(entry: Any, size: int) -> Classes:
+def _classes(entry: Any, indicators: Bools) -> Classes:
     expect(isinstance(entry, dict), "classes must be an object")
     means, shares, inside = (entry[key] for key in Classes._fields)
-    sound = is_list(means, list) and all(_are_numbers(row, size) for row in means)
+    sound = is_list(means, list) and all(_are_means(row, indicators) for row in means)
     expect(sound and _are_numbers(shares, len(means)), "classes must have a share and a row of means for each class")
     expect(type(inside) is int and 0 <= inside < len(means), "inside must be the position of one of the classes")
     return Classes(np.array(means, dtype=np.float64), np.array(shares, dtype=np.float64), inside)
+
+
+def _are_means(values: Any, indicators: Bools) -> bool:
+    """An indicator's may be null."""
+    if not (isinstance(values, list) and len(values) == len(indicators)):
+        return False
+    return _are_numbers(
+        [0 if each is None and may else each for each, may in zip(values, indicators, strict=True)], len(values)
+    )
 
 
 def _are_numbers(values: Any, count: int) -> bool:
@@ -79,18 +92,21 @@ def _column(entry: dict[str, Any]) -> Column:
     expect(entry["kind"] in list(COLUMN_TYPES), f"a column's kind must be one of {list(COLUMN_TYPES)}")
     expect(isinstance(entry["name"], str) and are_cells(entry["markers"]), "a column needs a name and its markers")
     name, markers, fill = entry["name"], tuple(entry["markers"]), entry["fill"]
+    # Version 2 does not say. An imputer has one marker, and the command line had at least None and the empty cell.
+    matching = entry.get("matching", CASELESS if len(set(markers) - {NAN_LEVEL}) > 1 else EXACT)
+    expect(matching in MATCHINGS, f"{name!r} must be matched in one of the ways {MATCHINGS}")
     if entry["kind"] == "number":
         expect(
             fill is None or (type(fill) in (int, float) and math.isfinite(fill)), f"{name!r} must be filled by a number"
         )
-        return Number(name, fill, markers, entry["ignored"] is True)
+        return Number(name, fill, markers, entry["ignored"] is True, entry.get("weighs_gaps") is True, matching)
     expect(are_cells(entry["levels"]) and entry["levels"], f"{name!r} must have a list of levels")
     places = entry["dropped"], fill, entry["unknown"]
     known = range(NO_LEVEL, len(entry["levels"]))
     expect(
         all(place is None or (type(place) is int and place in known) for place in places), f"{name!r} names no level"
     )
-    return Category(name, tuple(entry["levels"]), *places, markers)
+    return Category(name, tuple(entry["levels"]), *places, markers, matching)
 
 
 def are_cells(values: Any) -> bool:

@@ -102,13 +102,13 @@ def _record(content: dict[str, Any]) -> Record:
     labels = _labels(content, max(2, len(regions)))
     expect(labels is not None or len(regions) == 1, "several regions need labels")
     features = Features(size, _names(content, "feature_names", size))
+    if version > 1:
+        features = column_storage.from_json(content, features)
     features = column_storage.with_statistics(content, features)
     if features.classes is not None and len(regions) > 1:
         expect(len(features.classes.means) == len(regions), "classes must have a row of means for each region")
-    if version > 1:
-        features = column_storage.from_json(content, features)
 
-    forms = [_form(region, region["kind"] if version > 1 else "polytope", size) for region in regions]
+    forms = [_form(region, region["kind"] if version > 1 else "polytope", features.width) for region in regions]
     for place, form in enumerate(forms):
         if form.own.size and not form.rivals.size:
             expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")

@@ -24,28 +24,42 @@ CLEARANCE = 1e-7  # of a facet's largest weight: how far inside the MILP aims, b
 def explain(parts: Parts, x: Any, fixed: Iterable[Any], standardize: bool | str, extrapolate: bool) -> Explanation:
     """For a polytope."""
     form, features, _ = parts
-    points = features.dense_rows(x)
-    if len(points) != 1:
-        raise ValueError(f"explain takes one point; got {len(points)}.")
-    point = points[0]
-    held = np.zeros(features.size, dtype=bool)
-    for key in [fixed] if isinstance(fixed, str) else fixed:
-        held[features.span(key)] = True
-    excess = form.facets.weights @ point + form.facets.biases
+    points = features.points(x)
+    if len(points.lacking) != 1:
+        raise ValueError(f"explain takes one point; got {len(points.lacking)}.")
+    if not points.is_known[0]:
+        name = shown(features.described()[points.lacking[0]].name)
+        return Explanation(np.zeros(0, dtype=np.int64), np.zeros(0), None, None, None, (name,), ())
+    coordinates = points.dense()[0]
+    point = coordinates[: features.size]
+    held = _held(features, coordinates, fixed)
+    excess = form.facets.weights @ coordinates + form.facets.biases
     worst_first = np.argsort(-excess, kind="stable")
     facets = worst_first[excess[worst_first] > 0]
-    units = _units(form.facets, features, held, standardize)
-    searched = extent.for_optima(parts, extrapolate, held)
+    of_gaps = form.facets.weights[:, features.size :] @ coordinates[features.size :]
+    at_its_gaps = parts._replace(form=form._replace(facets=form.facets.raised(of_gaps))).without_gaps()
+    units = _units(at_its_gaps.form.facets, features, held, standardize)
+    searched = extent.for_optima(at_its_gaps, extrapolate, held)
     nearest = _nearest(searched.form, features, point, held, units) if len(facets) else point.copy()
     if nearest is None and not (held.any() or features.indicators.any()):
         with extent.naming_the_range(parts, searched):
             raise EmptyError("The region is empty, so no point is nearest.")
-    causes = blame.causes(form.facets, facets, features, point)
+    causes = blame.causes(form.facets, facets, features, coordinates)
     if nearest is None:
         return Explanation(facets, excess[facets], None, None, None, causes, ())
     changes, lines = _changes(features, point, nearest)
     row = _row(features, x, nearest, changes)
     return Explanation(facets, excess[facets], nearest - point, nearest, row, causes, lines)
+
+
+def _held(features: Features, coordinates: Floats, fixed: Iterable[Any]) -> Bools:
+    """The features that stay as they are: the fixed ones, and the gaps that have a weight."""
+    held = np.zeros(features.size, dtype=bool)
+    for key in [fixed] if isinstance(fixed, str) else fixed:
+        held[features.span(key)] = True
+    layout = features.layout
+    held[layout.starts[layout.weighed]] |= coordinates[features.size : layout.width] > 0
+    return held
 
 
 def _units(facets: Scores, features: Features, held: Bools, standardize: bool | str) -> Floats | None:

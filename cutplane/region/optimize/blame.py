@@ -6,7 +6,6 @@ from cutplane.arrays import Floats, Ints
 from cutplane.region.form import Scores
 from cutplane.region.geometry import shape
 from cutplane.region.text import shown
-from cutplane.schema.columns import spans
 from cutplane.schema.features import Features
 
 CAUSES = 3  # columns to name, besides those that are beyond a limit of their own
@@ -19,10 +18,10 @@ def causes(facets: Scores, violated: Ints, features: Features, point: Floats) ->
     ``violated`` is worst first. A limit's violation is in its column's units, so it is not ranked with the others.
     """
     columns = features.described()
-    owners = np.repeat(np.arange(len(columns)), [span.stop - span.start for span in spans(columns)])
+    owners = features.layout.owners
     weights = facets.weights[violated]
     is_limit = np.count_nonzero(weights, axis=1) == 1
-    offsets = point - _typical_insider(facets, features)
+    offsets = point - typical_insider(facets, features)
     blamed: list[int] = []
     for normal in weights[~is_limit]:
         by_column = np.bincount(owners, normal * offsets, len(columns))
@@ -43,12 +42,11 @@ def _ranked(blames: Floats) -> list[int]:
     return order[blames[order] > max(0.0, LEAST_SHARE * blames.max())].tolist()
 
 
-def _typical_insider(facets: Scores, features: Features) -> Floats:
+def typical_insider(facets: Scores, features: Features) -> Floats:
     """The inner class's mean, or else all rows'. Without those: the middle of the box, its one bound, or zero."""
-    if features.classes is not None:
-        return features.classes.typical_insider
-    if features.training is not None:
-        return features.training.means
+    typical = features.typical_insider()
+    if typical is not None:
+        return features.padded(typical)
     bounds = np.array(shape.box(facets.weights, -facets.biases))
     finite = np.isfinite(bounds)
     return np.where(finite, bounds, 0.0).sum(axis=0) / np.maximum(1, finite.sum(axis=0))

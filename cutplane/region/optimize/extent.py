@@ -23,7 +23,7 @@ def trusted_box(parts: Parts, exempt: Bools | bool = False) -> Ranges:
     features = parts.features
     if features.extent is None:
         return Ranges(np.full(features.size, -np.inf), np.full(features.size, np.inf))
-    limits = parts.form.facets.take(parts.held)
+    limits = parts.without_gaps().form.facets.take(parts.held)
     lower, upper = shape.box(limits.weights, -limits.biases)
     lows, highs = features.extent
     exempt = exempt | features.indicators | (lower > highs) | (upper < lows)
@@ -33,7 +33,8 @@ def trusted_box(parts: Parts, exempt: Bools | bool = False) -> Ranges:
 
 
 def for_optima(parts: Parts, extrapolate: bool, exempt: Bools | bool = False) -> Parts:
-    """The region that an optimiser searches."""
+    """The region that an optimiser searches. It never chooses a gap."""
+    parts = parts.without_gaps()
     return parts if extrapolate else parts.limited(trusted_box(parts, exempt).facets())
 
 

@@ -35,7 +35,8 @@ class _Counts(NamedTuple):
 
 
 def _counts(form: Form, features: Features, rules: int, X: Any, y: Any) -> _Counts:
-    X = features.rows(X)
+    points = features.points(X)
+    X = points.values
     y = np.zeros(X.shape[0]) if y is None else np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
     if y.shape not in ((X.shape[0],), (X.shape[0], 1)):
         raise ValueError(f"y must have one label for each of the {X.shape[0]:,} rows; got the shape {y.shape}.")
@@ -43,7 +44,7 @@ def _counts(form: Form, features: Features, rules: int, X: Any, y: Any) -> _Coun
     _check_count(len(labels))
     counts = np.zeros((len(labels), 2, rules), dtype=np.int64)
     for rows in chunks(X.shape[0], max(1, rules)):
-        broken = _broken(form, X[rows])
+        broken = _broken(form, X[rows]) & points.is_known[rows, None]
         breaks_one = broken.sum(axis=1) == 1
         for code in np.unique(codes[rows]):
             labelled = codes[rows] == code

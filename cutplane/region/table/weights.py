@@ -15,10 +15,12 @@ NAME_LENGTH = 40  # a longer heading would push the other columns out of sight
 
 
 def weight_table(weights: Floats, constants: Floats, features: Features, heading: str) -> pd.DataFrame:
-    """A column for each feature, and then the constants, under a heading that no feature has."""
-    while heading in features.labels:
+    """A column for each feature and each weighed gap, and then the constants, under a heading of their own."""
+    layout = features.layout
+    names = [*features.labels, *(f"missing({layout.columns[place].name})" for place in layout.weighed)]
+    while heading in names:
         heading += "_"
-    return pd.DataFrame(np.c_[weights, constants], columns=[*features.labels, heading])
+    return pd.DataFrame(np.c_[weights, constants], columns=[*names, heading])
 
 
 def score_table(features: Features, **parts: Scores) -> pd.DataFrame:

@@ -27,11 +27,14 @@ class Rows(NamedTuple):
     @classmethod
     def merge(cls, X: Floats, labels: Ints, weights: Floats) -> "Rows":
         """Drop rows of zero weight, merge duplicates and sort."""
-        index, copies = distinct_rows(X, labels, weights)
-        X = np.ascontiguousarray(X[index])
-        labels = labels[index]
+        index, copies, _ = distinct_rows(X, labels, weights)
+        return cls.centred(X[index], labels[index], copies, index)
+
+    @classmethod
+    def centred(cls, X: Floats, labels: Ints, copies: Floats, source: Ints) -> "Rows":
+        """From rows that are distinct and sorted."""
         centre = np.median(X, axis=0)
-        return cls(X - centre, labels, copies, copies, index, centre)
+        return cls(np.subtract(X, centre, order="C"), labels, copies, copies, source, centre)
 
     def fingerprint(self) -> bytes:
         """Equal for equal rows, labels and weights."""
@@ -87,13 +90,18 @@ class Rows(NamedTuple):
         return self._replace(labels=outer).take(np.argsort(outer, kind="stable"))
 
 
-def distinct_rows(X: Floats, targets: Floats | Ints, weights: Floats) -> tuple[Ints, Floats]:
-    """The first index and the total weight of each distinct (target, row) of positive weight, in sorted order."""
+def distinct_rows(X: Floats, targets: Floats | Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
+    """The first index and the total weight of each distinct (target, row) of positive weight, in sorted order.
+
+    Last comes each row's place among those, which is 0 if it has no weight.
+    """
     used = np.flatnonzero(weights > 0)
-    keys = sort_keys(np.column_stack([targets[used], X[used]]))
+    keys = sort_keys(np.column_stack([targets[used].astype(np.float64), X[used]]))
     _, first, merged_into = np.unique(keys, return_index=True, return_inverse=True)
     by_size = np.argsort(weights[used])  # sums of floats depend on their order
-    return used[first], np.bincount(merged_into[by_size], weights[used][by_size]).astype(np.float64)
+    places = np.zeros(len(X), dtype=np.int64)
+    places[used] = merged_into
+    return used[first], np.bincount(merged_into[by_size], weights[used][by_size]).astype(np.float64), places
 
 
 def sort_keys(table: Floats) -> Any:
@@ -108,7 +116,7 @@ def distinct_counts(X: Floats, labels: Ints, weights: Floats) -> Ints:
     factors = np.random.default_rng(0).integers(2**KEY_BITS, size=X.shape[1], dtype=np.uint64) | 1
     keys = np.empty(len(X), dtype=np.uint64)
     for rows in chunks(*X.shape):
-        bits = (X[rows] + 0.0).view(np.uint64)
+        bits = np.add(X[rows], 0.0, dtype=np.float64, order="C").view(np.uint64)
         keys[rows] = (bits ^ (bits >> (KEY_BITS // 2))) @ factors  # round numbers differ only in their high bits
     count = int(labels.max(where=weights > 0, initial=0)) + 1  # also the label that stands for rows of no weight
     shift = KEY_BITS - count.bit_length()

@@ -13,7 +13,8 @@ class Settings(NamedTuple):
     seed: int = 0
     siblings: int = 1  # the regions that the estimator is fitting, one for each class
     signs: tuple[int, ...] = ()  # if given, that of each feature's weight in every facet: -1, 0 for any, or 1
-    most_features: int | None = None  # in a facet
+    most_features: int | None = None  # columns in a facet
+    owners: tuple[int, ...] = ()  # the column of each feature, if some have several
 
     def with_inside(self, side: int) -> "Settings":
         """Signs are given for the first class inside. With the second, the violation runs the other way."""

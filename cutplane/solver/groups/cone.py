@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from cutplane.arrays import Bools, Floats
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 
@@ -66,31 +66,35 @@ class Restrictions(NamedTuple):
     """What a user has asked of every facet."""
 
     signs: Floats
-    most_features: int
+    most_features: int  # which counts columns
     spreads: Floats
+    owners: Ints  # the column of each feature
 
     @classmethod
     def of(cls, rows: Rows, settings: Settings) -> "Restrictions | None":
         """None if nothing has been asked."""
         features = rows.X.shape[1]
         signs = np.array(settings.signs or np.zeros(features), dtype=np.float64)
-        most = min(features, settings.most_features or features)
-        if most == features and not signs.any():
+        owners = np.array(settings.owners or range(features))
+        columns = int(owners.max()) + 1
+        most = min(columns, settings.most_features or columns)
+        if most == columns and not signs.any():
             return None
         spreads = rows.X.std(axis=0)
-        return cls(signs, most, np.where(spreads > 0, spreads, 1.0))
+        return cls(signs, most, np.where(spreads > 0, spreads, 1.0), owners)
 
     def cone(self, weights: Floats) -> Cone:
         """In which each facet keeps the features that count most in these weights."""
         normals = weights[1:] - weights[0]
         sizes = np.abs(normals) * self.spreads
         sizes[self.signs * normals < 0] = 0.0
-        ranks = np.argsort(np.argsort(-sizes, axis=1, kind="stable"), axis=1)
-        return Cone(self.signs, ranks >= self.most_features, self.spreads)
+        by_column = np.array([np.bincount(self.owners, squares) for squares in sizes**2])
+        ranks = np.argsort(np.argsort(-by_column, axis=1, kind="stable"), axis=1)
+        return Cone(self.signs, ranks[:, self.owners] >= self.most_features, self.spreads)
 
     def by_stages(self, kept_share: float) -> list["Restrictions"]:
         """Ever fewer features, each time keeping this share, down to the number that was asked for."""
-        counts = [len(self.signs)]
+        counts = [int(self.owners.max()) + 1]
         while counts[-1] > self.most_features:
             counts.append(max(self.most_features, int(kept_share * counts[-1])))
         return [self._replace(most_features=count) for count in counts]

@@ -29,10 +29,11 @@ def _absorb(bits: Any, hashes: Any) -> None:
         hashes[row] = state
 
 
-def row_hashes(X: Floats, seeds: Any) -> Any:
-    """From the bits of each row of a writable, C-ordered X, and of its own 64-bit seed."""
+def row_hashes(X: Any, seeds: Any) -> Any:
+    """From the values of each row, and its own 64-bit seed. X is never copied whole."""
     hashes = seeds.view(np.uint64).copy()
-    _absorb(X.view(np.uint64), hashes)
+    pieces = chunks(len(X), X.shape[1], PIECE_ENTRIES)
+    in_parallel(lambda rows: _absorb(own_floats(X[rows]).view(np.uint64), hashes[rows]), pieces)
     return hashes
 
 
@@ -48,7 +49,7 @@ def distinct_shuffled(X: Any, labels: Ints, weights: Floats) -> tuple[Ints, Floa
     """
     used = np.flatnonzero(weights > 0)
     for attempt in itertools.count():
-        hashes = _hashes(X, labels + (attempt << 32))[used]
+        hashes = row_hashes(X, labels + (attempt << 32))[used]
         order = np.argsort(hashes)
         hashes = hashes[order]
         order = used[order]
@@ -63,11 +64,6 @@ def distinct_shuffled(X: Any, labels: Ints, weights: Floats) -> tuple[Ints, Floa
     weights = weights[order]
     by_size = np.argsort(weights) if np.ptp(weights) else slice(None)  # sums of floats depend on their order
     return first, np.asarray(np.bincount(merged_into[by_size], weights[by_size]), dtype=np.float64)
-
-
-def _hashes(X: Any, seeds: Ints) -> Any:
-    pieces = chunks(len(X), X.shape[1], PIECE_ENTRIES)
-    return np.concatenate(in_parallel(lambda rows: row_hashes(own_floats(X[rows]), seeds[rows]), pieces))
 
 
 def _are_equal(X: Any, labels: Ints, rows: Ints, others: Ints) -> bool:

@@ -68,7 +68,7 @@ def test_the_typical_insider_survives_each_operation(named):
     limit = cp.Polytope(np.ones((1, 4)), [1e3], list("abcd") if named else None)
     for derived in (region & limit, limit & region, region.calibrate_inner(X[inside], 0.2)):
         features = features_of(derived.fix({1: 0.0}))
-        assert features.classes.typical_insider == pytest.approx(X[inside].mean(axis=0)[[0, 2, 3]])
+        assert features.typical_insider() == pytest.approx(X[inside].mean(axis=0)[[0, 2, 3]])
         assert features.spreads() == pytest.approx(X.std(axis=0)[[0, 2, 3]])
 
 
@@ -76,7 +76,7 @@ def test_the_typical_insider_survives_each_operation(named):
 def test_each_class_has_its_own_typical_insider(model):
     y = np.digitize(X[:, 1], [-0.5, 0.5])
     for label, region in enumerate(model.fit(X, y).regions_):
-        assert features_of(region).classes.typical_insider == pytest.approx(X[y == label].mean(axis=0))
+        assert features_of(region).typical_insider() == pytest.approx(X[y == label].mean(axis=0))
 
 
 def test_the_optional_keys_are_checked(tmp_path):

@@ -155,5 +155,5 @@ def test_retreat_names_what_went_wrong():
         SQUARE.retreat([1, 1], lambda point: 0.3)
     with pytest.raises(ValueError, match="one point"):
         SQUARE.retreat(np.eye(2), lambda point: True)
-    with pytest.raises(ValueError, match="NaN"):
+    with pytest.raises(ValueError, match="has a gap"):
         SQUARE.retreat([1, np.nan], lambda point: True)

@@ -85,7 +85,7 @@ def test_no_sketch_in_the_folds_keeps_a_dead_facet():
     def dead_facets(model, *_):
         return (scores_of(model.polytope_) <= 0).all(axis=0).sum()
 
-    search = PolytopeSolverCV([1, 10], n_facets=8, inner=0, cv=2, scoring=dead_facets)
+    search = PolytopeSolverCV([0.1, 1, 10], n_facets=8, inner=0, cv=2, scoring=dead_facets)
     assert search.fit(X, Y).best_score_ == 0
     assert search.set_params(prune=None).fit(X, Y).best_score_ > 0
 
@@ -95,7 +95,7 @@ def test_a_dead_facet_stays_where_a_rows_class_depends_on_it():
     first = Form.polytope(Scores(np.array([[1.0], [0.0]]), np.array([-5.0, -1.0])))
     second = Form.polytope(Scores(np.array([[1.0], [0.0]]), np.array([-2.0, -1.5])))
     rows = np.array([[0.0], [9.0]])
-    data = SimpleNamespace(X=rows, stream=None, rows=SimpleNamespace(source=np.arange(2)))
+    data = SimpleNamespace(points=lambda: rows, stream=None)
     forms, _ = Facets(2, "inactive").trimmed([first, second], data, NEVER)
     assert [form.facets.size for form in forms] == [2, 1]
     assert winners(forms, rows).tolist() == [1, 0]

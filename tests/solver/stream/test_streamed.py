@@ -109,8 +109,8 @@ def test_rows_in_memory_get_a_multiplier_each_in_any_order(model):
 
 
 def test_rows_that_share_a_hash_are_not_merged(monkeypatch):
-    hashes, calls = hashing._hashes, itertools.count()
-    monkeypatch.setattr(hashing, "_hashes", lambda *given: hashes(*given) % np.uint64(2**63 if next(calls) else 50))
+    hashes, calls = hashing.row_hashes, itertools.count()
+    monkeypatch.setattr(hashing, "row_hashes", lambda *given: hashes(*given) % np.uint64(2**63 if next(calls) else 50))
     indices, copies = hashing.distinct_shuffled(np.r_[X, X[:5]], np.r_[Y, Y[:5]], np.ones(3005))
     assert sorted(indices) == list(range(3000))
     assert (copies == 1 + (indices < 5)).all()
@@ -127,7 +127,7 @@ def test_every_scheduler_gives_the_same_bits(cluster):
 
 
 def test_a_memory_map_past_the_limit_is_never_copied_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("cutplane.estimators.base.inputs.MOST_ROWS", 1000)
+    monkeypatch.setattr("cutplane.arrays.MOST_ROWS", 1000)
     monkeypatch.setattr("cutplane.sources.rows.CHUNK_ROWS", 4000)
     rows, y = make_ball(600_000, 3, flipped=0.03)
     np.save(tmp_path / "X.npy", rows.astype(np.float32))
@@ -177,7 +177,7 @@ def test_a_frame_in_raw_units_is_tuned_and_its_wild_cells_are_all_counted(cv):
     assert np.mean(model.polytope_.contains(table) != Y) > clean.score(X, Y) - 0.04
 
 
-@pytest.mark.parametrize(("value", "words"), [(np.nan, "'torque'.*NaN"), (1e200, "'torque'.*magnitude")])
+@pytest.mark.parametrize(("value", "words"), [(np.inf, "'torque'.*infinity"), (1e200, "'torque'.*magnitude")])
 def test_a_bad_value_in_the_last_chunk_names_its_column(value, words):
     table = pd.DataFrame(X, columns=["a", "torque", "c"]).assign(y=Y)
     table.loc[2999, "torque"] = value

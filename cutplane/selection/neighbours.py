@@ -1,33 +1,26 @@
 """Whether a table's neighbouring rows are so alike that a random split would test on near copies of training rows."""
 
-import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Floats
-from cutplane.tables.opening import Table
 
 FEWEST_ROWS = 50  # with fewer, chance alone could reach the correlation below
-MOST_ROWS = 20_000  # of each class, which is plenty for a correlation
+MOST_ROWS = 20_000  # which is plenty for a correlation
 ALIKE = 0.45  # a correlation with the next row; rows that come in pairs of near copies give 0.5
 ALIKE_SHARE = 1 / 3  # of the columns; a batch number or a year among many others does little harm
 
 
-def warn_of_alike_neighbours(table: Table) -> None:
-    """Rows are compared within their class, so a file that is merely sorted by its label passes."""
-    numbers = table.X.select_dtypes("number")
+def have_alike_neighbours(X: pd.DataFrame, y: Any) -> bool:
+    """Rows are compared within their class, so a file that is merely sorted by its label passes. Copies count once."""
+    is_first = ~X.duplicated().to_numpy()
+    numbers = X.select_dtypes("number", exclude="timedelta")[is_first].astype(np.float64)
     if len(numbers) < FEWEST_ROWS or numbers.empty:
-        return
-    correlations = _correlations([rows.head(MOST_ROWS) for _, rows in numbers.groupby(table.y)])
-    alike = int((correlations > ALIKE).sum())
-    if alike and alike >= ALIKE_SHARE * len(correlations):
-        warnings.warn(
-            f"Neighbouring rows are much alike in {alike} of {numbers.shape[1]} columns of numbers, so a random split "
-            "may flatter the held-out figures. For a recording add --time COL, or --time '#0' for the file's own "
-            "order. For several rows from each machine or person, add --group COL.",
-            stacklevel=1,
-        )
+        return False
+    correlations = _correlations([rows for _, rows in numbers.groupby(np.asarray(y)[is_first])])
+    return bool((correlations > ALIKE).sum() >= max(1, ALIKE_SHARE * len(correlations)))
 
 
 def _correlations(classes: list[pd.DataFrame]) -> Floats:

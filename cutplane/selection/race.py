@@ -1,18 +1,17 @@
 """Cross-validation along grids of C, in which a side that clearly loses is dropped early."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints
+from cutplane.arrays import Floats
+from cutplane.selection.splitting import Split
 
 EXTENSIONS = 4  # of a default grid, by a decade each
 DIGITS = 12  # scores that agree this far are a tie
 CLEARLY_WORSE = 1.2  # a side is dropped if its loss on the first fold exceeds this many times the other's
 SPARE_ROWS = 2  # by more than this many rows
-
-Fold = tuple[Ints, Ints]
 
 
 class Path(NamedTuple):
@@ -32,25 +31,13 @@ class Trial(NamedTuple):
     is_constant: bool = False  # it gave every held-out row one label
 
 
-class Data(NamedTuple):
-    """Validated rows."""
-
-    X: Floats
-    y: Any
-    weights: Floats
-
-    def take(self, rows: Ints) -> "Data":
-        """Some of them."""
-        return Data(self.X[rows], self.y[rows], self.weights[rows])
-
-
-Task = tuple[Path, Sequence[float], Fold]
+Task = tuple[Path, Sequence[float], Split]
 
 
 class Race:
     """The trials so far: for each path and C, one for each fold that has run."""
 
-    def __init__(self, run: Callable[[list[Task]], list[list[Trial]]], folds: list[Fold]) -> None:
+    def __init__(self, run: Callable[[list[Task]], list[list[Trial]]], folds: list[Split]) -> None:
         self.trials: dict[Path, dict[float, list[Trial]]] = {}
         self.dropped: set[Path] = set()
         self._run = run
@@ -76,13 +63,14 @@ class Race:
                 best = max(other.max() for rival, other in means.items() if rival.size == path.size)
                 tried = sorted(self.trials[path])
                 # Until C is large enough to learn anything, the scores differ only by chance.
-                is_too_low = any(trial.is_constant for trial in self.trials[path][tried[-1]])
+                telling = tried[-1], tried[scores.argmax()]
+                is_too_low = any(trial.is_constant for C in telling for trial in self.trials[path][C])
                 Cs = _higher(tried) if is_too_low else further(tried, scores.round(DIGITS))
                 if Cs and scores.max() == best:
                     grids[path] = Cs
             self._add(grids, self._folds)
 
-    def _add(self, grids: dict[Path, list[float]], folds: list[Fold]) -> None:
+    def _add(self, grids: dict[Path, list[float]], folds: list[Split]) -> None:
         tasks: list[Task] = [(path, Cs, fold) for path, Cs in grids.items() for fold in folds]
         for (path, Cs, _), trials in zip(tasks, self._run(tasks) if tasks else [], strict=True):
             for C, trial in zip(Cs, trials, strict=True):

@@ -1,0 +1,152 @@
+"""Encoded rows made ready for the solver, once: merged, sorted, filled and scaled."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats, Ints, check_size
+from cutplane.estimators.base.basis import Basis, are_flags, with_fills, with_statistics
+from cutplane.estimators.base.inputs import STREAMED_MODELS, Given
+from cutplane.estimators.base.labels import check_magnitude, class_factors
+from cutplane.estimators.base.scaling import Scaling, has_common_scale, wild_warning
+from cutplane.estimators.base.streaming import ChunkReader
+from cutplane.schema.features import Extent, Features
+from cutplane.schema.inference import about_left_out
+from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.rows import Rows, distinct_counts, distinct_rows
+from cutplane.solver.stream.stream import Stream
+
+SizeCheck = Callable[[Any, Ints, int], None]  # it gets the classes, their counts of rows and the number of features
+
+
+class Labelled(NamedTuple):
+    """A classifier's training data."""
+
+    given: Given
+    classes: Any  # those that have weight
+    rows: Rows  # their sources are places in ``given``
+    places: Ints  # of each given row among the rows
+    basis: Basis
+    features: Features  # with their means and spreads, in raw units
+    wild_counts: Any = ()  # of the cells of each column
+    stream: Stream | None = None  # if there is one, the rows are only its sample
+
+    def points(self, rows: Rows | None = None) -> Floats:
+        """The rows, or these of them, in the solver's coordinates but not centred."""
+        return self.basis.points(self.given.table[(rows or self.rows).source])
+
+    def notices(self) -> list[Warning]:
+        """About columns that are left out, and about wild values. A stream's are counted as it is read."""
+        schema = self.given.schema
+        reader = self.stream and self.stream.reader
+        counts = reader.wild_counts if isinstance(reader, ChunkReader) else self.wild_counts
+        left_out = [UserWarning(about_left_out(schema.left_out))] if schema.left_out else []
+        return [*left_out, *wild_warning(counts, schema.names and [column.name for column in schema.columns])]
+
+    def fold(self, train: Ints) -> "Labelled":
+        """Only these of the given rows, in the same coordinates."""
+        weights = self.given.weights
+        shares = sums(weights[train], self.places[train], len(self.rows.X)) / _totals(weights, self.places)
+        rows = self.rows._replace(copies=self.rows.copies * shares, costs=self.rows.costs * shares)
+        rows = rows.take(np.flatnonzero(shares))
+        present, labels = np.unique(rows.labels, return_inverse=True)
+        return self._replace(classes=self.classes[present], rows=rows._replace(labels=labels), stream=None)
+
+    def one_against_rest(self, inner: int) -> "Labelled":
+        """With the label 0 for the class ``inner``, whose rows come first, and 1 for all others.
+
+        Among several classes the two sides are balanced, or a class that overlaps the rest would be given up. The
+        factors are the square roots of those that would make the sides equal, which cost accuracy on distinct classes.
+        """
+        rows = self.rows.one_against_rest(inner)
+        stream = self.stream and self.stream.one_against_rest(inner)
+        if len(self.classes) > 2:
+            by_count, by_cost = (each.sum() / (2 * sums(each, rows.labels)) for each in (rows.copies, rows.costs))
+            factors = np.sqrt(min(by_count, by_cost, key=np.max))  # so that class weights are not undone, or doubled
+            rows = rows.reweighted(factors)
+            stream = stream and stream.reweighted(factors)
+        return self._replace(rows=rows, stream=stream)
+
+
+def labelled(estimator: Any, given: Given, check: SizeCheck | None = None) -> Labelled:
+    """For a classifier. ``check`` runs before anything is copied or sorted."""
+    totals = _totals(given.weights, given.labels)
+    classes = given.classes[totals > 0]
+    if len(classes) < 2:
+        reason = "" if given.weights.all() else " among the rows of positive weight"
+        raise ValueError(f"y holds only one class{reason}: {classes.tolist()[0]!r}. A fit needs at least two.")
+    renumbered = ((totals > 0).cumsum() - 1).clip(min=0)
+    labels = renumbered[given.labels]
+    if check is not None:
+        _check_counts(check, classes, given, labels)
+    data = prepared(estimator, given, classes, labels)
+    factors = class_factors(estimator.class_weight, classes.tolist(), totals[totals > 0], given.classes)
+    rows = data.rows.reweighted(factors)
+    if given.unread is None:
+        return data._replace(rows=rows)
+    source, checksum, indices = given.unread
+    schema = given.schema if indices is None else None
+    spellings = given.classes.tolist() if indices is None else range(len(given.classes))
+    places = dict(zip(spellings, renumbered.tolist(), strict=True))
+    reader = ChunkReader(schema, places, factors, data.basis, rows.centre, [checksum])
+    return data._replace(rows=rows, stream=Stream(source, reader, rows, np.arange(len(classes)), indices))
+
+
+def prepared(estimator: Any, given: Given, classes: Any, labels: Ints) -> Labelled:
+    """Rows merge only if they have the same label in ``given``. Wild values are judged by these ``labels``."""
+    schema = given.schema
+    source, copies, places = distinct_rows(given.table, given.labels, given.weights)
+    table = given.table[source]
+    layout = with_fills(schema.layout, table, copies)
+    check_size(len(table), layout.width, "X", STREAMED_MODELS)
+    extent = Extent(*(np.nan_to_num(ends[list(schema.places)], posinf=0, neginf=0) for ends in given.profile[-2:]))
+    scaling = None
+    counts: Any = ()
+    factors = np.ones(len(table))
+    if _standardizes(estimator.standardize, table[:, layout.numbers], copies):
+        scaling = Scaling.of(table, layout.numbers, labels[source], copies)
+        factors = scaling.discounts(table, labels[source]).factors
+        extent = scaling.tame_extent(table, labels[source], extent)
+    features = Features.of_columns(layout.columns, schema.names is not None)
+    features = with_statistics(features, table, labels[source], copies * factors, extent)
+    if (
+        scaling is not None and factors.min() < 1 and np.isfinite(getattr(estimator, "C", 1.0))
+    ):  # else there is no slack
+        used = given.weights > 0
+        counts = scaling.discounts(given.table[used], labels[used]).counts  # with repeated rows
+        copies = copies * factors
+    basis = Basis(layout, scaling)
+    points = basis.points(table)
+    check_magnitude(points, "X, once standardized,")
+    return Labelled(
+        given, classes, Rows.centred(points, labels[source], copies, source), places, basis, features, counts
+    )
+
+
+def _totals(weights: Floats, places: Ints) -> Floats:
+    """Sums of floats depend on their order, and these must not depend on that of the rows."""
+    by_size = np.argsort(weights) if np.ptp(weights) else slice(None)
+    return sums(weights[by_size], places[by_size])
+
+
+def _standardizes(setting: bool | str, numbers: Floats, copies: Floats) -> bool:
+    """What ``standardize`` comes to for these rows."""
+    if setting != "auto":
+        return bool(setting)
+    spreads = np.zeros(numbers.shape[1])
+    for place, values in enumerate(numbers.T):
+        known = ~np.isnan(values)
+        if known.any():
+            offsets = values[known].astype(np.float64) - values[known][0]
+            spreads[place] = np.sqrt(np.cov(offsets, aweights=copies[known], ddof=0))
+    return not has_common_scale(spreads, are_flags(numbers))
+
+
+def _check_counts(check: SizeCheck, classes: Any, given: Given, labels: Ints) -> None:
+    """Copies of a row count once, but finding them takes time that only a problem past a limit needs to spend."""
+    width = given.schema.layout.width
+    with contextlib.suppress(ValueError):
+        return check(classes, np.bincount(labels[given.weights > 0]), width)
+    return check(classes, distinct_counts(given.table, labels, given.weights), width)

@@ -1,0 +1,81 @@
+"""The C that makes a row ready to be scored: it fills gaps, flags them, and finds unknown levels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutplane.arrays import Floats
+from cutplane.export import gaps
+from cutplane.export.c_numbers import INT16, literal
+from cutplane.export.gaps import Fill, Levels
+from cutplane.region.form import Form, Scores
+from cutplane.schema.features import Features
+
+
+class Inputs(NamedTuple):
+    """For one C type. Fills and markers are in that type's own units."""
+
+    dtype: str
+    fills: list[Fill]
+    levels: list[Levels]
+    scale: Floats  # the counts per unit of each coordinate
+
+    @classmethod
+    def of(cls, forms: list[Form], features: Features, dtype: str, scale: Floats) -> tuple["Inputs", list[Form]]:
+        """With the forms, over the coordinates that this code makes."""
+
+        def in_type(value: float, feature: int) -> float:
+            if dtype == "int16":
+                return float(np.round(value * scale[feature]))
+            with np.errstate(over="ignore"):
+                return float(np.float32(value)) if dtype == "float" else value
+
+        def rounded(fill: Fill) -> float:
+            most = INT16.max if dtype == "int16" else float(np.finfo(np.float32).max) if dtype == "float" else np.inf
+            return float(np.clip(in_type(fill.value, fill.feature), -most, most)) / scale[fill.feature]
+
+        forms, fills = gaps.with_rounded_fills(forms, gaps.fills_of(features), rounded)
+        typed = []
+        for fill in fills:
+            markers = [in_type(marker, fill.feature) for marker in fill.markers]
+            markers = [marker for marker in markers if abs(marker) < (INT16.max + 1 if dtype == "int16" else np.inf)]
+            typed.append(fill._replace(value=in_type(fill.value, fill.feature), markers=markers))
+        padded = np.r_[scale, np.ones(forms[0].features - features.size)]
+        return cls(dtype, typed, gaps.levels_of(features), padded), forms
+
+    def bounded(self, form: Form, features: Features) -> Form:
+        """With indicators and flags from 0 to 1, or most of the 32 bits would be kept for values of 32,767."""
+        each = np.eye(form.features)[np.r_[features.indicators, np.ones(form.features - features.size, dtype=bool)]]
+        return form.with_facets(Scores(np.r_[each, -each], np.repeat([-1.0, 0.0], len(each))))
+
+    def comment(self) -> list[str]:
+        """How to give a gap, and an unknown level."""
+        lines = []
+        gap = "-32768" if self.dtype == "int16" else "NaN"
+        if self.fills:
+            lines.append(f"For a gap, give {gap} in: {', '.join(f'x[{fill.feature}]' for fill in self.fills)}.")
+        if self.levels:
+            lines.append("For a level that is not listed, set none of its category's indicators.")
+        return lines
+
+    def steps(self, input_type: str, refusal: int) -> str:
+        """Statements that point ``x`` at the coordinates. They are a template."""
+        lines = []
+        for feature, value, markers, flag in self.fills:
+            tests = [f"x[{feature}] == INT16_MIN" if self.dtype == "int16" else f"${{name}}_is_gap(x + {feature})"]
+            tests += [f"x[{feature}] == {literal(marker, input_type)}" for marker in markers]
+            lines.append(f"if ({' || '.join(tests)}) {{")
+            lines.append(f"    filled[{feature}] = {literal(value, input_type)};")
+            lines += [] if flag is None else [f"    filled[{flag}] = 1;"]
+            lines.append("}")
+        for features, pooled in self.levels:
+            lines.append(f"if (!${{name}}_is_any_set(x + {features.start}, {features.stop - features.start}))")
+            lines.append(f"    return {refusal};" if pooled is None else f"    filled[{pooled}] = 1;")
+        if not lines:
+            return ""
+        copying = [
+            "$input filled[$width];",
+            "for (long k = 0; k < $width; k++)",
+            "    filled[k] = k < ${NAME}_FEATURES ? x[k] : 0;",
+        ]
+        return "".join(f"    {line}\n" for line in [*copying, *lines, "x = filled;"])
