@@ -1,6 +1,5 @@
 """The polytope classifier, with its settings chosen by cross-validation."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -111,7 +110,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
     def _streaming(self) -> Streaming:
         if None in np.ravel(self.n_facets).tolist():
             return Streaming.NEVER
-        return Streaming.IF_FASTER if isinstance(self.cv, Integral) else Streaming.IF_NEEDED
+        return Streaming.IF_NEEDED if self.prune == "cover" else Streaming.IF_FASTER
 
     def _sizes(self, given: Given) -> list[int | None]:
         budgets = set(self.n_facets) if np.ndim(self.n_facets) else {self.n_facets}

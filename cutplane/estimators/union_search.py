@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutplane.arrays import Ints
-from cutplane.estimators.base.inputs import Given
+from cutplane.estimators.base.inputs import Given, Streaming
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.selection.race import Path
@@ -27,6 +27,9 @@ class UnionSearch(TunedClassifier):
     inner = n_jobs = None
     random_state = 0
     _size_name = "n_facets"
+
+    def _streaming(self) -> Streaming:
+        return Streaming.IF_FASTER
 
     def _sizes(self, given: Given) -> list[int | None]:
         return list(self.n_facets)

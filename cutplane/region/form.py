@@ -86,9 +86,9 @@ class Scores(NamedTuple):
         for some in chunks(self.size, FEWEST_CHUNK_ROWS):
             weights, biases = self.take(some)
             for rows in chunks(X.shape[0], len(biases), CHUNK_ENTRIES // 2):
-                scores = np.ascontiguousarray(
-                    weights @ X[rows].T
-                )  # functions down, so that a reduction runs along rows
+                # Functions run down, so that a reduction runs along the rows.
+                is_array = isinstance(X, np.ndarray)
+                scores = weights @ X[rows].T if is_array else np.ascontiguousarray((X[rows] @ weights.T).T)
                 scores += biases[:, None]
                 yield rows, scores
 

@@ -8,6 +8,7 @@ from cutplane.arrays import Floats, Ints
 from cutplane.solver.anneal import thresholds as anneal
 from cutplane.solver.anneal.descent import Annealing
 from cutplane.solver.core import thresholds as whole
+from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.handover import Handover
 from cutplane.solver.core.loop import Iterate, ReducedSolver
 from cutplane.solver.core.settings import Settings
@@ -17,7 +18,8 @@ from cutplane.solver.groups.ascent import RowAscent
 from cutplane.solver.groups.data import GroupData, GroupIterate
 from cutplane.solver.groups.fit import SEARCH_NAMES, GroupMethod
 from cutplane.solver.groups.interior import InteriorPoint
-from cutplane.solver.groups.selection import Growing, Trimmed
+from cutplane.solver.groups.proximal import ProximalSteps
+from cutplane.solver.groups.selection import Growing, Trimmed, Unselected
 from cutplane.solver.groups.splitting import ScoreSplitting
 from cutplane.solver.lifted import thresholds as lifted
 from cutplane.solver.lifted.data import LiftedData, LiftedIterate
@@ -29,6 +31,7 @@ from cutplane.solver.pairs.compiled import CompiledFacets
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.fit import PairMethod
 from cutplane.solver.search import COMPILED, IN_NUMPY
+from cutplane.solver.stream import thresholds as stream
 from cutplane.solver.svm import thresholds as svm
 from cutplane.solver.svm.decomposition import BlockMethod, Decomposition, solve_by_quadprog
 from cutplane.solver.svm.kernels import Kernel, KernelMatrix
@@ -89,6 +92,8 @@ class ForGroups:
         """For the QP with these groups."""
         size = group_qp_size(np.bincount(data.row_labels), np.bincount(data.labels), data.X.shape[1])
         package = _package_use(self._settings.whole_qp_solver, size, self._settings)
+        if isinstance(data.X, Coded):
+            return GroupMethod(package._replace(most_constraints=0), ProximalSteps(data), Unselected())
         growing = Growing(data)
         if data.cone is not None:  # only this method takes signs and zeros
             return GroupMethod(package._replace(most_constraints=0), InteriorPoint(data), growing)
@@ -149,6 +154,19 @@ class ForMachine:
         if low_rank and rows > svm.QUADPROG_BLOCK:
             return Handover(LinearInteriorPoint(problem), decomposition, rounds=1)
         return decomposition
+
+
+def is_coded(rows: int, columns: int, features: int, count: int) -> bool:
+    """Whether distinct rows are better kept as numbers and codes than written out or summed into cells.
+
+    They have so many columns, which stand for so many features, and there are up to ``count`` groups.
+    """
+    has_room = count <= groups.CODED_GROUPS and count * features**2 <= groups.CODED_BLOCK_ENTRIES
+    if not has_room or (rows > groups.MOST_CODED_ROWS and features <= stream.CELL_FEATURES):
+        return False
+    if features >= 2 * columns:
+        return rows * features >= groups.FEWEST_CODED_LEVEL_ENTRIES
+    return rows >= groups.FEWEST_CODED_ROWS and rows * features >= groups.FEWEST_CODED_ENTRIES
 
 
 def kernel_matrix(kernel: Kernel, X: Floats) -> KernelMatrix:

@@ -38,6 +38,8 @@ def picked(X: Any, places: Any) -> Any:
         return X.take(places)
     if isinstance(X, np.ndarray) and X.flags.c_contiguous and X.flags.aligned:  # take copies any other array whole
         return X.take(places, axis=0)
+    if isinstance(X, np.ndarray) and X.flags.f_contiguous and X.flags.aligned:
+        return X.T.take(places, axis=1).T
     return X[places]
 
 

@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Bools, Floats, Ints
+from cutplane.arrays import Bools, Floats, Ints, chunks
 from cutplane.estimators.base.scaling import Scaling, quantile
 from cutplane.region.form import Form, Scores
 from cutplane.schema.columns import Number
 from cutplane.schema.coordinates import Layout
 from cutplane.schema.features import Classes, Extent, Features, Training
+from cutplane.threads import in_parallel
 
+ORIGIN_ROWS = 101
 FEWEST_AVERAGED = 10  # rows of a class; the mean of fewer says too much about each of them
 
 
@@ -65,30 +67,65 @@ def with_fills(layout: Layout, table: Floats, copies: Floats) -> Layout:
     return Layout.of(columns)
 
 
-def are_flags(table: Floats) -> Bools:
-    """Which columns hold only 0, 1 and gaps."""
-    return np.asarray(((table == 0) | (table == 1) | np.isnan(table)).all(axis=0))
+class Moments(NamedTuple):
+    """Of each column of encoded rows, with its gaps filled."""
+
+    totals: Floats  # the weight of each class
+    class_means: Floats
+    spreads: Floats  # exactly zero for a constant
+    are_flags: Bools  # whether it holds only 0 and 1
+
+    @classmethod
+    def of(cls, table: Floats, layout: Layout, labels: Ints, weights: Floats) -> "Moments":
+        """In one pass."""
+        totals = np.bincount(labels, weights).astype(np.float64)
+        fills = np.nan_to_num(layout.fills)
+        some = np.where(np.isnan(table[:ORIGIN_ROWS]), fills, table[:ORIGIN_ROWS])
+        origin = np.quantile(some, 0.5, axis=0, method="lower")  # so that a large offset costs no precision
+
+        def of_part(rows: slice) -> tuple[Floats, Floats, Bools]:
+            values = np.where(np.isnan(table[rows]), fills, table[rows]) if len(layout.weighed) else table[rows]
+            are_flags = ((values == 0) | (values == 1)).all(axis=0)
+            offsets = values - origin
+            by_class = (labels[rows] == np.arange(len(totals))[:, None]) * weights[rows]
+            return by_class @ offsets, weights[rows] @ np.square(offsets), are_flags
+
+        sums, squares, are_flags = zip(
+            *in_parallel(of_part, chunks(len(table), table.shape[1] + len(totals))), strict=True
+        )
+        class_sums = np.sum(sums, axis=0)
+        variances = np.sum(squares, axis=0) / totals.sum() - (class_sums.sum(axis=0) / totals.sum()) ** 2
+        return cls(
+            totals, origin + class_sums / totals[:, None], np.sqrt(variances.clip(min=0.0)), np.all(are_flags, axis=0)
+        )
+
+    @property
+    def means(self) -> Floats:
+        """Over all the classes."""
+        return self.class_means[0] + self.totals @ (self.class_means - self.class_means[0]) / self.totals.sum()
 
 
-def with_statistics(features: Features, table: Floats, labels: Ints, weights: Floats, extent: Extent) -> Features:
-    """With the means, the spreads and the range of encoded rows. ``extent`` is by column."""
+def with_statistics(
+    features: Features, moments: Moments, extent: Extent, level_shares: Floats, fewest: int
+) -> Features:
+    """``extent`` is by column, and the shares by feature. The smallest class has so few rows."""
     layout = features.layout
-    totals = np.bincount(labels, weights)
-    means = np.zeros((len(totals), features.size))
-    spreads = np.zeros(features.size)
+    numbers = layout.starts[layout.numbers]
+    means = np.zeros((1 + len(moments.totals), features.size))
+    means[0, numbers] = moments.means[layout.numbers]
+    # A flag that one person has would tell their class.
+    means[1:, numbers] = np.where(moments.are_flags, moments.means, moments.class_means)[:, layout.numbers]
+    spreads = np.sqrt(level_shares * (1 - level_shares).clip(min=0.0))
+    spreads[numbers] = moments.spreads[layout.numbers]
     ends = np.outer([0.0, 1.0], np.ones(features.size))
-    for place in layout.numbers.tolist():
-        values = np.nan_to_num(table[:, place].astype(np.float64), nan=layout.fills[place])
-        offsets = values - values[0]  # so that a large offset costs no precision
-        feature = layout.starts[place]
-        means[:, feature] = values[0] + np.bincount(labels, weights * offsets) / totals
-        spreads[feature] = np.sqrt(np.average((offsets - np.average(offsets, weights=weights)) ** 2, weights=weights))
-        ends[:, feature] = extent.lows[place], extent.highs[place]
+    ends[:, numbers] = np.array(extent)[:, layout.numbers]
+    classes = Classes(means[1:], moments.totals / moments.totals.sum()) if fewest >= FEWEST_AVERAGED else None
+    return features._replace(training=Training(means[0], spreads), classes=classes, extent=Extent(*ends)).discreet()
+
+
+def level_shares(table: Floats, layout: Layout, weights: Floats) -> Floats:
+    """For each feature that is an indicator, the share of the weight that sets it."""
+    shares = np.zeros(layout.size)
     for place in layout.categories.tolist():
-        shares = np.bincount(layout.indicators_of(place, table[:, place]), weights, features.size) / totals.sum()
-        spreads += np.sqrt(shares * (1 - shares).clip(min=0.0))
-    overall = totals @ means / totals.sum()
-    flags = layout.starts[np.intersect1d(layout.numbers, np.flatnonzero(are_flags(table)))]
-    means[:, flags] = overall[flags]  # a flag that one person has would tell their class
-    classes = Classes(means, totals / totals.sum()) if np.bincount(labels).min() >= FEWEST_AVERAGED else None
-    return features._replace(training=Training(overall, spreads), classes=classes, extent=Extent(*ends)).discreet()
+        shares += np.bincount(layout.indicators_of(place, table[:, place]), weights, layout.size)
+    return shares / weights.sum()

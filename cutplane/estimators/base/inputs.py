@@ -2,6 +2,7 @@
 
 import enum
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ from cutplane.estimators.base.parameters import draw_seed
 from cutplane.schema.frames import as_pandas
 from cutplane.schema.inference import Schema, categorical_places
 from cutplane.schema.profile import Profile, added
+from cutplane.solver import plan
+from cutplane.solver.core.rows import distinct_rows
+from cutplane.solver.reduced import PACKAGES
 from cutplane.solver.stream import thresholds
 from cutplane.solver.stream.hashing import distinct_shuffled
 from cutplane.sources import ArraySource, Source, count_rows, is_lazy, lazy_source, loaded
@@ -58,6 +62,8 @@ class Given(NamedTuple):
     schema: Schema
     profile: Profile  # of all the rows
     unread: Unread | None = None
+    merged: tuple[Ints, Floats, Ints] | None = None  # as ``distinct_rows`` gives it, if that is known
+    is_coded: bool = False  # whether the solver is to keep the rows so
 
 
 def training_input(
@@ -125,12 +131,22 @@ def _in_memory(estimator: Any, X: Any, y: Any, weights: Any, groups: Any) -> Giv
 def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
     """As it is, if its rows are better solved for one by one."""
     width = given.schema.layout.width
-    is_faster = streaming is Streaming.IF_FASTER and width <= thresholds.CELL_FEATURES
-    if len(given.table) <= thresholds.CELL_ROWS or not (is_faster or is_too_large(len(given.table), width)):
+    columns = given.table.shape[1]
+    count = _coded_groups(estimator, len(given.classes)) if streaming is Streaming.IF_FASTER else None
+    may_be_coded = count is not None and plan.is_coded(len(given.table), columns, width, count)
+    if len(given.table) <= thresholds.CELL_ROWS and not may_be_coded:
         return given
-    indices, copies = distinct_shuffled(given.table, given.labels, given.weights)
-    if len(indices) <= thresholds.CELL_ROWS:
-        return given
+    indices, copies, places = distinct_shuffled(given.table, given.labels, given.weights)
+    is_coded = count is not None and plan.is_coded(len(indices), columns, width, count)
+    if not is_coded and len(indices) <= thresholds.CELL_ROWS:  # sorted, as if the copies had come as weights
+        order, _, ranks = distinct_rows(given.table[indices], given.labels[indices], copies)
+        return given._replace(merged=(indices[order], copies[order], ranks[places]))
+    is_faster = streaming is Streaming.IF_FASTER and width <= thresholds.CELL_FEATURES and _may_sample(estimator)
+    if is_coded or not (is_faster or is_too_large(len(indices), width)):
+        order = np.argsort(given.labels[indices].astype(np.int16), kind="stable")
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        return given._replace(merged=(indices[order], copies[order], ranks[places]), is_coded=is_coded)
     _check_streamable(width)
     source = ArraySource(given.table, given.labels[indices], copies, order=indices)
     rng = np.random.default_rng(draw_seed(estimator.random_state))
@@ -141,6 +157,21 @@ def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
     return given._replace(
         table=given.table[rows], labels=given.labels[rows], weights=weights, groups=groups, unread=unread
     )
+
+
+def _may_sample(estimator: Any) -> bool:
+    """A user's own folds are of all the rows, in their order."""
+    return isinstance(getattr(estimator, "cv", 0), Integral)
+
+
+def _coded_groups(estimator: Any, classes: int) -> int | None:
+    """The most groups in one of its QPs, or None if it asks for what only the methods for written-out rows can do."""
+    asked = estimator.get_params(deep=False)
+    is_restricted = any(asked.get(name) is not None for name in ("monotonic_cst", "max_facet_features"))
+    if is_restricted or asked.get("init") in ("kmeans", "greedy") or asked.get("qp_solver") in PACKAGES:
+        return None
+    budget = int(np.max(asked["n_facets"]))
+    return 1 + budget if "inner" in asked else classes * budget
 
 
 def _unless_small(estimator: Any, source: Source) -> Given | None:

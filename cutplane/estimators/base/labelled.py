@@ -7,16 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats, Ints, check_size
-from cutplane.estimators.base.basis import Basis, are_flags, with_fills, with_statistics
+from cutplane.estimators.base.basis import Basis, Moments, level_shares, with_fills, with_statistics
+from cutplane.estimators.base.coding import coded
 from cutplane.estimators.base.inputs import STREAMED_MODELS, Given
 from cutplane.estimators.base.labels import check_magnitude, class_factors
 from cutplane.estimators.base.scaling import Scaling, has_common_scale, wild_warning
 from cutplane.estimators.base.streaming import ChunkReader
 from cutplane.schema.features import Extent, Features
 from cutplane.schema.inference import about_left_out
-from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.clusters import mean, sums
+from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.rows import Rows, distinct_counts, distinct_rows
 from cutplane.solver.stream.stream import Stream
+from cutplane.sources.rows import picked
+
+CENTRE_ROWS = 10_000
 
 SizeCheck = Callable[[Any, Ints, int], None]  # it gets the classes, their counts of rows and the number of features
 
@@ -33,9 +38,10 @@ class Labelled(NamedTuple):
     wild_counts: Any = ()  # of the cells of each column
     stream: Stream | None = None  # if there is one, the rows are only its sample
 
-    def points(self, rows: Rows | None = None) -> Floats:
+    def points(self, rows: Rows | None = None) -> Any:
         """The rows, or these of them, in the solver's coordinates but not centred."""
-        return self.basis.points(self.given.table[(rows or self.rows).source])
+        rows = rows or self.rows
+        return rows.X + rows.centre if isinstance(rows.X, Coded) else self.basis.points(self.given.table[rows.source])
 
     def notices(self) -> list[Warning]:
         """About columns that are left out, and about wild values. A stream's are counted as it is read."""
@@ -97,32 +103,41 @@ def labelled(estimator: Any, given: Given, check: SizeCheck | None = None) -> La
 def prepared(estimator: Any, given: Given, classes: Any, labels: Ints) -> Labelled:
     """Rows merge only if they have the same label in ``given``. Wild values are judged by these ``labels``."""
     schema = given.schema
-    source, copies, places = distinct_rows(given.table, given.labels, given.weights)
-    table = given.table[source]
+    source, copies, places = given.merged or distinct_rows(given.table, given.labels, given.weights)
+    table = picked(given.table, source)
+    own = labels[source]
     layout = with_fills(schema.layout, table, copies)
-    check_size(len(table), layout.width, "X", STREAMED_MODELS)
+    moments = plain = Moments.of(table, layout, own, copies)
     extent = Extent(*(np.nan_to_num(ends[list(schema.places)], posinf=0, neginf=0) for ends in given.profile[-2:]))
     scaling = None
     counts: Any = ()
-    factors = np.ones(len(table))
-    if _standardizes(estimator.standardize, table[:, layout.numbers], copies):
-        scaling = Scaling.of(table, layout.numbers, labels[source], copies)
-        factors = scaling.discounts(table, labels[source]).factors
-        extent = scaling.tame_extent(table, labels[source], extent)
+    weights = copies
+    if _standardizes(estimator.standardize, moments, layout.numbers):
+        scaling = Scaling.of(table, layout.numbers, own, copies, extent)
+        weights = copies * scaling.discounts(table, own).factors
+        extent = scaling.tame_extent(table, own, extent)
+    if (weights != copies).any():
+        assert scaling is not None
+        moments = Moments.of(table, layout, own, weights)
+        if np.isfinite(getattr(estimator, "C", 1.0)):  # or else there is no slack to discount
+            used = slice(None) if given.weights.all() else given.weights > 0
+            counts = scaling.discounts(given.table[used], labels[used]).counts  # with repeated rows
+            copies = weights
     features = Features.of_columns(layout.columns, schema.names is not None)
-    features = with_statistics(features, table, labels[source], copies * factors, extent)
-    if (
-        scaling is not None and factors.min() < 1 and np.isfinite(getattr(estimator, "C", 1.0))
-    ):  # else there is no slack
-        used = given.weights > 0
-        counts = scaling.discounts(given.table[used], labels[used]).counts  # with repeated rows
-        copies = copies * factors
+    features = with_statistics(features, moments, extent, level_shares(table, layout, weights), np.bincount(own).min())
     basis = Basis(layout, scaling)
-    points = basis.points(table)
-    check_magnitude(points, "X, once standardized,")
-    return Labelled(
-        given, classes, Rows.centred(points, labels[source], copies, source), places, basis, features, counts
-    )
+    if scaling is not None:
+        check_magnitude((np.array(extent) - scaling.centre) / scaling.scale, "X, once standardized,")
+    if given.is_coded:
+        X = coded(table, basis, moments.means, plain.spreads)
+        centre = mean(X[:: 1 + len(X) // CENTRE_ROWS], copies[:: 1 + len(X) // CENTRE_ROWS])
+        rows = Rows(X + -centre, own, copies, copies, source, centre)
+    else:
+        check_size(len(table), layout.width, "X", STREAMED_MODELS)
+        points = basis.points(table)
+        check_magnitude(points, "X, once standardized,")
+        rows = Rows.centred(points, own, copies, source)
+    return Labelled(given, classes, rows, places, basis, features, counts)
 
 
 def _totals(weights: Floats, places: Ints) -> Floats:
@@ -131,17 +146,11 @@ def _totals(weights: Floats, places: Ints) -> Floats:
     return sums(weights[by_size], places[by_size])
 
 
-def _standardizes(setting: bool | str, numbers: Floats, copies: Floats) -> bool:
+def _standardizes(setting: bool | str, moments: Moments, numbers: Ints) -> bool:
     """What ``standardize`` comes to for these rows."""
     if setting != "auto":
         return bool(setting)
-    spreads = np.zeros(numbers.shape[1])
-    for place, values in enumerate(numbers.T):
-        known = ~np.isnan(values)
-        if known.any():
-            offsets = values[known].astype(np.float64) - values[known][0]
-            spreads[place] = np.sqrt(np.cov(offsets, aweights=copies[known], ddof=0))
-    return not has_common_scale(spreads, are_flags(numbers))
+    return not has_common_scale(moments.spreads[numbers], moments.are_flags[numbers])
 
 
 def _check_counts(check: SizeCheck, classes: Any, given: Given, labels: Ints) -> None:

@@ -11,12 +11,14 @@ from cutplane.arrays import Floats, Ints
 from cutplane.schema.inference import LARGEST_VALUE
 from cutplane.sources.sampling import check_class_count
 
+GLANCED_ROWS = 2000
+
 
 def coded_labels(y: Any) -> tuple[Any, Ints]:
     """The classes, in order, and each row's place among them."""
     if not isinstance(y, pd.Series | pd.Categorical):
         y = column_or_1d(y, warn=True)
-    codes, labels = pd.factorize(y)
+    codes, labels = _factorized(y)
     if codes.min(initial=0) < 0:
         raise ValueError(f"Input y contains NaN, at row {codes.argmin()}. Drop the rows that have no label.")
     labels = _typed(np.asarray(labels))
@@ -29,6 +31,16 @@ def coded_labels(y: Any) -> tuple[Any, Ints]:
     check_class_count(len(labels))
     order = np.argsort(labels)
     return labels[order], np.argsort(order)[codes]
+
+
+def _factorized(y: Any) -> tuple[Ints, Any]:
+    """pandas would make an object of each of NumPy's strings, which takes longer than comparing with a few."""
+    if y.dtype.kind == "U":
+        labels = np.unique(y[:: 1 + len(y) // GLANCED_ROWS])
+        codes = np.searchsorted(labels, y).clip(max=len(labels) - 1)
+        if (labels[codes] == y).all():
+            return codes, labels
+    return pd.factorize(y)
 
 
 def _typed(labels: Any) -> Any:

@@ -8,12 +8,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from cutplane.arrays import Bools, Floats
 from cutplane.messages import Message, Phrase, Remedies, Setting
+from cutplane.solver.core.coded import dense
 from cutplane.solver.core.loop import Outcome
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.stopping import StopRule
 
 UNEVEN_SCALES = 1e3  # features whose spreads differ by more than this, or are this far from 1, slow a fit down
 SMALL_SCALE = 0.1  # features that all spread less than this need a far larger C than usual
+SPREAD_ROWS = 10_000
 ROUNDING = 1e-9  # of a share of the rows
 RARE = 0.6  # a class that weighs less than this share of the largest
 
@@ -98,7 +100,7 @@ def below_guess_warning(estimator: Any, rows: Rows, right: Bools) -> list[Warnin
 
 def _about_scale(X: Floats, small: float) -> str:
     """A sentence, if the features' scale is likely to be the trouble: if it is very uneven, or all are this small."""
-    spreads = X.std(axis=0)
+    spreads = dense(X[:: 1 + len(X) // SPREAD_ROWS]).std(axis=0)
     spreads = spreads[spreads > 0]
     if not len(spreads):
         return ""

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutplane.arrays import Bools, Floats, Ints, chunks
+from cutplane.arrays import Bools, Floats, Ints
 from cutplane.schema.features import Extent
+from cutplane.threads import in_parallel
 
 BULK = 0.95  # the share of a column that says how far its values usually stray
 FENCE = 15.0  # times that distance: about 30 standard deviations of normal data
@@ -15,6 +16,8 @@ ROUNDING = 16 * np.finfo(float).eps  # values that differ by this share of their
 LEAST_SCALE = 1e-150  # the square of anything smaller underflows
 COMMON_SPREADS = 0.1, 10.0  # columns are on a common scale if their standard deviations lie between these,
 COMMON_RATIO = 4.0  # and within this factor of each other
+QUANTILE_ROWS = 10_000  # enough to place a fence
+FEWEST_DIFFERING = 500  # of those must differ from the median, or else all the rows are looked at
 NAMED_COLUMNS = 10  # keeps the warning readable
 
 
@@ -32,30 +35,43 @@ class Scaling(NamedTuple):
     scale: Floats
     middles: Floats  # of the ranges, in raw units: a row for each class
     radii: Floats  # half their widths
+    suspects: Ints  # the columns that have a value outside some range
 
     @classmethod
-    def of(cls, X: Floats, numbers: Ints, labels: Ints, copies: Floats) -> "Scaling":
-        """For these columns of encoded rows, with every label from 0 up. Only the last bits depend on their order."""
+    def of(cls, X: Floats, numbers: Ints, labels: Ints, copies: Floats, extent: Extent) -> "Scaling":
+        """For these columns of encoded rows, with every label from 0 up. ``extent`` takes in any unread rows."""
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         centre = np.zeros(X.shape[1])
         scale = np.ones(X.shape[1])
         middles = np.zeros((len(members), X.shape[1]))
         radii = np.full_like(middles, np.inf)
-        for column in numbers.tolist():
+
+        def fit_column(column: int) -> None:
             values = X[:, column].astype(np.float64)
-            known = ~np.isnan(values)
-            if not known.any():
-                continue
-            median, fence = _fence(values[known], copies[known])
-            near = np.abs(values - median) <= fence
-            centre[column], scale[column] = _centre_and_scale(values[near], copies[near], median)
-            values[~known] = median
-            for label, rows in enumerate(members):
-                middles[label, column], radii[label, column] = _class_range(values[rows], copies[rows], median, fence)
+            is_known = ~np.isnan(values)
+            known, weights = (values, copies) if is_known.all() else (values[is_known], copies[is_known])
+            if not len(known):
+                return
+            median, fence = _fence(known, weights)
+            middles[:, column] = median
+            radii[:, column] = fence
+            if max(extent.highs[column] - median, median - extent.lows[column]) > fence:
+                near = np.abs(known - median) <= fence
+                known, weights = known[near], weights[near]
+                values[~is_known] = median
+                for label, rows in enumerate(members):
+                    middles[label, column], radii[label, column] = _class_range(
+                        values[rows], copies[rows], median, fence
+                    )
+            centre[column], scale[column] = _centre_and_scale(known, weights, median)
+
+        in_parallel(fit_column, numbers.tolist()) if len(X) > QUANTILE_ROWS else list(map(fit_column, numbers.tolist()))
+        suspects = np.flatnonzero((np.abs(np.array(extent)[:, None] - middles) > radii).any(axis=(0, 1)))
         for label, rows in enumerate(members):  # each column spares most of a class, and so must all of them together
-            excess = np.fmax.reduce(np.abs(X[rows] - middles[label]) / radii[label], axis=1, initial=0.0)
-            radii[label] *= max(1.0, quantile(excess, copies[rows], 1 - MOST_WILD) * (1 + ROUNDING))
-        return cls(centre, scale, middles, radii)
+            excess = np.abs(X[np.ix_(rows, suspects)] - middles[label, suspects]) / radii[label, suspects]
+            worst = np.fmax.reduce(excess, axis=1, initial=0.0)
+            radii[label] *= max(1.0, quantile(worst, copies[rows], 1 - MOST_WILD) * (1 + ROUNDING))
+        return cls(centre, scale, middles, radii, suspects)
 
     def discounts(self, X: Floats, labels: Ints) -> Discounts:
         """For any raw rows, each judged alone. One that lies ``r > 1`` radii from a middle gets the factor ``1 / r²``.
@@ -64,28 +80,29 @@ class Scaling(NamedTuple):
         """
         factors = np.ones(len(X))
         counts = np.zeros(X.shape[1], dtype=np.int64)
-        lows = (self.middles - self.radii).max(axis=0)  # between these, a value is tame in every class
-        highs = (self.middles + self.radii).min(axis=0)
-        for rows in chunks(*X.shape):
-            outside = (X[rows] < lows) | (X[rows] > highs)
-            if not outside.any():
-                continue
-            suspects = rows.start + np.flatnonzero(outside.any(axis=1))
-            own = labels[suspects]
-            excess = np.abs(X[suspects] - self.middles[own]) / self.radii[own]
-            counts += (excess > 1).sum(axis=0)
-            factors[suspects] = np.fmax.reduce(excess, axis=1).clip(1.0, LEAST_FACTOR**-0.5) ** -2.0
+        for column in self.suspects.tolist():
+            rows, excess = self._wild(X[:, column], labels, column)
+            counts[column] = len(rows)
+            factors[rows] = np.minimum(factors[rows], excess.clip(max=LEAST_FACTOR**-0.5) ** -2.0)
         return Discounts(factors, counts)
 
+    def _wild(self, values: Floats, labels: Ints, column: int) -> tuple[Ints, Floats]:
+        """The rows at which a column is wild, and how many radii from its middle."""
+        middles, radii = self.middles[:, column], self.radii[:, column]
+        rows = np.flatnonzero((values < (middles - radii).max()) | (values > (middles + radii).min()))
+        excess = np.abs(values[rows] - middles[labels[rows]]) / radii[labels[rows]]
+        return rows[excess > 1], excess[excess > 1]
+
     def tame_extent(self, X: Floats, labels: Ints, whole: Extent) -> Extent:
-        """The range of all the rows, but for ends that are wild. These raw rows then give the end."""
-        X = X.astype(np.float64, copy=False)
-        tame = np.abs(X - self.middles[labels]) <= self.radii[labels]
-        lows = np.min(X, axis=0, where=tame, initial=np.inf)
-        highs = X.max(axis=0, where=tame, initial=-np.inf)
-        has_wild_low = (whole.lows < (self.middles - self.radii).min(axis=0)) & np.isfinite(lows)
-        has_wild_high = (whole.highs > (self.middles + self.radii).max(axis=0)) & np.isfinite(highs)
-        return Extent(np.where(has_wild_low, lows, whole.lows), np.where(has_wild_high, highs, whole.highs))
+        """The range of all the rows, but for ends that are wild. These rows then give the end."""
+        lows, highs = np.array(whole)
+        for column in self.suspects.tolist():
+            tame = np.delete(X[:, column], self._wild(X[:, column], labels, column)[0])
+            if lows[column] < (self.middles - self.radii)[:, column].min():
+                lows[column] = np.nanmin(tame)
+            if highs[column] > (self.middles + self.radii)[:, column].max():
+                highs[column] = np.nanmax(tame)
+        return Extent(lows, highs)
 
 
 def has_common_scale(spreads: Floats, are_flags: Bools) -> bool:
@@ -123,23 +140,27 @@ def _fence(values: Floats, copies: Floats) -> tuple[float, float]:
     Values at the median have no say in that distance, so a rare flag or a column of mostly zeros is not far.
     """
     median = quantile(values, copies, 0.5)
-    distances = np.abs(values - median)
-    differs = distances > max(ROUNDING * abs(median), LEAST_SCALE)
-    if not differs.any():
-        return median, np.inf
-    return median, FENCE * quantile(distances[differs], copies[differs], BULK)
+    step = 1 + len(values) // QUANTILE_ROWS
+    for rows in (slice(None, None, step), slice(None)):
+        distances = np.abs(values[rows] - median)
+        differs = distances > max(ROUNDING * abs(median), LEAST_SCALE)
+        if step == 1 or differs.sum() > FEWEST_DIFFERING:
+            break
+    return median, FENCE * quantile(distances[differs], copies[rows][differs], BULK) if differs.any() else np.inf
 
 
 def _centre_and_scale(values: Floats, copies: Floats, median: float) -> tuple[float, float]:
     """The mean and the standard deviation, unless there are only one or two values."""
     offsets = values - median  # so that a large offset costs no precision
-    mean = np.average(offsets, weights=copies)
+    total = copies.sum()
+    mean = offsets @ copies / total
     low, high = offsets.min(), offsets.max()
     if high - low <= 2 * max(ROUNDING * abs(median), LEAST_SCALE):
         return median, 1.0
     if ((offsets == low) | (offsets == high)).all():  # by its deviation, a rare flag's weight would be nearly free
         return median + mean, high - low
-    variance = np.average((offsets - mean) ** 2, weights=copies)
+    offsets -= mean
+    variance = np.square(offsets, out=offsets) @ copies / total
     return median + mean, max(np.sqrt(variance), LEAST_SCALE)
 
 
@@ -157,6 +178,8 @@ def _class_range(values: Floats, copies: Floats, median: float, fence: float) ->
 
 
 def quantile(values: Floats, copies: Floats, share: float) -> float:
-    """The least value with this share of the weight at or below it."""
+    """The least value with this share of the weight at or below it, judged on evenly spaced rows if there are many."""
+    step = 1 + len(values) // QUANTILE_ROWS
+    values, copies = values[::step], copies[::step]
     weights = copies if np.ptp(copies) else None  # without them, no sort is needed
     return float(np.quantile(values, share, method="inverted_cdf", weights=weights))

@@ -38,15 +38,17 @@ def without_dead(facets: Scores, X: Floats, deadline: Deadline) -> Kept:
 def _never_violated(facets: Scores, X: Floats, deadline: Deadline) -> Bools | None:
     """None if time runs out."""
     weights, biases = facets
-    highest_in_box = weights.clip(min=0) @ X.max(axis=0) + weights.clip(max=0) @ X.min(axis=0) + biases
-    unsettled = np.flatnonzero(highest_in_box > 0)
+    unsettled = np.arange(len(biases))
+    if isinstance(X, np.ndarray):
+        highest_in_box = weights.clip(min=0) @ X.max(axis=0) + weights.clip(max=0) @ X.min(axis=0) + biases
+        unsettled = np.flatnonzero(highest_in_box > 0)
     dead = np.ones(len(biases), dtype=bool)
     start = 0
     while start < len(X) and len(unsettled):
         if not deadline.seconds_left and len(X) * len(unsettled) > QUICK_ENTRIES:
             return None
         size = min(start + FIRST_ROWS, max(1, BLOCK_ENTRIES // len(unsettled)))
-        highest = (weights[unsettled] @ X[start : start + size].T).max(axis=1)
+        highest = (X[start : start + size] @ weights[unsettled].T).max(axis=0)
         violated = highest + biases[unsettled] > 0
         dead[unsettled[violated]] = False
         unsettled = unsettled[~violated]

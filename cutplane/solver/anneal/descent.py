@@ -10,6 +10,7 @@ from cutplane.arrays import Floats
 from cutplane.clock import Deadline
 from cutplane.solver.anneal.lbfgs import Walk, advance
 from cutplane.solver.anneal.whitening import Whitening
+from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.rows import Rows
 
 SETTLED = 2e-3  # a leg that gains less than this share ends the descent
@@ -17,6 +18,8 @@ SUSPECT = 0.05  # a change of this share is more than the noise of sampling the 
 SURE_DEPTH = 3.0  # in temperatures: a row that is less than this clear of the margin is always scored
 FADING_DEPTH = 1.5  # beyond that, its chance falls by e for each this many
 LEAST_CHANCE = 1 / 32
+WHITENING_ROWS = 5000  # of coded rows, so many are written out to find their axes,
+ROWS_PER_FEATURE = 5  # or more if they are wide
 
 Loss = Callable[[Any], tuple[float, Floats]]  # the mean slack and its gradient, for a table of scores' coefficients
 Runner = Callable[[Walk], None]  # takes a walk that has been started to its end
@@ -40,16 +43,26 @@ class Stage(NamedTuple):
 
 
 class WhitenedRows:
-    """Rows with a last coordinate of 1. A *table* has, for each score, its whitened weights and then its bias."""
+    """Rows with a last coordinate of 1. A *table* has, for each score, its whitened weights and then its bias.
+
+    Coded rows stay as they are, and the table is carried to their cells instead.
+    """
 
     def __init__(self, rows: Rows, C: float, rng: np.random.Generator) -> None:
         self.total_cost = C * float(rows.costs.sum())
         self.shares = rows.costs / rows.costs.sum()
         self.labels = rows.labels
+        self.X = rows.X
+        self._draws = rng.random(len(rows.X))
+        if isinstance(rows.X, Coded):
+            few = slice(None, None, 1 + len(rows.X) // max(WHITENING_ROWS, ROWS_PER_FEATURE * rows.X.shape[1]))
+            self.whitening = Whitening.of(
+                rows.X[few].dense(), self.shares[few] / self.shares[few].sum(), self.total_cost
+            )
+            return
         self.whitening = Whitening.of(rows.X, self.shares, self.total_cost)
         self.lifted = np.ones((len(rows.X), rows.X.shape[1] + 1), dtype=np.float32)
         self.lifted[:, :-1] = self.whitening.apply(rows.X - self.whitening.mean)
-        self._draws = rng.random(len(rows.X))
 
     def table(self, weights: Floats, biases: Floats) -> Floats:
         """For plain weights and biases."""

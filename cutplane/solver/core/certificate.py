@@ -10,6 +10,8 @@ from cutplane.solver.core.working_set import WorkingSet
 OBJECTIVE_ROUNDING = 1e-8  # of an objective, whose terms may be far larger than their sum
 FLAT = 1e-12  # a slope below this share of the costs is the rounding of a zero
 WIDEST_STRETCH = 2.0
+BISECTED_ROWS = 50_000
+NARROW_BRACKET = 0.002
 
 
 class Primal(NamedTuple):
@@ -71,12 +73,21 @@ def best_scale(quadratic: float, linear: float, margins: Floats, costs: Floats, 
     """The ``s`` from ``least`` to 2 that minimises ``quadratic·s² + linear·s + Σ cost·(1 - s·margin)₊``."""
     if quadratic == 0:
         return 1.0
+    margins = np.ascontiguousarray(margins)
     relief = costs * margins
-    slope = linear - relief[margins < 1 / least].sum()  # of all but the quadratic, just above the least s
+    slope = linear - relief @ (margins < 1 / least)  # of all but the quadratic, just above the least s
     if 2 * quadratic * least + slope >= 0:
         return least
-    near = np.flatnonzero((margins > 1 / WIDEST_STRETCH) & (margins < 1 / least))
+    most = WIDEST_STRETCH
+    while len(margins) > BISECTED_ROWS and most - least > NARROW_BRACKET:  # which leaves few margins to sort
+        middle = (least + most) / 2
+        middle_slope = linear - relief @ (margins < 1 / middle)
+        if 2 * quadratic * middle + middle_slope >= 0:
+            most = middle
+        else:
+            least, slope = middle, middle_slope
+    near = np.flatnonzero((margins > 1 / most) & (margins < 1 / least))
     near = near[np.argsort(-margins[near])]
-    ends = np.r_[1 / margins[near], WIDEST_STRETCH]
+    ends = np.r_[1 / margins[near], most]
     stationary = -(slope + np.r_[0.0, relief[near].cumsum()]) / (2 * quadratic)
     return max(least, float(np.minimum(stationary, ends).max()))

@@ -5,6 +5,7 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Floats, Ints, highest_scores, row_dots
 from cutplane.clock import Deadline
+from cutplane.solver.core.coded import Coded, dense
 
 ROWS_PER_CENTRE = 200  # k-means needs no more
 FEWEST_CENTRES = 8  # whatever the time limit
@@ -26,14 +27,23 @@ def sums(values: Floats, groups: Ints, count: int = 0) -> Floats:
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 
 
-def means(X: Floats, weights: Floats, groups: Ints) -> Floats:
+def means(X: Floats | Coded, weights: Floats, groups: Ints) -> Floats:
     """Each group's weighted mean."""
+    if isinstance(X, Coded):
+        return X.sums(weights, groups, groups.max() + 1) / sums(weights, groups)[:, None]
     if X.size <= SMALL_ENTRIES:
         cells = groups[:, None] * X.shape[1] + np.arange(X.shape[1])
         totals = sums((X * weights[:, None]).ravel(), cells.ravel())
         return totals.reshape(-1, X.shape[1]) / sums(weights, groups)[:, None]
     members = sp.csr_array((weights, groups, np.arange(len(X) + 1)))
     return members.T @ X / sums(weights, groups)[:, None]
+
+
+def mean(X: Floats | Coded, weights: Floats) -> Floats:
+    """Of all the rows."""
+    if isinstance(X, Coded):
+        return means(X, weights, np.zeros(len(X), dtype=np.int64))[0]
+    return np.average(X, axis=0, weights=weights)
 
 
 def sample(rows: int, most: int, rng: np.random.Generator) -> Ints:
@@ -46,7 +56,7 @@ def kmeans(
 ) -> Ints:
     """Up to ``count`` groups by Lloyd's method. (scikit-learn's depends on the threads, and has no time limit.)"""
     few = sample(len(X), ROWS_PER_CENTRE * count, rng)
-    points = X[few]
+    points = dense(X[few])
     weights = weights[few]
     centres = _spread_centres(points, weights, min(count, len(few)), rng, deadline)
     for _ in range(steps if count > 1 else 0):

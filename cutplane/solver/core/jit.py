@@ -35,7 +35,7 @@ class _Step(NamedTuple):
     """Stands in its module until the first of the module's kernels is compiled."""
 
     function: Callable[..., Any]
-    options: dict[str, Any]
+    options: dict[str, Any] | None  # None for an intrinsic
 
 
 def step(function: F) -> F:
@@ -46,6 +46,11 @@ def step(function: F) -> F:
 def blas_step(function: F) -> F:
     """The same for a part that calls ``np.dot``, which numba compiles only with reference counts."""
     return cast(F, _Step(function, _STEP_OPTIONS | {"_nrt": True}))
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A step that writes its own instructions, as ``numba.extending.intrinsic`` describes."""
+    return cast(Callable[..., Any], _Step(function, None))
 
 
 def kernel(function: F) -> F:
@@ -76,7 +81,8 @@ def _link_steps(numba: Any, module: dict[str, Any]) -> None:
     """Hand numba the module's steps, and those of the modules that it takes some from."""
     for name, value in list(module.items()):
         if isinstance(value, _Step):
-            module[name] = numba.njit(**value.options)(value.function)
+            link = numba.extending.intrinsic if value.options is None else numba.njit(**value.options)
+            module[name] = link(value.function)
             if value.function.__globals__ is not module:
                 _link_steps(numba, value.function.__globals__)
 
@@ -85,7 +91,7 @@ def _link_steps(numba: Any, module: dict[str, Any]) -> None:
 def _version() -> str:
     """It changes with any file that holds a step."""
     sources = [file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py"))]
-    with_steps = [source for source in sources if b"@step" in source]
+    with_steps = [source for source in sources if b"@step" in source or b"@intrinsic" in source]
     return hashlib.sha256(b"".join(with_steps)).hexdigest()[:VERSION_DIGITS]
 
 

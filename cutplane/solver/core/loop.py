@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Iterate:
 
     pairs: WorkingSet
     weights: Floats
+    has_own_pairs: ClassVar[bool] = False  # whether its solver chooses the working set
 
     def with_pairs(self, pairs: WorkingSet) -> Self:
         """The same, with another working set."""
@@ -140,6 +141,8 @@ def _checked(iterate: It, asked: WorkingSet) -> It:
     arrays = [part for part in vars(iterate).values() if isinstance(part, np.ndarray)]
     if not all(np.abs(part).max(initial=0.0) < LARGEST_ANSWER for part in [iterate.pairs.multipliers, *arrays]):
         raise QPError("its answer overflowed")
-    if iterate.pairs.keys is not asked.keys and not np.array_equal(iterate.pairs.keys, asked.keys):
+    if not (
+        iterate.has_own_pairs or iterate.pairs.keys is asked.keys or np.array_equal(iterate.pairs.keys, asked.keys)
+    ):
         raise QPError("its answer is for other constraints")
     return iterate

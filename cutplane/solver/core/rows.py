@@ -7,17 +7,19 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, chunks, row_dots
 from cutplane.solver.core.clusters import means
+from cutplane.solver.core.coded import Coded, dense
 
 SPREAD_SHARE = 0.5  # of a sample that may go by distance from the group's mean
 GROUP_SHARE = 0.25  # of a sample that is dealt evenly to the groups
 FEWEST_MEMBERS = 2
 KEY_BITS = 64
+PRINTED_ROWS = 500  # of coded rows, which tell one table from another well enough to choose a start
 
 
 class Rows(NamedTuple):
-    """Distinct rows of positive weight, sorted by label and then by coordinates."""
+    """Distinct rows of positive weight, sorted by label and then by their values or a hash of those."""
 
-    X: Floats  # less `centre`, so that a large offset costs no precision
+    X: Any  # an array or `Coded`; less `centre`, so that a large offset costs no precision
     labels: Ints
     copies: Floats  # the summed weights of the merged rows
     costs: Floats  # what a unit of slack costs at C = 1: copies times the class weight
@@ -38,7 +40,12 @@ class Rows(NamedTuple):
 
     def fingerprint(self) -> bytes:
         """Equal for equal rows, labels and weights."""
-        return hashlib.sha256(b"".join(part.tobytes() for part in (self.X, self.labels, self.costs))).digest()
+        X = self.X[:: 1 + len(self.X) // PRINTED_ROWS].dense() if isinstance(self.X, Coded) else self.X
+        return hashlib.sha256(b"".join(part.tobytes() for part in (X, self.labels, self.costs))).digest()
+
+    def dense(self) -> "Rows":
+        """With their features written out."""
+        return self._replace(X=dense(self.X))
 
     def span(self, label: int) -> slice:
         """The rows of a label."""
@@ -59,17 +66,24 @@ class Rows(NamedTuple):
             return self
         groups = self.labels if groups is None else groups
         members = np.bincount(groups)
-        offsets = self.X - means(self.X, self.costs, groups)[groups]
-        spreads = self.costs * row_dots(offsets, offsets)
+        spreads = self.costs * self._squared_distances(groups)
         shares = np.maximum(self.costs / self.costs.sum(), SPREAD_SHARE * spreads / (spreads.sum() or 1.0))
         quota = max(GROUP_SHARE * size / len(members), FEWEST_MEMBERS)
         chances = np.minimum(1.0, np.maximum(size * shares, quota / members[groups]))
         # Systematic sampling, a group at a time, so that none can come out empty.
-        order = np.lexsort([rng.random(len(groups)), groups])
+        is_shuffled = isinstance(self.X, Coded)
+        order = np.argsort(groups, kind="stable") if is_shuffled else np.lexsort([rng.random(len(groups)), groups])
         passed = np.floor(rng.random() + chances[order].cumsum())
         chosen = np.sort(order[np.diff(passed, prepend=0.0) > 0])
         part = self.take(chosen)
         return part._replace(copies=part.copies / chances[chosen], costs=part.costs / chances[chosen])
+
+    def _squared_distances(self, groups: Ints) -> Floats:
+        """From each row's group's mean. Coded rows are many, and count as equally far."""
+        if isinstance(self.X, Coded):
+            return np.ones(len(groups))
+        offsets = self.X - means(self.X, self.costs, groups)[groups]
+        return row_dots(offsets, offsets)
 
     def standardised(self) -> "Rows":
         """The same with every feature's spread at 1, as an LP needs them."""

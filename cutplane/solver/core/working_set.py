@@ -128,6 +128,8 @@ class WorkingSet:
 
     def add(self, keys: Ints) -> "WorkingSet":
         """These entries too, with zero multipliers where they are new."""
+        if not len(keys):
+            return self
         # The lowest bit marks the newcomers, so that one sort puts each entry ahead of its repeats.
         marked = np.sort(np.concatenate([self.keys << 1, (keys << 1) | 1]))
         first = np.ones(len(marked), dtype=bool)

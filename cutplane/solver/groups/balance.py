@@ -6,6 +6,7 @@ A multiplier is a *flow* from its row's own group to the rival, and all the flow
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats, Ints
@@ -32,7 +33,7 @@ class Routes(NamedTuple):
     def of(cls, data: GroupData, pairs: WorkingSet) -> "Routes":
         """Those that some pair takes."""
         shape = len(data.labels), len(data.labels)
-        keys, of_pairs = np.unique(keys_of(shape, data.groups[pairs.rows], pairs.columns), return_inverse=True)
+        of_pairs, keys = pd.factorize(keys_of(shape, data.groups[pairs.rows], pairs.columns), sort=True)
         ends = np.column_stack(places_of(shape, keys)).ravel()
         parts = np.tile([1.0, -1.0], len(keys)), ends, 2 * np.arange(len(keys) + 1)
         return cls(of_pairs, sp.csc_array(parts, shape=(shape[0], len(keys))))

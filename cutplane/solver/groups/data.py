@@ -1,12 +1,13 @@
 """The fixed inputs of the group QP, and its variables."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats, Ints, row_dots
+from cutplane.solver.core.coded import Coded, dense
 from cutplane.solver.core.loop import Iterate
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.working_set import WorkingSet
@@ -45,7 +46,7 @@ class GroupIterate(Iterate):
 class GroupData(NamedTuple):
     """Rows with their groups, and groups with their labels. Both are sorted by label."""
 
-    X: Floats
+    X: Any  # an array or `Coded`
     capacity: Floats
     row_labels: Ints
     groups: Ints
@@ -58,7 +59,7 @@ class GroupData(NamedTuple):
     def of(cls, rows: Rows, C: float, groups: Ints | None) -> "GroupData":
         """Without ``groups``, each row is a group of its own."""
         capacity = C * rows.costs
-        varying = np.asarray(rows.X.any(axis=0))
+        varying = rows.X.varying if isinstance(rows.X, Coded) else np.asarray(rows.X.any(axis=0))
         if groups is None:
             return cls(rows.X, capacity, rows.labels, np.arange(len(rows.X)), rows.labels, rows.copies, varying)
         labels = np.empty(groups.max() + 1, dtype=np.int64)
@@ -86,6 +87,10 @@ class GroupData(NamedTuple):
 
     def weights(self, pairs: WorkingSet) -> Floats:
         """``w_g = (Σ_{i in g} α_i x_i - Σ_i λ_ig x_i) / t_g``, projected onto the cone if there is one."""
+        if isinstance(self.X, Coded):
+            count = len(self.labels)
+            sent = self.X[pairs.used_rows].sums(pairs.row_sums[pairs.used_rows], self.groups[pairs.used_rows], count)
+            return self.allowed(sent - self.X[pairs.rows].sums(pairs.multipliers, pairs.columns, count))
         own = sp.csr_array((pairs.row_sums, self.groups, np.arange(len(self.X) + 1)), shape=self.shape)
         return self.allowed((own - pairs.matrix).T @ self.X / self.copies[:, None])
 
@@ -95,7 +100,7 @@ class GroupData(NamedTuple):
 
     def constraints(self, pairs: WorkingSet) -> sp.csr_array:
         """Each pair's ``s_a(i) - s_g``, as a row over the variables ``w_0, b_0, w_1, b_1, ...``."""
-        lifted = np.c_[self.X[pairs.rows], np.ones(len(pairs))]
+        lifted = np.c_[dense(self.X[pairs.rows]), np.ones(len(pairs))]
         width = lifted.shape[1]
         entries = np.c_[lifted, -lifted].ravel()
         both_groups = np.c_[self.groups[pairs.rows], pairs.columns]

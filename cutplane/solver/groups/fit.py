@@ -1,12 +1,14 @@
 """Fitting models with a budget of groups, from rows to a solution."""
 
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cutplane.arrays import Ints, row_dots
+from cutplane.arrays import Ints, is_too_large, row_dots
 from cutplane.solver.anneal.descent import Annealing
 from cutplane.solver.core import loop
+from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.loop import Outcome, ReducedSolver
 from cutplane.solver.core.rows import Rows
@@ -14,7 +16,7 @@ from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.whole import PackageUse
 from cutplane.solver.core.working_set import WorkingSet
-from cutplane.solver.groups import proposal
+from cutplane.solver.groups import proposal, thresholds
 from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import GroupData, GroupIterate, Model
 from cutplane.solver.groups.problem import GroupProblem
@@ -25,6 +27,7 @@ from cutplane.solver.solution import Solution
 FAINT = 1e-4  # a start scaled down by this ranks rivals as before, and is all but zero
 MOST_SOLVES = 8
 WORTHWHILE = 3e-3  # regrouping goes on while a solve lowers the objective by this share
+CODED_ROUNDS = 40  # five or so are usual
 PILOT_ROUNDS = 100  # its model is only a start
 SEARCH_SHARES = 2  # the search for groups gets one in this many of the time left
 PILOT_SHARES = 3  # and so does the pilot
@@ -63,12 +66,8 @@ def fit_groups(
     """Propose up to ``budgets[label]`` groups, then solve for them and regroup while that pays."""
     fingerprint = rows.fingerprint()
     model = proposed(rows, budgets, settings, plan, stop.share(SEARCH_SHARES), resumable(warm, fingerprint, budgets))
-    if plan.pilot_rows and not stop.expired:
-        groups, _ = proposal.assigned(rows, model)
-        pilot = rows.sample(plan.pilot_rows, np.random.default_rng(settings.seed), groups)
-        rule = stop.share(PILOT_SHARES).rough(stop.tol, PILOT_ROUNDS)
-        model = _regrouped(pilot, model, settings, plan, rule).model
-    outcome, groups, model = _regrouped(rows, model, settings, plan, stop)
+    solve = _solved_coded if isinstance(rows.X, Coded) else _solved_plain
+    outcome, groups, model = solve(rows, model, settings, plan, stop)
     last = Model(outcome.iterate.weights, outcome.iterate.biases, model.labels)
     warm = WarmStart(fingerprint, settings.C, last)
     return Fit(outcome, search_name(settings, budgets), warm, _solution(rows, outcome, groups))
@@ -118,9 +117,38 @@ def proposed(
     if settings.init in SEARCH_NAMES:
         rng = np.random.default_rng(settings.seed)
         return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
-    search = proposal.Search.of(rows, budgets, plan.annealing, settings)
+    is_coded = isinstance(rows.X, Coded)
+    annealing = plan.annealing._replace(rows=thresholds.HOT_ROWS) if is_coded else plan.annealing
+    search = proposal.Search.of(rows, budgets, annealing, settings)
     cold_start = proposal.MULTICLASS_START if max(len(budgets), settings.siblings) > 2 else proposal.COLD_START
-    return search.annealed(settings.C, earlier, proposal.WARM_START if earlier else cold_start, stop)
+    stages = proposal.WARM_START if earlier else cold_start
+    model = search.annealed(settings.C, earlier, stages, stop)
+    if not is_coded:
+        return model
+    cooling = proposal.Search.of(rows, budgets, plan.annealing._replace(rows=thresholds.COOLED_ROWS), settings)
+    return cooling.annealed(settings.C, model, proposal.COOLING, stop)
+
+
+def _solved_plain(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:
+    if plan.pilot_rows and not stop.expired:
+        groups, _ = proposal.assigned(rows, model)
+        pilot = rows.sample(plan.pilot_rows, np.random.default_rng(settings.seed), groups)
+        rule = stop.share(PILOT_SHARES).rough(stop.tol, PILOT_ROUNDS)
+        model = _regrouped(pilot, model, settings, plan, rule).model
+    return _regrouped(rows, model, settings, plan, stop)
+
+
+def _solved_coded(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:
+    """One solve, since the cooling has done the regrouping. If it drags on, the sturdier methods take over."""
+    groups, model = proposal.assigned(rows, model)
+    can_hand_over = stop.max_iter > CODED_ROUNDS and not is_too_large(*rows.X.shape)
+    rule = replace(stop, max_iter=CODED_ROUNDS) if can_hand_over else stop
+    outcome = solve_groups(GroupData.of(rows, settings.C, groups), model, settings, plan, rule)
+    primal = outcome.certificate.primal
+    model = Model(primal.weights, primal.biases, model.labels)
+    if can_hand_over and outcome.status not in ("optimal", "time_limit"):
+        return _solved_plain(rows.dense(), model, settings, plan, stop)
+    return Solved(outcome, groups, model)
 
 
 def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:

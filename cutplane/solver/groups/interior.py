@@ -16,6 +16,7 @@ from cutplane.arrays import Floats
 from cutplane.solver.core import interior
 from cutplane.solver.core.certificate import Certificate
 from cutplane.solver.core.clusters import sums
+from cutplane.solver.core.coded import dense
 from cutplane.solver.core.interior import Point
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet, keys_of, places_of
@@ -49,7 +50,7 @@ class _NewtonSystem:
 
     def __init__(self, data: GroupData, iterate: GroupIterate) -> None:
         used = iterate.pairs.used_rows
-        data = data._replace(X=data.X[used], groups=data.groups[used])
+        data = data._replace(X=dense(data.X[used]), groups=data.groups[used])
         self._pairs = iterate.pairs.take_rows(used)
         self._capacity = data.capacity[used]
         self._A = data.constraints(self._pairs)

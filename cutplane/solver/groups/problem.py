@@ -9,7 +9,7 @@ from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet
 from cutplane.solver.groups.balance import dual_point
 from cutplane.solver.groups.data import GroupData, GroupIterate
-from cutplane.solver.groups.selection import NEW_RIVALS, Rivals, Selection
+from cutplane.solver.groups.selection import Rivals, Selection, Unselected
 
 NARROWEST_START = 0.1  # annealing leaves wide margins, at which too few constraints bind; a start may shrink this far
 
@@ -30,9 +30,9 @@ class GroupProblem:
         scale = best_scale(self._data.norms(weights), 0.0, margins, self._data.capacity, NARROWEST_START)
         iterate = GroupIterate(WorkingSet.empty(self._data.shape), scale * weights, scale * biases)
         self._start = iterate.weights, self._primal(iterate.weights, iterate.biases, scale * margins)
-        if stop.expired:
+        if stop.expired or isinstance(self._selection, Unselected):
             return iterate
-        rivals, _ = self._evaluate(iterate)
+        rivals = Rivals.of(self._data, iterate.weights, iterate.biases, self._selection.ranks, 1 + self._selection.near)
         return iterate.with_pairs(iterate.pairs.add(self._selection.first(iterate, rivals, stop)))
 
     def trivial_certificate(self) -> Certificate:
@@ -82,7 +82,7 @@ class GroupProblem:
     def _evaluate(self, iterate: GroupIterate) -> tuple[Rivals, Primal]:
         """Each row's strongest rivals, and the iterate made feasible, after stretching it as far as pays."""
         weights, biases = self._data.allowed(iterate.weights), iterate.biases
-        rivals = Rivals.of(self._data, weights, biases, NEW_RIVALS, 1 + self._selection.near)
+        rivals = Rivals.of(self._data, weights, biases, self._selection.ranks, 1 + self._selection.near)
         margins = rivals.margins[:, 0]
         scale = best_scale(self._data.norms(weights), 0.0, margins, self._data.capacity)
         return rivals, self._primal(scale * weights, scale * biases, scale * margins)

@@ -8,6 +8,7 @@ import numpy as np
 from cutplane.arrays import Floats, Ints, highest_scores, row_dots
 from cutplane.solver.anneal.descent import Annealing, Stage, WhitenedRows
 from cutplane.solver.core import clusters
+from cutplane.solver.core.coded import Coded, dense
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
@@ -17,9 +18,13 @@ from cutplane.solver.groups.soft import SoftObjective
 from cutplane.threads import in_parallel
 
 # The QP itself is the last, cold stage. A wide margin at first finds better groups.
-COLD_START = (Stage(1.0, 200, norm_factor=1 / 0.6), Stage(0.6, 200))
+COLD_START: tuple[Stage, ...] = (Stage(1.0, 200, norm_factor=1 / 0.6), Stage(0.6, 200))
 MULTICLASS_START = (Stage(1.0, 200, norm_factor=4.0), Stage(0.6, 200))  # a still wider one pays only there
 WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
+COOLING = (
+    Stage(0.3, 30, leg=30),
+    Stage(0.15, 30, leg=30),
+)  # for many rows, far cheaper than the regrouping that it saves
 # A sketch only has to rank settings, and has no QP to follow it.
 FIRST_SKETCH = (Stage(1.0, 44, leg=22), Stage(0.3, 44, leg=22))
 NEXT_SKETCH = (Stage(0.3, 36, leg=36),)
@@ -33,6 +38,7 @@ CLUSTERING_SHARES = 3  # the first model gets one in this many of the time left
 REVIVAL_ROWS = 20  # of those with the greatest loss, for each dead group
 REVIVAL_SHARE = 0.25  # but no more of the label's rows than this
 LEAST_TILT_SPAN = 0.01  # of the rows' variance: keeps a tilt finite where the target is its parent's mean
+SPREAD_ROWS = 1000  # of coded rows, which are written out to find their spread
 HEAD_START = 0.5  # in margins: a revived group's lead over its parent at its target
 
 
@@ -111,6 +117,8 @@ def assigned(rows: Rows, model: Model) -> tuple[Ints, Model]:
 
 def _spread(rows: Rows) -> float:
     """By weight, so that a discounted wild row has no say."""
+    if isinstance(rows.X, Coded):
+        rows = rows.take(np.arange(0, len(rows.X), 1 + len(rows.X) // SPREAD_ROWS)).dense()
     offsets = rows.X - np.average(rows.X, axis=0, weights=rows.copies)
     return float(np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies).mean())) or 1.0
 
@@ -122,9 +130,9 @@ def _first_model(search: Search, rng: np.random.Generator, stop: StopRule) -> Mo
     if len(budgets) > 2 or budgets[0] > 1:
         return clustered(rows, budgets, "kmeans", rng, stop)
     inner, outer = rows.span(0), rows.span(1)
-    middle = np.average(rows.X[inner], axis=0, weights=rows.copies[inner])
+    middle = clusters.mean(rows.X[inner], rows.copies[inner])
     few = outer.start + clusters.sample(outer.stop - outer.start, clusters.ROWS_PER_CENTRE * budgets[1], rng)
-    directions = clusters.directions(rows.X[few] - middle)
+    directions = clusters.directions(dense(rows.X[few]) - middle)
     groups = clusters.kmeans(directions, rows.copies[few], budgets[1], rng, stop)
     normals = clusters.directions(clusters.means(directions, rows.copies[few], groups))
     weights = np.r_[np.zeros((1, len(middle))), normals / search.spread]

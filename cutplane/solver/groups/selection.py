@@ -5,13 +5,16 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cutplane.arrays import Floats, Ints, row_dots
+from cutplane.arrays import Floats, Ints, chunks, row_dots
 from cutplane.clock import OutOfTimeError
+from cutplane.solver.core.coded import PIECE_ENTRIES, Coded
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.core.working_set import WorkingSet, keys_of, places_of
 from cutplane.solver.groups.data import GroupData, GroupIterate
+from cutplane.solver.groups.proximal_kernels import strongest_rivals
 from cutplane.solver.groups.thresholds import COMPILED_GROUPS
 from cutplane.solver.search import Searches
+from cutplane.threads import in_parallel
 
 NEW_RIVALS = 4  # for each row in a round
 FEWEST_NEW = 1000  # a growing set may add this many constraints a round,
@@ -33,9 +36,19 @@ class Rivals(NamedTuple):
     @classmethod
     def of(cls, data: GroupData, weights: Floats, biases: Floats, count: int, widest: float) -> "Rivals":
         """Up to ``count`` for each row, below the margin ``widest``."""
+        margins = np.full((len(data.X), count), widest)
+        groups = np.full((len(data.X), count), -1)
+        if isinstance(data.X, Coded):
+            table = np.column_stack([weights, biases])[1:] - np.r_[weights[0], biases[0]]
+
+            def rank(rows: slice) -> None:
+                strongest_rivals(
+                    data.X[rows].scores(table), data.groups[rows], data.labels, margins[rows], groups[rows]
+                )
+
+            in_parallel(rank, chunks(len(data.X), data.X.row_size + len(table), PIECE_ENTRIES))
+            return cls(margins, groups)
         own = data.own_scores(weights, biases)
-        margins = np.full((len(own), count), widest)
-        groups = np.full((len(own), count), -1)
         for label in range(data.labels[-1] + 1):
             rows = slice(*np.searchsorted(data.row_labels, [label, label + 1]))
             others = np.flatnonzero(data.labels != label)
@@ -50,14 +63,15 @@ class Rivals(NamedTuple):
     def near_the_least(self, shape: tuple[int, int], near: float) -> tuple[Ints, Floats]:
         """The keys and the margins of the constraints within ``near`` of their row's least margin."""
         wanted = (self.groups >= 0) & (self.margins <= self.margins[:, :1] + near)
-        rows, _ = np.nonzero(wanted)
-        return keys_of(shape, rows, self.groups[wanted]), self.margins[wanted]
+        places = np.flatnonzero(wanted)
+        return keys_of(shape, places // wanted.shape[1], self.groups.ravel()[places]), self.margins.ravel()[places]
 
 
 class Selection(Protocol):
     """A rule that suits a reduced solver."""
 
     near: float  # of the margin; constraints this close to binding join too, since the next solve may need them
+    ranks: int  # of each row's rivals that it looks at
     balance_every: int  # rounds between lower bounds, unless one could end the fit
 
     def first(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
@@ -74,6 +88,7 @@ class Growing:
     """For exact solves. Nothing leaves, so one stray solve must not bring in every constraint."""
 
     near = 0.4
+    ranks = NEW_RIVALS
     balance_every = 3
 
     def __init__(self, data: GroupData) -> None:
@@ -136,6 +151,7 @@ class Trimmed:
     """For a method of small steps, which needs less warning. Idle constraints leave."""
 
     near = 0.05
+    ranks = NEW_RIVALS
     balance_every = BALANCE_EVERY
 
     def __init__(self, data: GroupData) -> None:
@@ -145,6 +161,24 @@ class Trimmed:
         """Each row's strongest rivals, and each group's worst rows."""
         keys, _ = rivals.near_the_least(self._data.shape, self.near)
         return _with_each_groups_worst(self._data, keys, iterate, self.near, stop)
+
+    first = next
+
+    def retain(self, pairs: WorkingSet) -> WorkingSet:
+        """The constraints with a positive multiplier."""
+        return pairs.drop_idle()
+
+
+class Unselected:
+    """For a method that finds its own constraints."""
+
+    near = 0.0
+    ranks = 1
+    balance_every = 3
+
+    def next(self, iterate: GroupIterate, rivals: Rivals, stop: StopRule) -> Ints:
+        """None."""
+        return np.zeros(0, dtype=np.int64)
 
     first = next
 

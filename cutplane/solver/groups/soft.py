@@ -18,10 +18,13 @@ from cutplane.clock import Deadline
 from cutplane.solver.anneal.descent import Legs, Loss, Runner, Stage, WhitenedRows, descend, runner_of
 from cutplane.solver.anneal.lbfgs import Walk
 from cutplane.solver.anneal.thresholds import LISTED_GROUPS, WHITENED_FEATURES
+from cutplane.solver.core.coded import Coded
+from cutplane.solver.core.lanes import padded
 from cutplane.solver.groups import soft_kernels
 from cutplane.solver.groups.cone import Cone
 from cutplane.solver.groups.data import Model
-from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Objective, Scratch, Survey
+from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Cooled, Objective, Scratch, Survey
+from cutplane.solver.groups.soft_rows import NO_CODES, CodedColumns, PlainColumns
 from cutplane.threads import in_parallel
 
 PIECE_PRODUCTS = 2**21  # multiplications in one thread's piece of work
@@ -35,7 +38,9 @@ class SoftObjective:
 
     def __init__(self, rows: WhitenedRows, compiled: bool = True) -> None:
         self._rows = rows
-        self._compiled = compiled
+        self._is_coded = isinstance(rows.X, Coded)
+        self._compiled = compiled or self._is_coded
+        self._columns = CodedColumns(rows) if self._is_coded else PlainColumns(rows)
         self._squared = rows.whitening.squared()
         self._all = self._arranged(np.arange(len(rows.labels)), rows.shares)
 
@@ -53,16 +58,17 @@ class SoftObjective:
             return float(np.vdot(table, gradient)) / 2, gradient
 
         def leg_near(table: Floats) -> Runner:
-            found = _survey(everything, table, stage.temperature)
+            found = _survey(everything, self._columns.cooled(table / stage.temperature), stage.temperature)
             # A row that has mattered stays, or the descent would go back and forth.
             np.minimum(depths, found.leads.ravel()[places] - 1 / stage.temperature, out=depths)
             closest = found.closest.reshape(2, -1)[:, places]
             return leg_over(self._short_lists(table, model.labels, depths, closest, stage.temperature), table)
 
         def leg_over(blocks: Blocks, table: Floats) -> Runner:
-            if cone is None and _count_pieces(blocks) == 1 and table.shape[1] <= WHITENED_FEATURES:
+            is_plain = cone is None and not self._is_coded and table.shape[1] <= WHITENED_FEATURES
+            if is_plain and _count_pieces(blocks) == 1:
                 return partial(_run_compiled, blocks, ridge * self._curvature, stage.temperature)
-            return leg_in_python(_loss(blocks, stage.temperature), table)
+            return leg_in_python(_loss(blocks, self._columns, len(table), stage.temperature), table)
 
         def leg_in_python(loss: Loss, table: Floats) -> Runner:
             if cone is not None:
@@ -108,7 +114,7 @@ class SoftObjective:
             return _listing_all(*self._arranged(chosen, shares)[1:], labels)
         order = np.argsort(closest[0, chosen].astype(np.int64) * len(labels) + closest[1, chosen], kind="stable")
         blocks = _listing_all(*self._arranged(chosen[order], shares[order])[1:], labels)
-        lags = _survey(blocks, table, temperature).lags.reshape(-1, len(labels))
+        lags = _survey(blocks, self._columns.cooled(table / temperature), temperature).lags.reshape(-1, len(labels))
         own = np.arange(len(labels)) < blocks.own_counts[:, None]
         nearest_rival = np.where(own, np.inf, lags).min(axis=1, keepdims=True)
         listed = ~(lags > GREATEST_LAG + np.where(own, 0.0, nearest_rival))
@@ -127,47 +133,53 @@ class SoftObjective:
         sources = np.full(counts.sum() * BLOCK, -1)
         sources[places] = np.arange(len(chosen))
         sources = np.maximum.accumulate(sources)  # the padding repeats its label's last row, with no share
-        columns = self._rows.lifted.take(chosen[sources], axis=0).reshape(counts.sum(), BLOCK, -1)
         padded_shares = np.zeros(len(sources), dtype=np.float32)
         padded_shares[places] = shares
         block_labels = np.repeat(np.arange(len(sizes)), counts)
-        return places, np.ascontiguousarray(columns.mT), padded_shares.reshape(-1, BLOCK), block_labels
+        return places, self._columns.in_blocks(chosen[sources]), padded_shares.reshape(-1, BLOCK), block_labels
 
 
 def _listing_all(columns: Any, shares: Any, block_labels: Ints, labels: Ints) -> Blocks:
     own = block_labels[:, None] == labels
     groups = np.argsort(~own, axis=1, kind="stable")
-    return Blocks(columns, shares, len(labels) * np.arange(len(own) + 1), own.sum(axis=1), groups.ravel())
+    return Blocks(
+        columns[0],
+        columns[1],
+        columns[2],
+        shares,
+        len(labels) * np.arange(len(own) + 1),
+        own.sum(axis=1),
+        groups.ravel(),
+    )
 
 
 def _count_pieces(blocks: Blocks) -> int:
-    work = len(blocks.groups) * blocks.columns[0].size
+    work = len(blocks.groups) * (blocks.columns[0].size + 2 * blocks.codes[0].size)
     return min(MOST_PIECES, 1 << int(math.log2(max(1.0, work / PIECE_PRODUCTS))))
 
 
-def _over_pieces(blocks: Blocks) -> Callable[[Callable[[int, int, Scratch], Any]], list[Any]]:
+def _over_pieces(blocks: Blocks, groups: int) -> Callable[[Callable[[int, int, Scratch], Any]], list[Any]]:
     """A way to run a task on runs of blocks of about equal work, each with its scratch space."""
     count = _count_pieces(blocks)
     if count == 1:
-        space = _scratch(blocks)
+        space = _scratch(blocks, groups)
         return lambda task: [task(0, len(blocks.shares), space)]
     ends = np.searchsorted(blocks.starts, np.linspace(0, len(blocks.groups), count + 1)).tolist()
-    pieces = [(first, end, _scratch(blocks)) for first, end in itertools.pairwise(ends)]
+    pieces = [(first, end, _scratch(blocks, groups)) for first, end in itertools.pairwise(ends)]
     return lambda task: in_parallel(lambda piece: task(*piece), pieces)
 
 
-def _scratch(blocks: Blocks) -> Scratch:
+def _scratch(blocks: Blocks, groups: int) -> Scratch:
     longest = np.diff(blocks.starts).max()
-    shapes = [(longest, BLOCK), BLOCK, BLOCK, BLOCK, BLOCK]
+    shapes = [(longest, BLOCK), BLOCK, BLOCK, BLOCK, BLOCK, (BLOCK, padded(groups - 1))]
     return Scratch(*(np.empty(shape, dtype=np.float32) for shape in shapes))
 
 
-def _survey(blocks: Blocks, table: Floats, temperature: float) -> Survey:
+def _survey(blocks: Blocks, cooled: Cooled, temperature: float) -> Survey:
     shape = blocks.shares.shape
     found = Survey(*(np.zeros(size, dtype=np.float32) for size in (shape, (2, *shape), len(blocks.groups))))
-    cooled = (table / temperature).astype(np.float32)
     margin = np.float32(1 / temperature)
-    _over_pieces(blocks)(
+    _over_pieces(blocks, len(cooled.table))(
         lambda first, end, space: soft_kernels.survey(blocks, first, end, cooled, margin, space, found)
     )
     return found
@@ -176,8 +188,8 @@ def _survey(blocks: Blocks, table: Floats, temperature: float) -> Survey:
 def _run_compiled(blocks: Blocks, curvature: Floats, temperature: float, walk: Walk) -> None:
     table = walk.trial.reshape(-1, len(curvature))
     gradient = walk.trial_gradient.reshape(table.shape)
-    objective = Objective(float(temperature), curvature, table, gradient, np.empty(table.shape, dtype=np.float32))
-    soft_kernels.run_leg(blocks, objective, _scratch(blocks), walk)
+    objective = Objective(float(temperature), curvature, table, gradient, Cooled(table.astype(np.float32), NO_CODES))
+    soft_kernels.run_leg(blocks, objective, _scratch(blocks, len(table)), walk)
 
 
 def _loss_in_numpy(rows: WhitenedRows, labels: Ints, temperature: float) -> Loss:
@@ -201,18 +213,18 @@ def _loss_in_numpy(rows: WhitenedRows, labels: Ints, temperature: float) -> Loss
     return loss
 
 
-def _loss(blocks: Blocks, temperature: float) -> Loss:
-    run = _over_pieces(blocks)
+def _loss(blocks: Blocks, columns: PlainColumns | CodedColumns, groups: int, temperature: float) -> Loss:
+    run = _over_pieces(blocks, groups)
     margin = np.float32(1 / temperature)
 
     def loss(table: Floats) -> tuple[float, Floats]:
-        cooled = (table / temperature).astype(np.float32)
+        cooled = columns.cooled(table / temperature)
 
-        def piece(first: int, end: int, space: Scratch) -> tuple[float, Floats]:
-            gradient = np.zeros(cooled.shape)
+        def piece(first: int, end: int, space: Scratch) -> tuple[float, Cooled]:
+            gradient = Cooled(np.zeros(cooled.table.shape), np.zeros_like(cooled.by_code))
             return soft_kernels.soft_loss(blocks, first, end, cooled, margin, space, gradient), gradient
 
         slacks, gradients = zip(*run(piece), strict=True)
-        return temperature * sum(slacks), sum(gradients[1:], gradients[0])
+        return temperature * sum(slacks), columns.gradient(Cooled(*map(sum, zip(*gradients, strict=True))))
 
     return loss

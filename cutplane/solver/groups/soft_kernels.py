@@ -10,6 +10,7 @@ import numpy as np
 from cutplane.arrays import Floats, Ints
 from cutplane.solver.anneal.lbfgs import Walk, advance_step
 from cutplane.solver.core.jit import kernel, step
+from cutplane.solver.core.lanes import add_scaled
 
 BLOCK = 128  # rows
 Singles = Any  # an array of float32
@@ -18,6 +19,7 @@ Singles = Any  # an array of float32
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 FIRST: Any = np.int64(0)  # numba would compile a step anew for each of Python's literals
 SECOND: Any = np.int64(1)
+NEXT: Any = np.uint32(1)
 FAINTEST = np.float32(-24)  # lower exponents count as this one
 SQUARINGS = 5
 EXP_TERMS = tuple(np.float32(2.0 ** (-SQUARINGS * k) / factorial) for k, factorial in enumerate((1, 1, 2, 6, 24)))
@@ -28,10 +30,19 @@ class Blocks(NamedTuple):
     """Each block holds rows of one label. It is scored by ``groups[starts[k] : starts[k + 1]]``, its own first."""
 
     columns: Singles  # (blocks, features, BLOCK)
+    codes: Any  # (blocks, slots, BLOCK), as in a ``Store``
+    fractions: Singles  # (blocks, curves, BLOCK)
     shares: Singles  # (blocks, BLOCK); zero where a block is padded
     starts: Ints
     own_counts: Ints
     groups: Ints
+
+
+class Cooled(NamedTuple):
+    """A model, or its gradient. Codes are looked up with the groups along the vector."""
+
+    table: Any  # a line for each group, with an entry for each of the blocks' columns
+    by_code: Singles  # a line for each code, with a lane for each group but the first
 
 
 class Scratch(NamedTuple):
@@ -42,6 +53,7 @@ class Scratch(NamedTuple):
     own_total: Singles
     peak: Singles
     rival_total: Singles
+    lanes: Singles  # a line for each row, as in ``Cooled.by_code``
 
 
 @step
@@ -118,6 +130,55 @@ def _add_gradient(groups: Ints, columns: Singles, space: Scratch, gradient: Floa
 
 
 @step
+def _score_block(blocks: Blocks, block: int, model: Cooled, groups: Ints, space: Scratch) -> None:
+    _score(model.table, groups, blocks.columns[block], space)
+    codes = blocks.codes[block]
+    fractions = blocks.fractions[block]
+    if not len(codes):
+        return
+    lanes = space.lanes
+    for row in range(BLOCK):
+        for lane in range(lanes.shape[1]):
+            lanes[row, lane] = ZERO
+    for slot in range(len(fractions)):
+        for row in range(BLOCK):
+            add_scaled(lanes[row], ONE - fractions[slot, row], model.by_code[codes[slot, row]])
+            add_scaled(lanes[row], fractions[slot, row], model.by_code[codes[slot, row] + NEXT])
+    for slot in range(len(fractions), len(codes)):
+        for row in range(BLOCK):
+            add_scaled(lanes[row], ONE, model.by_code[codes[slot, row]])
+    for k in range(len(groups)):
+        if groups[k] > 0:
+            lane = groups[k] - 1
+            for row in range(BLOCK):
+                space.scores[k, row] += lanes[row, lane]
+
+
+@step
+def _add_block_gradient(blocks: Blocks, block: int, groups: Ints, space: Scratch, gradient: Cooled) -> None:
+    _add_gradient(groups, blocks.columns[block], space, gradient.table)
+    codes = blocks.codes[block]
+    fractions = blocks.fractions[block]
+    if not len(codes):
+        return
+    lanes = space.lanes
+    for row in range(BLOCK):
+        for lane in range(lanes.shape[1]):
+            lanes[row, lane] = ZERO
+    for k in range(len(groups)):
+        if groups[k] > 0:
+            lane = groups[k] - 1
+            for row in range(BLOCK):
+                lanes[row, lane] = space.scores[k, row]
+    for row in range(BLOCK):
+        for slot in range(len(fractions)):
+            add_scaled(gradient.by_code[codes[slot, row]], ONE - fractions[slot, row], lanes[row])
+            add_scaled(gradient.by_code[codes[slot, row] + NEXT], fractions[slot, row], lanes[row])
+        for slot in range(len(fractions), len(codes)):
+            add_scaled(gradient.by_code[codes[slot, row]], ONE, lanes[row])
+
+
+@step
 def _highest(scores: Singles, first: int, end: int, start: Singles, highest: Singles) -> None:
     for row in range(BLOCK):
         highest[row] = start[row]
@@ -141,7 +202,7 @@ def _exponentiate(scores: Singles, first: int, end: int, highest: Singles, total
 @step
 def _slacks(space: Scratch, shares: Singles) -> Any:
     """The block's loss. The two totals give way to the factors that turn each exponential into a slope."""
-    _, level, own_total, peak, rival_total = space
+    _, level, own_total, peak, rival_total, _ = space
     loss = ZERO
     for row in range(BLOCK):
         rivals = rival_total[row]
@@ -154,10 +215,10 @@ def _slacks(space: Scratch, shares: Singles) -> Any:
 
 @kernel
 def soft_loss(
-    blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, gradient: Floats
+    blocks: Blocks, first: int, end: int, model: Cooled, margin: Any, space: Scratch, gradient: Cooled
 ) -> float:
     """The slacks of some blocks. Adds their gradient to ``gradient``."""
-    return _soft_loss(blocks, first, end, table, margin, space, gradient)
+    return _soft_loss(blocks, first, end, model, margin, space, gradient)
 
 
 class Objective(NamedTuple):
@@ -167,16 +228,17 @@ class Objective(NamedTuple):
     curvature: Floats  # a score's coefficients ``v`` add ``½ v @ curvature @ v``
     table: Floats
     gradient: Floats
-    cooled: Singles  # scratch
+    cooled: Cooled  # scratch
 
 
 @kernel
 def run_leg(blocks: Blocks, objective: Objective, space: Scratch, walk: Walk) -> None:
     """Take the walk to its end. On few rows, Python would cost as much as the loss, and hold other threads up."""
     margin = np.float32(1 / objective.temperature)
+    gradient = Cooled(objective.gradient, objective.cooled.by_code)
     while True:
         norms = _prepare(objective)
-        slacks = _soft_loss(blocks, FIRST, len(blocks.shares), objective.cooled, margin, space, objective.gradient)
+        slacks = _soft_loss(blocks, FIRST, len(blocks.shares), objective.cooled, margin, space, gradient)
         if not advance_step(walk, norms + objective.temperature * slacks):
             return
 
@@ -193,21 +255,21 @@ def _prepare(objective: Objective) -> float:
                 slope += curvature[axis, other] * table[group, other]
             coefficient = table[group, axis]
             gradient[group, axis] = slope
-            cooled[group, axis] = coefficient / temperature
+            cooled.table[group, axis] = coefficient / temperature
             norms += slope * coefficient / 2
     return norms
 
 
 @step
 def _soft_loss(
-    blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, gradient: Floats
+    blocks: Blocks, first: int, end: int, model: Cooled, margin: Any, space: Scratch, gradient: Cooled
 ) -> float:
-    scores, level, own_total, peak, rival_total = space
+    scores, level, own_total, peak, rival_total, _ = space
     loss = 0.0
     for block in range(first, end):
         groups = blocks.groups[blocks.starts[block] : blocks.starts[block + 1]]
         own = blocks.own_counts[block]
-        _score(table, groups, blocks.columns[block], space)
+        _score_block(blocks, block, model, groups, space)
         _highest(scores, SECOND, own, scores[0], level)
         _exponentiate(scores, FIRST, own, level, own_total)
         for row in range(BLOCK):
@@ -220,7 +282,7 @@ def _soft_loss(
             factors = own_total if k < own else rival_total
             for row in range(BLOCK):
                 slopes[row] *= factors[row]
-        _add_gradient(groups, blocks.columns[block], space, gradient)
+        _add_block_gradient(blocks, block, groups, space, gradient)
     return loss
 
 
@@ -242,14 +304,14 @@ def _name_highest(scores: Singles, groups: Ints, first: int, end: int, highest: 
 
 
 @kernel
-def survey(blocks: Blocks, first: int, end: int, table: Singles, margin: Any, space: Scratch, found: Survey) -> None:
+def survey(blocks: Blocks, first: int, end: int, model: Cooled, margin: Any, space: Scratch, found: Survey) -> None:
     """Fill in ``found`` for some blocks."""
-    scores, own_best, lag, rival_best, _ = space
+    scores, own_best, lag, rival_best, _, _ = space
     for block in range(first, end):
         start = blocks.starts[block]
         groups = blocks.groups[start : blocks.starts[block + 1]]
         own = blocks.own_counts[block]
-        _score(table, groups, blocks.columns[block], space)
+        _score_block(blocks, block, model, groups, space)
         _highest(scores, SECOND, own, scores[0], own_best)
         _highest(scores, own + 1, len(groups), scores[own], rival_best)
         _name_highest(scores, groups, FIRST, own, own_best, found.closest[0, block])

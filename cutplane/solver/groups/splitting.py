@@ -12,6 +12,7 @@ import numpy as np
 
 from cutplane.arrays import Floats, Ints, row_dots
 from cutplane.solver.core.certificate import Certificate
+from cutplane.solver.core.coded import dense
 from cutplane.solver.core.interior import DIAGONAL_SHIFT
 from cutplane.solver.core.jit import kernel, step
 from cutplane.solver.core.stopping import StopRule
@@ -80,7 +81,7 @@ class ScoreSplitting:
         data = self._data
         used = iterate.pairs.used_rows
         pairs = iterate.pairs.take_rows(used)
-        lifted = np.column_stack([data.X[used], np.ones(len(used))])
+        lifted = np.column_stack([dense(data.X[used]), np.ones(len(used))])
         capacity = data.capacity[used]
         own = row_dots(lifted, model[data.groups[used]])
         rivals = row_dots(lifted[pairs.rows], model[pairs.columns])

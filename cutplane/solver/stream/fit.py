@@ -5,6 +5,7 @@ import numpy as np
 from cutplane.arrays import Floats, Ints
 from cutplane.solver.anneal.descent import Stage
 from cutplane.solver.core import loop
+from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.fit import Fit, WarmStart
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import Round, StopRule
@@ -48,7 +49,7 @@ def _first_model(
     """From the sample alone."""
     sample = stream.sample
     model = proposed(sample, budgets, settings, plan, stop, earlier)
-    if settings.init not in SEARCH_NAMES:
+    if settings.init not in SEARCH_NAMES and not isinstance(sample.X, Coded):
         model = Search.of(sample, budgets, plan.annealing, settings).annealed(settings.C, model, COOLING, stop)
     table = np.column_stack([model.weights, model.biases])
     model = _model_at(tightened(table, model.labels, sample, settings.C), model.labels)

@@ -42,10 +42,10 @@ def own_floats(X: Any) -> Floats:
     return np.add(X, 0.0, dtype=np.float64, order="C")  # adding zero turns -0.0 into 0.0
 
 
-def distinct_shuffled(X: Any, labels: Ints, weights: Floats) -> tuple[Ints, Floats]:
+def distinct_shuffled(X: Any, labels: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
     """The first index and the total weight of each distinct (label, row) of positive weight.
 
-    Their order looks random, and depends on their values alone. X is never copied whole.
+    Last comes each row's place among those. Their order looks random, and depends on their values alone.
     """
     used = np.flatnonzero(weights > 0)
     for attempt in itertools.count():
@@ -57,13 +57,15 @@ def distinct_shuffled(X: Any, labels: Ints, weights: Floats) -> tuple[Ints, Floa
         copies = np.flatnonzero(is_copy)
         if _are_equal(X, labels, order[copies], order[copies - 1]):  # or two different rows share a hash
             break
-    if not len(copies):
-        return order, weights[order]
-    first = np.minimum.reduceat(order, np.flatnonzero(~is_copy))
     merged_into = np.cumsum(~is_copy) - 1
+    places = np.zeros(len(X), dtype=np.int64)
+    places[order] = merged_into
+    if not len(copies):
+        return order, weights[order], places
+    first = np.minimum.reduceat(order, np.flatnonzero(~is_copy))
     weights = weights[order]
     by_size = np.argsort(weights) if np.ptp(weights) else slice(None)  # sums of floats depend on their order
-    return first, np.asarray(np.bincount(merged_into[by_size], weights[by_size]), dtype=np.float64)
+    return first, np.asarray(np.bincount(merged_into[by_size], weights[by_size]), dtype=np.float64), places
 
 
 def _are_equal(X: Any, labels: Ints, rows: Ints, others: Ints) -> bool:
