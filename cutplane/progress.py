@@ -1,5 +1,6 @@
 """Progress bars and notices, on standard error."""
 
+import itertools
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -7,6 +8,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
+
+NEARLY_FULL = 0.97  # until its work has really ended
+Move = Callable[..., None]  # it takes the share that is done, and perhaps new words
 
 _STAGES: ContextVar[tuple[str, ...]] = ContextVar("stages", default=())
 
@@ -31,40 +35,56 @@ def stage(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def gap_bar(shown: bool, tol: float) -> Iterator[Callable[[Any], None]]:
-    """A reporter for the solver's rounds. The bar fills as the gap falls from 1 to ``tol``, on a log scale."""
+def bar(shown: bool, text: str) -> Iterator[Move]:
+    """One that only moves forwards, and pulses until it first does. It needs a terminal or a notebook."""
     if not shown:
-        yield lambda _: None
+        yield _stay
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
+    is_watched = console.is_terminal or console.is_jupyter
     stages = _STAGES.get()  # read here, since another thread may report
-    with Progress("{task.description}", BarColumn(20), TimeElapsedColumn(), console=Console(stderr=True)) as bar:
-        task = bar.add_task(": ".join([*stages, "starting"]), total=1.0)
+    with Progress(*columns, console=console, disable=not is_watched, redirect_stdout=False) as progress:
+        task = progress.add_task(": ".join([*stages, text]), total=None)
 
-        def report(state: Any) -> None:
+        def move(share: float, text: str = text) -> None:
+            completed = max(progress.tasks[0].completed, min(share, NEARLY_FULL))
+            progress.update(task, description=": ".join([*stages, text]), total=1.0, completed=completed)
+
+        yield move
+        progress.update(task, total=1.0, completed=1.0)
+
+
+def _stay(share: float, text: str = "") -> None:
+    return None
+
+
+@contextmanager
+def gap_bar(shown: bool, tol: float) -> Iterator[Callable[..., None]]:
+    """A reporter for the solver's rounds. Each region fills its part of the bar as its gap falls, on a log scale."""
+    shares: dict[int, float] = {}
+    with bar(shown, "starting") as move:
+
+        def report(state: Any, part: tuple[int, int] = (0, 1)) -> None:
+            place, count = part
+            shares[place] = math.log(max(state.gap, tol)) / math.log(tol)
             text = f"round {state.number}  gap {state.gap:.1e}  {state.pairs:,} constraints"
-            share = math.log(max(state.gap, tol)) / math.log(tol)
-            bar.update(task, description=": ".join([*stages, text]), completed=share)
+            move(sum(shares.copy().values()) / count, text)
 
         yield report
 
 
 @contextmanager
-def counting_bar(total: int, shown: bool, description: str) -> Iterator[Callable[[Any], Any]]:
+def counting_bar(total: int, shown: bool, text: str) -> Iterator[Callable[[Any], Any]]:
     """A function that passes its argument on, and moves a bar by one."""
-    if not shown:
-        yield lambda result: result
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True)) as bar:
-        task = bar.add_task(": ".join([*_STAGES.get(), description]), total=total)
+    counts = itertools.count(1)
+    with bar(shown, text) as move:
 
         def count(result: Any) -> Any:
-            bar.advance(task)
+            move(next(counts) / max(total, 1))
             return result
 
         yield count

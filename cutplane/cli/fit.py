@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("group", "COL", "keep rows with the same value on one side of every split")
     add("time", "COL", "test on later rows than are learned from; '#0' is file order")
     add("false_alarms", "RATE", "turn away at most this share of the --inner class", float)
+    add("time_limit", "S", "save the best model that so many seconds allow", float)
     add("scheduler", "ADDRESS", "stream the rows on this Dask cluster")
     add_format_arguments(parser)
 

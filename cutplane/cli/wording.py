@@ -13,7 +13,7 @@ RENAMED = {
     "monotonic_cst": "--increasing, --decreasing",
     "clip": "--clip COL LOW HIGH",
 }
-WITHOUT_FLAG = {"max_iter", "tol", "time_limit", "qp_solver", "scoring", "standardize", "prune", "working_set"}
+WITHOUT_FLAG = {"max_iter", "tol", "qp_solver", "scoring", "standardize", "prune", "working_set"}
 
 
 def flag_of(name: str) -> str:

@@ -47,7 +47,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
     n_jobs : int, optional
         Paths to run at once, through joblib.
     prune, tol, max_iter, time_limit, class_weight, random_state, verbose, monotonic_cst, max_facet_features
-        As for :class:`PolytopeSolver`. The limits apply to each fit.
+        As for :class:`PolytopeSolver`. The time limit covers the search and the refit together.
     standardize, categorical_features
         As for :class:`PolytopeSolver`. The rows are encoded and scaled once, for all the folds.
 

@@ -1,7 +1,10 @@
 """The polytope classifier."""
 
 import math
+import warnings
 from typing import Any, Self
+
+import numpy as np
 
 from cutplane.estimators.base import knowledge
 from cutplane.estimators.base.estimator import (
@@ -10,13 +13,18 @@ from cutplane.estimators.base.estimator import (
     solving,
 )
 from cutplane.estimators.base.inputs import Streaming, training_input
-from cutplane.estimators.base.labelled import labelled
+from cutplane.estimators.base.labelled import Labelled, labelled
 from cutplane.estimators.base.models import Facets, size_check
 from cutplane.estimators.base.parameters import draw_seed
 from cutplane.estimators.base.regions import (
     PolytopeClassifier,
 )
+from cutplane.estimators.base.reports import long_fit
+from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.settings import Settings
+from cutplane.solver.plan import likely_seconds
+
+LONG_SECONDS = 60
 
 
 class PolytopeSolver(PolytopeClassifier):
@@ -51,14 +59,15 @@ class PolytopeSolver(PolytopeClassifier):
     max_iter : int, default=1000
         The most rounds of the working-set loop.
     time_limit : float, optional
-        Seconds after which to certify and return the best model so far.
+        Seconds after which to return the best model so far, with its gap. If a last pass over the constraints would
+        take too long, ``objective_`` is NaN and the gap is 1.
     class_weight : dict or "balanced", optional
         Factors on each class's slack costs.
     warm_start : bool, default=False
         Start from the last fit, if that had the same rows and weights.
     random_state : int, RandomState or None, default=0
     verbose : bool, default=False
-        Show a progress bar with the gap.
+        Show a progress bar with the gap, on a terminal or in a notebook.
     monotonic_cst : list, or dict by feature name, optional
         As in scikit-learn: 1 where ``decision_function`` must never fall as the feature rises, -1 where it must never
         rise, and 0 for no constraint. The signs hold exactly in every facet, and the gap covers them. It needs
@@ -158,8 +167,18 @@ class PolytopeSolver(PolytopeClassifier):
             model = Facets(self.n_facets, self.prune)
             settings = knowledge.restricted(self._settings(), self, given.schema)
             data = labelled(self, given, size_check(model, self.inner, settings))
+            self._warn_if_long(data)
             notices += self._learn(model, data, settings, stop)
         return self
+
+    def _warn_if_long(self, data: Labelled) -> None:
+        sizes = np.bincount(data.rows.labels)
+        if data.given.unread is not None:
+            sizes = sizes * data.given.unread.rows // sizes.sum()
+        X = data.rows.X
+        seconds = likely_seconds(sizes, X.row_size if isinstance(X, Coded) else X.shape[1], self.n_facets)
+        if min(seconds, self.time_limit or math.inf) > LONG_SECONDS:
+            warnings.warn(long_fit(seconds, self.n_facets), stacklevel=3)
 
     def _streaming(self) -> Streaming:
         if self.n_facets is None or math.isinf(self.C) or not self.working_set:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutplane.arrays import Ints
+from cutplane.estimators.base.estimator import MAX_ITER
 from cutplane.estimators.base.inputs import Given, Streaming
 from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.estimators.polytope_union import PolytopeUnion
@@ -23,6 +24,9 @@ class UnionSearch(TunedClassifier):
     standardize: Any = "auto"
     categorical_features: Any = None
     verbose: bool = False
+    time_limit: float | None = None
+    tol: float = 1e-3
+    max_iter: int = MAX_ITER
 
     inner = n_jobs = None
     random_state = 0

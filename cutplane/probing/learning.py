@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import sys
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -185,9 +184,7 @@ def learn_region(
         search = OutputSearch(box, solver, conservative, n_calls, known, limits)
     caller = Caller(check, box.names, n_jobs, on_error)
     resumed = len(calls)
-    is_terminal = sys.stderr is not None and sys.stderr.isatty()
-    shown = is_terminal if verbose is None else bool(verbose)
-    with counting_bar(max(0, n_calls - resumed), shown, "calling") as count:
+    with counting_bar(max(0, n_calls - resumed), verbose is None or bool(verbose), "calling") as count:
         call_at = partial(caller.call_all, calls=calls, count=count)
         call_at(calls.new_among(known)[: max(0, n_calls - resumed)])
         _run_rounds(search, box, calls, call_at, n_calls, seed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Floats
+from cutplane.clock import Deadline
 from cutplane.selection.splitting import Split
 
 EXTENSIONS = 4  # of a default grid, by a decade each
@@ -41,7 +42,7 @@ class Race:
         self.trials: dict[Path, dict[float, list[Trial]]] = {}
         self.dropped: set[Path] = set()
         self._run = run
-        self._folds = folds
+        self.folds = folds
 
     @property
     def finished(self) -> bool:
@@ -50,13 +51,15 @@ class Race:
 
     def start(self, grids: dict[Path, list[float]], rows_worth: float) -> None:
         """Run the first fold, and then the others for the sides that are left. One row is worth this much score."""
-        self._add(grids, self._folds[:1])
+        self._add(grids, self.folds[:1])
         self.dropped = {path for path in grids if self._is_losing(path, SPARE_ROWS * rows_worth)}
-        self._add({path: Cs for path, Cs in grids.items() if path not in self.dropped}, self._folds[1:])
+        self._add({path: Cs for path, Cs in grids.items() if path not in self.dropped}, self.folds[1:])
 
-    def extend(self, further: Callable[[Sequence[float], Floats], list[float]]) -> None:
+    def extend(self, further: Callable[[Sequence[float], Floats], list[float]], deadline: Deadline) -> None:
         """For each size's best side, add the values of C that ``further`` asks for, a few times over."""
         for _ in range(EXTENSIONS):
+            if not deadline.seconds_left:
+                return
             means = {path: self._means(path) for path in self.trials if path not in self.dropped}
             grids = {}
             for path, scores in means.items():
@@ -68,7 +71,7 @@ class Race:
                 Cs = _higher(tried) if is_too_low else further(tried, scores.round(DIGITS))
                 if Cs and scores.max() == best:
                     grids[path] = Cs
-            self._add(grids, self._folds)
+            self._add(grids, self.folds)
 
     def _add(self, grids: dict[Path, list[float]], folds: list[Split]) -> None:
         tasks: list[Task] = [(path, Cs, fold) for path, Cs in grids.items() for fold in folds]

@@ -31,6 +31,7 @@ from cutplane.solver.pairs.compiled import CompiledFacets
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.fit import PairMethod
 from cutplane.solver.search import COMPILED, IN_NUMPY
+from cutplane.solver.search.kernels import TREE_FEATURES
 from cutplane.solver.stream import thresholds as stream
 from cutplane.solver.svm import thresholds as svm
 from cutplane.solver.svm.decomposition import BlockMethod, Decomposition, solve_by_quadprog
@@ -75,9 +76,12 @@ class ForPairs:
         growth = (features / pairs.SHARD_FEATURES) ** 3
         shard_rows = np.clip(pairs.SHARD_ROWS * growth, pairs.SHARD_ROWS, pairs.WIDE_SHARD_ROWS)
         shards = int(np.clip(min(data.shape) // shard_rows, 1, pairs.MOST_SHARDS))
+        is_dear = features > TREE_FEATURES and len(data.inner) >= pairs.DEAR_PRICING_ROWS
+        repeats = pairs.DEAR_REPEATS if is_dear else 1
+        new_pairs = min(features + 2, pairs.DEAR_NEW_PAIRS if is_dear else pairs.NEW_PAIRS)
         if self._name == "compiled":
-            return PairMethod(package, CompiledFacets(), COMPILED, shards, pairs.THREADED_ENTRIES)
-        return PairMethod(package, PackageFacets(self._name), IN_NUMPY, shards, np.inf)
+            return PairMethod(package, CompiledFacets(), COMPILED, shards, repeats, new_pairs, pairs.THREADED_ENTRIES)
+        return PairMethod(package, PackageFacets(self._name), IN_NUMPY, shards, repeats, new_pairs, np.inf)
 
 
 class ForGroups:
@@ -167,6 +171,20 @@ def is_coded(rows: int, columns: int, features: int, count: int) -> bool:
     if features >= 2 * columns:
         return rows * features >= groups.FEWEST_CODED_LEVEL_ENTRIES
     return rows >= groups.FEWEST_CODED_ROWS and rows * features >= groups.FEWEST_CODED_ENTRIES
+
+
+def likely_seconds(sizes: Ints, row_size: int, n_facets: int | None) -> float:
+    """Roughly, on two cores, for the polytopes of classes with so many rows."""
+    regions = 1 if len(sizes) == 2 else len(sizes)
+    rows = float(sizes.sum())
+    if n_facets is not None:
+        is_streamed = rows > groups.MOST_CODED_ROWS and row_size <= stream.CELL_FEATURES
+        speed = stream.PRODUCTS_A_SECOND if is_streamed else groups.PRODUCTS_A_SECOND
+        return regions * rows * min(n_facets + 1, rows) * row_size / speed
+    inner = sizes[:regions].astype(np.float64)
+    if row_size <= TREE_FEATURES:
+        return regions * rows / pairs.TREE_ROWS_A_SECOND
+    return float(inner @ (rows - inner)) * row_size / pairs.PRODUCTS_A_SECOND
 
 
 def kernel_matrix(kernel: Kernel, X: Floats) -> KernelMatrix:

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from sklearn.base import clone
-
+from cutplane.estimators.base.parameters import RULES, check_parameters
 from cutplane.folding.regions import region_of
-from cutplane.progress import stage
+from cutplane.progress import bar, stage
 from cutplane.region.io.storage import Record
 from cutplane.region.parts import assembled, parts_of
 from cutplane.schema.columns import BY_VALUE, Number
@@ -21,6 +21,7 @@ from cutplane.tables.delimited import tidy
 from cutplane.tables.opening import Format
 from cutplane.threads import cores
 from cutplane.workflow import alarms
+from cutplane.workflow.allowance import FINAL_SHARE, TRIAL_SHARE, Allowance
 from cutplane.workflow.classes import Labelling
 from cutplane.workflow.columns import features_among, find_feature
 from cutplane.workflow.model import TableModel
@@ -41,6 +42,7 @@ def fit_table(
     time: str | None = None,
     weight: str | None = None,
     false_alarms: float | None = None,
+    time_limit: float | None = None,
     ignore: Sequence[str] = (),
     categorical_features: Sequence[str] = (),
     keep_features: Sequence[str] = (),
@@ -68,6 +70,8 @@ def fit_table(
     false_alarms : float, optional
         Move the boundary, on another quarter of the rows, to turn away at most this share of the inner class. There is
         no refit then, so the report is of the model itself.
+    time_limit : float, optional
+        Seconds for the whole call. The table is always read to its end.
     ignore, categorical_features, keep_features : list of str
         Columns to leave out; to read as categories; and to keep though they look like IDs or dates.
     skip_unlabelled : bool, default=False
@@ -93,12 +97,16 @@ def fit_table(
     recipe.check(inner)
     alarms.check_rate(false_alarms, inner)
     roles = Roles(target, _listed(ignore), _listed(categorical_features), group, time, weight, skip_unlabelled)
-    with opened_input(data, roles, file_format, scheduler) as table, cores.borrowed():
-        fit = _Fit(table, recipe, inner, _listed(keep_features), false_alarms is not None)
+    check_parameters({"time_limit": time_limit}, RULES)
+    allowance = Allowance(time_limit)
+    with ExitStack() as stack:
+        stack.enter_context(cores.borrowed())
+        with bar(verbose, "reading"):
+            table = stack.enter_context(opened_input(data, roles, file_format, scheduler))
+            fit = _Fit(table, recipe, inner, _listed(keep_features), false_alarms is not None, allowance, verbose)
+        shared = {"verbose": verbose, "categorical_features": fit.categorical}
         with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-            solver = recipe.chosen(
-                fit.division.sample, fit.inner, fit.signs, verbose=verbose, categorical_features=fit.categorical
-            )
+            solver = recipe.chosen(fit.division.sample, fit.inner, fit.signs, allowance, **shared)
         record, report = fit.refitted(solver) if false_alarms is None else fit.calibrated(solver, false_alarms)
     if table.is_file:
         regions = [parts._replace(features=_with_markers(parts.features, file_format.gaps)) for parts in record.regions]
@@ -113,7 +121,16 @@ def _listed(names: Sequence[str]) -> list[str]:
 class _Fit:
     """Making one surveys the table, and gives each row its purpose."""
 
-    def __init__(self, table: Input, recipe: Recipe, inner: Any, keep: list[str], sets_aside: bool) -> None:
+    def __init__(
+        self,
+        table: Input,
+        recipe: Recipe,
+        inner: Any,
+        keep: list[str],
+        sets_aside: bool,
+        allowance: Allowance,
+        verbose: bool,
+    ) -> None:
         names = list(table.source.template.columns)
         find = partial(find_feature, names, header=table.header)
         own = categorical_places(getattr(recipe.estimator, "categorical_features", None), names, len(names))
@@ -130,6 +147,8 @@ class _Fit:
         self.categorical = [name for name in features if names.index(name) in survey.profile.counts]
         self.division: Division = divided(table, survey, labelling, features, sets_aside)
         self._table = table
+        self._allowance = allowance
+        self._verbose = verbose
         self._rows = survey.totals.total()
         self._width = Schema.infer(survey.profile, names, categorical).layout.width
 
@@ -137,13 +156,14 @@ class _Fit:
         """The figures are those of a trial fit with the same settings."""
         division = self.division
         with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
-            trial = self._fitted(solver, division.of(Purpose.FITTED), "trial fit")
+            trial = self._fitted(solver, division.of(Purpose.FITTED), "trial fit", TRIAL_SHARE)
         if hasattr(trial, "inner_class_"):
             solver.inner = trial.inner_class_
-        final = self._fitted(solver, division.every, "final fit")
+        final = self._fitted(solver, division.every, "final fit", FINAL_SHARE)
         record = self._record(final)
-        held = tested(self._record(trial), division.of(Purpose.HELD))
-        before = about_model(record, final, self._rows, division.every)
+        with bar(self._verbose, "testing"):
+            held = tested(self._record(trial), division.of(Purpose.HELD))
+            before = about_model(record, final, self._rows, division.every)
         return record, report_of(held, record.labels, division.manner, before, ["The model is refitted on all rows."])
 
     def calibrated(self, solver: Any, rate: float) -> tuple[Record, Report]:
@@ -151,23 +171,25 @@ class _Fit:
         division = self.division
         aside = alarms.rows_aside(division, self._width, rate)
         fitted = division.of(Purpose.FITTED)
-        final = self._fitted(solver, fitted, "final fit")
+        final = self._fitted(solver, fitted, "final fit", FINAL_SHARE)
         record = self._record(final)
-        record = record._replace(regions=[parts_of(alarms.calibrated(assembled(record.regions[0]), aside, rate))])
-        held = tested(record, division.of(Purpose.HELD))
+        with bar(self._verbose, "calibrating and testing"):
+            region = alarms.calibrated(assembled(record.regions[0]), aside, rate)
+            record = record._replace(regions=[parts_of(region)])
+            held = tested(record, division.of(Purpose.HELD))
+            before = about_model(record, final, self._rows, fitted)
         counts = confusion_table(held.tallies[0], record.labels)
         after = [
             alarms.claim(rate, self.inner, counts, division.is_random, self._table.roles.weight is not None),
             f"The model is fitted on {count_rows(fitted):,} rows, and calibrated on {len(aside):,} others.",
         ]
-        return record, report_of(
-            held, record.labels, division.manner, about_model(record, final, self._rows, fitted), after
-        )
+        return record, report_of(held, record.labels, division.manner, before, after)
 
-    def _fitted(self, solver: Any, rows: Source, name: str) -> Any:
+    def _fitted(self, solver: Any, rows: Source, name: str, share: float) -> Any:
         rows = MappedSource(rows, _without_origins, rows.template, rows.sizes)
+        arguments = loaded(rows)[1:4] if self._table.is_in_memory else (rows, None)
         with stage(name):
-            return clone(solver).fit(*(loaded(rows)[1:4] if self._table.is_in_memory else (rows, None)))
+            return self._allowance.limited(solver, share).fit(*arguments)
 
     def _record(self, fitted: Any) -> Record:
         """The inner label comes first."""

@@ -1,6 +1,7 @@
 """The estimator that ``fit_table`` is asked for, with whatever is left open cross-validated."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from cutplane.messages import Message, Setting, joined_by
 from cutplane.progress import stage
 from cutplane.selection.splitting import Origins
 from cutplane.sources import Chunk
+from cutplane.workflow.allowance import SEARCH_SHARE, Allowance
 
 BUDGETS = (1, 2, 4, 8, 16, 32)
 FIRST_BUDGET = 8  # at which the side and a rough C are chosen
@@ -28,6 +30,7 @@ ROUGH_CS = 4
 REFINEMENT = 3.0  # the second stage tries the rough C divided and multiplied by this
 UNION_CS = (0.1, 1.0, 10.0, 100.0)
 UNION_BUDGETS = (2, 4, 8, 16)
+Search = Callable[[Any, str], Any]  # runs one, for what it is said to choose, and gives the best estimator unfitted
 
 
 class Recipe(NamedTuple):
@@ -89,21 +92,22 @@ class Recipe(NamedTuple):
         sign = 1 if inner_is_first else -1
         return dict.fromkeys(rising, sign) | dict.fromkeys(falling, -sign)
 
-    def chosen(self, sample: Chunk, inner: Any, signs: dict[str, int], **shared: Any) -> Any:
+    def chosen(self, sample: Chunk, inner: Any, signs: dict[str, int], allowance: Allowance, **shared: Any) -> Any:
         """Unfitted. Each search has two stages, which take a fraction of the whole grid's time."""
+        best_of = partial(self._best, sample, allowance)
         if self.estimator is not None:
-            return self._given(sample, inner, signs, shared)
+            return self._given(best_of, inner, signs, shared)
         shared |= {"class_weight": self.class_weight, "standardize": True}
         if self.union:
-            return self._union(sample, shared)
+            return self._union(best_of, shared)
         shared["inner"] = "auto" if inner is None else inner
         if self.n_terms is None:
-            return self._polytope(sample, shared | {"monotonic_cst": signs or None})
+            return self._polytope(best_of, len(sample.y.categories), shared | {"monotonic_cst": signs or None})
         if self.C is None:
-            return self._best(LiftedPolytopeCV(n_terms=self.n_terms, **shared), sample, "C")
+            return best_of(LiftedPolytopeCV(n_terms=self.n_terms, **shared), "C")
         return LiftedPolytope(self.C, n_terms=self.n_terms, **shared)
 
-    def _given(self, sample: Chunk, inner: Any, signs: dict[str, int], shared: dict[str, Any]) -> Any:
+    def _given(self, best_of: Search, inner: Any, signs: dict[str, int], shared: dict[str, Any]) -> Any:
         estimator = clone(self.estimator)
         known = estimator.get_params()
         settings = shared | {"inner": known.get("inner") if inner is None else inner, "monotonic_cst": signs or None}
@@ -115,34 +119,33 @@ class Recipe(NamedTuple):
             raise ValueError(
                 "fit_table makes the folds itself, by group and time, so the estimator's cv must be a number."
             )
-        return self._best(estimator, sample, "settings")
+        return best_of(estimator, "settings")
 
-    def _polytope(self, sample: Chunk, shared: dict[str, Any]) -> Any:
+    def _polytope(self, best_of: Search, classes: int, shared: dict[str, Any]) -> Any:
         shared["max_facet_features"] = self.max_facet_features
-        is_side_open = shared["inner"] == "auto" and len(sample.y.categories) == 2 and np.inf != self.C
+        is_side_open = shared["inner"] == "auto" and classes == 2 and np.inf != self.C
         best = PolytopeSolver(self.C or 1.0, n_facets=self.n_facets or FIRST_BUDGET, **shared)
         subject = " and ".join(["side"] * is_side_open + ["C"] * (self.C is None))
         if subject:
             Cs = ROUGH_CS if self.C is None else [self.C]
-            best = self._best(PolytopeSolverCV(Cs, n_facets=best.n_facets, **shared), sample, subject)
+            best = best_of(PolytopeSolverCV(Cs, n_facets=best.n_facets, **shared), subject)
         if self.n_facets is None:
             Cs = [best.C / REFINEMENT, best.C * REFINEMENT] if self.C is None else [self.C]
-            best = self._best(
-                PolytopeSolverCV(Cs, n_facets=BUDGETS, **shared | {"inner": best.inner}), sample, "facets"
-            )
+            best = best_of(PolytopeSolverCV(Cs, n_facets=BUDGETS, **shared | {"inner": best.inner}), "facets")
         return best
 
-    def _union(self, sample: Chunk, shared: dict[str, Any]) -> Any:
+    def _union(self, best_of: Search, shared: dict[str, Any]) -> Any:
         best = PolytopeUnion(self.C or 1.0, n_facets=self.n_facets or FIRST_BUDGET, **shared)
         if self.C is None:
-            best = self._best(UnionSearch(UNION_CS, [best.n_facets], best, **shared), sample, "C")
+            best = best_of(UnionSearch(UNION_CS, [best.n_facets], best, **shared), "C")
         if self.n_facets is None:
-            best = self._best(UnionSearch([best.C], UNION_BUDGETS, best, **shared), sample, "cells")
+            best = best_of(UnionSearch([best.C], UNION_BUDGETS, best, **shared), "cells")
         return best
 
-    def _best(self, search: Any, sample: Chunk, subject: str) -> Any:
+    def _best(self, sample: Chunk, allowance: Allowance, search: Any, subject: str) -> Any:
         if self.class_weight is not None:  # or tuning would undo the weights
             search.scoring = "balanced_accuracy"
         search.cv = Origins.of(sample.origins).folds(sample.y, search.cv)
         with stage(f"choosing {subject}"):
-            return best_settings(search, sample.X, sample.y, sample.weights)
+            best = best_settings(allowance.limited(search, SEARCH_SHARE), sample.X, sample.y, sample.weights)
+        return best.set_params(time_limit=search.time_limit)

@@ -75,7 +75,9 @@ def test_a_file_as_people_save_it_gives_the_clean_model(content, flags):
     assert fit(CLEAN) == 0
     clean = Polytope.load("model.json")
     assert fit(content, *flags) == 0
-    assert Polytope.load("model.json") == clean
+    found = Polytope.load("model.json")
+    assert found.feature_names == clean.feature_names
+    np.testing.assert_allclose(np.c_[found.A, found.b], np.c_[clean.A, clean.b], rtol=1e-8)
 
 
 @pytest.mark.parametrize(

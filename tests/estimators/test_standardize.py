@@ -8,6 +8,7 @@ from sklearn.base import clone
 from cutplane import LiftedPolytope, PolytopeSolver, PolytopeUnion, region_of
 from cutplane.cli import main
 from cutplane.estimators.base.scaling import Scaling
+from cutplane.schema.features import Extent
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def test_flags_constants_and_a_far_class_are_not_wild():
     X = np.c_[np.random.default_rng(0).normal(size=5000), np.arange(5000) == 99, np.full(5000, 0.1)]
     labels = 1 * (np.arange(5000) < 5)
     X[:5, 0] += 1000
-    scaling = Scaling.of(X, np.arange(X.shape[1]), labels, np.ones(5000))
+    scaling = Scaling.of(X, np.arange(X.shape[1]), labels, np.ones(5000), Extent(X.min(axis=0), X.max(axis=0)))
     assert (scaling.discounts(X, labels).factors == 1).all()
     np.testing.assert_allclose(scaling.scale, [X[5:, 0].std(), 1, 1])
 
@@ -61,7 +62,7 @@ def test_flags_constants_and_a_far_class_are_not_wild():
 def test_heavy_tails_discount_little_of_a_class_and_the_same_in_any_chunk():
     X = np.random.default_rng(0).standard_cauchy(size=(4000, 30))
     labels = np.arange(4000) % 2
-    scaling = Scaling.of(X, np.arange(X.shape[1]), labels, np.ones(4000))
+    scaling = Scaling.of(X, np.arange(X.shape[1]), labels, np.ones(4000), Extent(X.min(axis=0), X.max(axis=0)))
     factors = scaling.discounts(X, labels).factors
     assert 0 < np.bincount(labels, factors < 1).max() <= 40
     assert (scaling.discounts(X[700:], labels[700:]).factors == factors[700:]).all()

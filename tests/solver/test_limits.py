@@ -100,6 +100,9 @@ def test_an_interrupted_fit_leaves_the_earlier_model(disc, monkeypatch):
     np.testing.assert_array_equal(model.decision_function(disc[0]), before)
 
 
-def test_verbose_shows_the_gap(disc, capsys):
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_verbose_shows_the_gap_on_a_terminal_only(disc, capsys, monkeypatch, is_terminal):
+    monkeypatch.setenv("TTY_COMPATIBLE", str(int(is_terminal)))
     PolytopeSolver(100, verbose=True).fit(*disc)
-    assert "gap" in capsys.readouterr().err
+    shown = capsys.readouterr().err
+    assert "gap" in shown if is_terminal else not shown

@@ -147,7 +147,8 @@ def record(estimator: CertifiedEstimator, fits: Sequence[Fit], stop: StopRule, X
     """Set the attributes that describe the solve. Several QPs add up, and the worst one gives the status."""
     outcomes = [fit.outcome for fit in fits]
     worst = max(outcomes, key=lambda outcome: outcome.certificate.gap)
-    estimator.objective_ = sum(outcome.certificate.primal.value for outcome in outcomes)
+    objective = sum(outcome.certificate.primal.value for outcome in outcomes)
+    estimator.objective_ = objective if np.isfinite(objective) else np.nan
     estimator.dual_gap_ = worst.certificate.gap
     estimator.status_ = worst.status
     estimator.history_ = [state for outcome in outcomes for state in outcome.history]

@@ -47,6 +47,7 @@ class Unread(NamedTuple):
     """The rows that a sample was drawn from."""
 
     source: Source
+    rows: int
     checksum: int = 0
     indices: Ints | None = None  # for rows in memory, which are merged and encoded: their places in the caller's X
 
@@ -76,7 +77,7 @@ def training_input(
     if is_lazy(X, y, weights, groups):
         source = lazy_source(X, y, weights, groups)
     if source is not None:
-        given = None if streaming is Streaming.NEVER else _unless_small(estimator, source)
+        given = None if streaming is Streaming.NEVER else _unless_loaded(estimator, source, streaming)
         if given is not None:
             return given
         check_size(count_rows(source), source.template.shape[1], "X", STREAMED_MODELS)
@@ -86,7 +87,7 @@ def training_input(
     if len(shape) == 2 and is_too_large(*shape):
         if streaming is Streaming.NEVER or not isinstance(X, np.ndarray | pd.DataFrame):
             check_size(shape[0], shape[1], "X", STREAMED_MODELS)
-        return _sampled(estimator, ArraySource(X, y, weights, groups))[0]
+        return _streamable(_sampled(estimator, ArraySource(X, y, weights, groups)))
     given = _in_memory(estimator, checked_rows(X), y, weights, groups)
     return given if streaming is Streaming.NEVER else _if_large(estimator, given, streaming)
 
@@ -153,7 +154,7 @@ def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
     kept, weights = drawn(given.labels[indices], copies, _sample_size(width), rng)
     rows = indices[kept]
     groups = None if given.groups is None else given.groups[rows]
-    unread = Unread(source, indices=indices)
+    unread = Unread(source, len(indices), indices=indices)
     return given._replace(
         table=given.table[rows], labels=given.labels[rows], weights=weights, groups=groups, unread=unread
     )
@@ -174,8 +175,8 @@ def _coded_groups(estimator: Any, classes: int) -> int | None:
     return 1 + budget if "inner" in asked else classes * budget
 
 
-def _unless_small(estimator: Any, source: Source) -> Given | None:
-    """None if it is small enough to load."""
+def _unless_loaded(estimator: Any, source: Source, streaming: Streaming) -> Given | None:
+    """None if it is better loaded: if it is small, or if cells would suit it badly and it fits as numbers and codes."""
     columns = source.template.shape[1]
 
     def is_small(rows: int) -> bool:
@@ -183,27 +184,34 @@ def _unless_small(estimator: Any, source: Source) -> Given | None:
 
     if (source.sizes is not None or columns > MOST_STREAMED_FEATURES) and is_small(count_rows(source)):
         return None
-    given, rows = _sampled(estimator, source)
-    return None if is_small(rows) else given
+    given = _sampled(estimator, source)
+    assert given.unread is not None
+    rows = given.unread.rows
+    count = _coded_groups(estimator, len(given.classes)) if streaming is Streaming.IF_FASTER else None
+    is_coded = count is not None and plan.is_coded(rows, columns, given.schema.layout.width, count)
+    if is_small(rows) or (is_coded and rows * columns <= thresholds.LOADED_CODED_ENTRIES):
+        return None
+    return _streamable(given)
 
 
-def _sampled(estimator: Any, source: Source) -> tuple[Given, int]:
-    """With the number of all the rows."""
+def _sampled(estimator: Any, source: Source) -> Given:
     columns = source.template.shape[1]
     _check_streamable(columns)
     names, categorical = _noted_columns(estimator, source.template)
-    rows, checksum, profile, sample = take_census(
-        source, categorical, _sample_size(columns), draw_seed(estimator.random_state)
-    )
-    schema = Schema.infer(profile, names, categorical)
+    census = take_census(source, categorical, _sample_size(columns), draw_seed(estimator.random_state))
+    sample = census.sample
+    schema = Schema.infer(census.profile, names, categorical)
     classes, labels = coded_labels(sample.y)
     table = schema.encode(sample.X.toarray() if sp.issparse(sample.X) else sample.X)
-    width = schema.layout.width
-    if rows > thresholds.LOADED_ROWS:
-        _check_streamable(width)
-    kept, weights = drawn(labels, sample.weights, _sample_size(width), np.random.default_rng(0))
+    kept, weights = drawn(labels, sample.weights, _sample_size(schema.layout.width), np.random.default_rng(0))
     groups = None if sample.origins is None else np.asarray(sample.origins)[kept]
-    return Given(table[kept], classes, labels[kept], weights, groups, schema, profile, Unread(source, checksum)), rows
+    unread = Unread(source, census.rows, census.checksum)
+    return Given(table[kept], classes, labels[kept], weights, groups, schema, census.profile, unread)
+
+
+def _streamable(given: Given) -> Given:
+    _check_streamable(given.schema.layout.width)
+    return given
 
 
 def _sample_size(width: int) -> int:

@@ -92,7 +92,7 @@ def labelled(estimator: Any, given: Given, check: SizeCheck | None = None) -> La
     rows = data.rows.reweighted(factors)
     if given.unread is None:
         return data._replace(rows=rows)
-    source, checksum, indices = given.unread
+    source, _, checksum, indices = given.unread
     schema = given.schema if indices is None else None
     spellings = given.classes.tolist() if indices is None else range(len(given.classes))
     places = dict(zip(spellings, renumbered.tolist(), strict=True))

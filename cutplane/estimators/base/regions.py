@@ -150,7 +150,7 @@ def learn_regions(
 
     def learn(done: int) -> Learned:
         side = sides[done]
-        share = stop.share(math.ceil((len(sides) - done) / at_once))
+        share = stop.share(math.ceil((len(sides) - done) / at_once)).reporting_as(done, len(sides))
         return model.learn(data.one_against_rest(side), settings.with_inside(side), share, warm.get(side))
 
     turns = range(len(sides))

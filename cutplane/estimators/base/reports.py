@@ -126,3 +126,13 @@ def second_inside(classes: Any) -> list[Warning]:
     first, second = classes.tolist()
     cause = f"Class {second!r} is inside the region, since it fits there clearly better than {first!r}."
     return [UserWarning(Message(cause, " To settle that yourself, pass ", Setting("inner", second), "."))]
+
+
+def long_fit(seconds: float, n_facets: int | None) -> Warning:
+    """The notice at the start of one."""
+    cause = f"This fit may take {round(seconds / 60)} min or so on two cores"
+    limit: Phrase = ["set ", Setting("time_limit")]
+    if n_facets is None:
+        quicker: Phrase = ["for a far quicker one, pass ", Setting("n_facets", 8)]
+        return UserWarning(Message(cause, ", since every outer row gets a facet.", Remedies(quicker, limit)))
+    return UserWarning(Message(cause, ".", Remedies(["for a quicker one, lower ", Setting("n_facets")], limit)))

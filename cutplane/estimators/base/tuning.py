@@ -1,6 +1,8 @@
 """What the estimators that tune themselves share: the folds, the search and the refit."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -22,12 +24,15 @@ from cutplane.estimators.base.trials import Candidate, walk
 from cutplane.progress import counting_bar
 from cutplane.selection.folds import folds_of
 from cutplane.selection.race import DIGITS, Path, Race, Task, Trial, beyond_the_ends
-from cutplane.selection.splitting import Split
 from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
+from cutplane.solver.core.stopping import StopRule
 from cutplane.sources import Chunk
 from cutplane.threads import cores, in_parallel, through_joblib
 
+SEARCH_SHARES = 2  # the search gets one in this many of the time,
+BATCH_SHARES = 2  # and each of its batches one in this many of what is left
+USUAL_FOLDS = 3
 TUNING_RULES = RULES | {
     "scoring": Rule(lambda value: isinstance(value, str | None) or callable(value), "None, one name or a callable"),
     "Cs": COUNT | list_of(COST),
@@ -59,24 +64,28 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
             fold, and a splitter is given them. Metadata routing delivers them without a request.
         """
         with fitting(self, TUNING_RULES) as notices:
-            self.best_estimator_, is_finished = self._search(X, y, sample_weight, groups)
-            adopt(self, self.best_estimator_.fit(X, y, sample_weight))
+            stop = StopRule(self.tol, self.max_iter, self.time_limit)
+            best, is_finished = self._search(X, y, sample_weight, groups, stop.share(SEARCH_SHARES))
+            adopt(self, best.set_params(time_limit=stop.limit_left).fit(X, y, sample_weight))
+            self.best_estimator_ = best.set_params(time_limit=self.time_limit)
             if self.status_ == "optimal" and not is_finished:
                 message = "Some fits in the folds stopped short of tol, so their scores are rough. Raise the limits."
                 notices.append(ConvergenceWarning(message))
         return self
 
-    def _search(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, bool]:
+    def _search(self, X: Any, y: Any, sample_weight: Any, groups: Any, stop: StopRule) -> tuple[Any, bool]:
         """The best estimator, unfitted, and whether every trial finished. A stream is searched on its sample."""
-        with cores.borrowed():
-            given = training_input(self, X, y, sample_weight, self._streaming(), groups)
-            if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
-                raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
-            sizes = self._sizes(given)
-            data = labelled(self, given._replace(unread=None), partial(self._check_sizes, sizes))
-        self.classes_ = data.classes
-        rows = Chunk(0, given.table, given.classes[given.labels], given.weights, given.groups)
-        race = self._race(sizes, data, folds_of(self.cv, rows, draw_seed(self.random_state)))
+        with counting_bar(self._count_tasks(), self.verbose, "cross-validating") as count:
+            with cores.borrowed():
+                given = training_input(self, X, y, sample_weight, self._streaming(), groups)
+                if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
+                    raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
+                sizes = self._sizes(given)
+                data = labelled(self, given._replace(unread=None), partial(self._check_sizes, sizes))
+            self.classes_ = data.classes
+            rows = Chunk(0, given.table, given.classes[given.labels], given.weights, given.groups)
+            race = Race(partial(self._run, data, stop, count), folds_of(self.cv, rows, draw_seed(self.random_state)))
+            self._race(race, sizes, data, stop)
         path = self._choose(race)
         return self._solver(path).set_params(C=self.C_, verbose=self.verbose), race.finished
 
@@ -127,27 +136,33 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
         self.best_params_ = {"C": self.C_, self._size_name: path.size, "inner": self._label(path.side)}
         return path
 
-    def _race(self, sizes: list[int | None], data: Labelled, folds: list[Split]) -> Race:
-        scorer = None if self.scoring is None else check_scoring(self, self.scoring)
+    def _count_tasks(self) -> int:
+        """Roughly how many paths will be walked, over all the folds."""
+        sizes = np.size(getattr(self, self._size_name))
+        folds = int(self.cv) if isinstance(self.cv, Integral) else USUAL_FOLDS
+        return sizes * (folds + 1)
+
+    def _race(self, race: Race, sizes: list[int | None], data: Labelled, stop: StopRule) -> None:
         paths = [Path(size, side) for size in sizes for side in inner_candidates(self.inner, self.classes_)]
         default = isinstance(self.Cs, Integral)
         grids = {
             path: self._default_grid(path, data.rows) if default else sorted(set(map(float, self.Cs))) for path in paths
         }
-        race = Race(partial(self._run, data, scorer), folds)
-        race.start(grids, self._rows_worth(data.given, folds[0][1]))
+        race.start(grids, self._rows_worth(data.given, race.folds[0][1]))
         if default:
-            race.extend(self._further)
-        return race
+            race.extend(self._further, stop)
 
-    def _run(self, data: Labelled, scorer: Any, tasks: list[Task]) -> list[list[Trial]]:
+    def _run(self, data: Labelled, stop: StopRule, count: Callable[[Any], Any], tasks: list[Task]) -> list[list[Trial]]:
         """Annealed paths are too fine-grained to use threads inside, so without joblib each gets one."""
-        calls = [(self._candidate(path, data), Cs, data, fold, scorer) for path, Cs, fold in tasks]
-        annealed = all(path.size for path, _, _ in tasks)
-        with counting_bar(len(calls), self.verbose, "cross-validating") as count:
-            if annealed and joblib.effective_n_jobs(self.n_jobs) == 1:
-                with cores.borrowed():
-                    return in_parallel(lambda call: count(walk(*call)), calls)
+        scorer = None if self.scoring is None else check_scoring(self, self.scoring)
+        workers = joblib.effective_n_jobs(self.n_jobs)
+        is_threaded = workers == 1 and all(path.size for path, _, _ in tasks)
+        with cores.borrowed() if is_threaded else nullcontext():
+            turns = math.ceil(len(tasks) / (cores.count if is_threaded else workers))
+            seconds = stop.share(BATCH_SHARES * turns).limit_left
+            calls = [(self._candidate(path, data), Cs, data, fold, scorer, seconds) for path, Cs, fold in tasks]
+            if is_threaded:
+                return in_parallel(lambda call: count(walk(*call)), calls)
             walks = through_joblib([joblib.delayed(walk)(*call) for call in calls], self.n_jobs)
             return list(map(count, walks))
 
@@ -190,4 +205,4 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
 def best_settings(search: TunedClassifier, X: Any, y: Any, sample_weight: Any) -> Any:
     """The estimator that the search would refit, without that refit."""
     with fitting(search, TUNING_RULES):
-        return search._search(X, y, sample_weight, None)[0]
+        return search._search(X, y, sample_weight, None, StopRule(search.tol, search.max_iter, search.time_limit))[0]

@@ -131,8 +131,8 @@ def solve(
         failure = "the lower bound passed the upper one"
     elif best.gap <= stop.tol:
         status = "optimal"
-    elif status == "optimal":  # the tolerance is so fine that the last pass's rounding crossed it
-        status = "stalled"
+    elif status == "optimal":  # there was no time for the last pass, or its rounding crossed a very fine tolerance
+        status = "time_limit" if stop.expired else "stalled"
     return Outcome(best, iterate, status or "solver_failed", history, reduced.name, failure)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from cutplane.clock import clock
@@ -11,6 +12,9 @@ Status = Literal["optimal", "max_iter", "time_limit", "stalled", "solver_failed"
 
 PATIENCE = 100  # rounds in which the gap must shrink, or the fit has stalled
 STALLED = 0.99  # the share of the gap that is then left
+INSTANT = 1e-3  # seconds
+GRACE = 0.12  # of a time limit,
+LEAST_GRACE = 1.2  # or this many seconds
 
 
 class Round(NamedTuple):
@@ -25,7 +29,7 @@ class Round(NamedTuple):
     seconds: float  # since the fit began
 
 
-def _ignore(_: Round) -> None:
+def _ignore(_: Round, part: tuple[int, int] = (0, 1)) -> None:
     return None
 
 
@@ -36,7 +40,7 @@ class StopRule:
     tol: float
     max_iter: int
     time_limit: float | None = None
-    report: Callable[[Round], None] = _ignore
+    report: Callable[..., None] = _ignore  # it gets each round
     started: float = field(default_factory=clock.now)
 
     @property
@@ -52,6 +56,11 @@ class StopRule:
         return float("inf") if self.time_limit is None else max(0.0, self.time_limit - self.seconds)
 
     @property
+    def limit_left(self) -> float | None:
+        """As the ``time_limit`` of another fit, which must be positive."""
+        return None if self.time_limit is None else max(self.seconds_left, INSTANT)
+
+    @property
     def expired(self) -> bool:
         """Whether the time limit has passed."""
         return self.seconds_left == 0
@@ -63,6 +72,16 @@ class StopRule:
     def part(self, tol: float) -> "StopRule":
         """A rule for one solve of several that together meet this one."""
         return replace(self, tol=tol)
+
+    def with_grace(self) -> "StopRule":
+        """A rule for the last pass, which may run a little over."""
+        if self.time_limit is None:
+            return self
+        return replace(self, time_limit=self.time_limit + max(LEAST_GRACE, GRACE * self.time_limit))
+
+    def reporting_as(self, place: int, count: int) -> "StopRule":
+        """A rule for one of several regions."""
+        return replace(self, report=partial(self.report, part=(place, count)))
 
     def share(self, solves: int) -> "StopRule":
         """A rule for the next of this many independent solves, with its share of the time that is left."""

@@ -6,7 +6,7 @@ level's weight can move by many margins in one round, and a fixed set would lack
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -78,15 +78,13 @@ class Lagrangian:
 
         def of_piece(rows: slice) -> Entries:
             count = rows.stop - rows.start + 1
-            by_row: Any = (np.empty(count, dtype) for dtype in (np.int64, np.float64, np.int64))
-            by_entry: Any = (
-                np.empty(count * len(table), dtype) for dtype in (np.int64, np.int64, np.float64, np.float64)
-            )
-            found = Entries(*by_row, *by_entry)
+            by_row = [np.empty(count, dtype) for dtype in (np.int64, np.float64, np.int64)]
+            by_entry = [np.empty(count * len(table), dtype) for dtype in (np.int64, np.int64, np.float64, np.float64)]
+            found = Entries._make(by_row + by_entry)
             scratch = np.empty((TILE, lanes.shape[1]), dtype=np.float32), np.zeros(len(table))
             used = proximal_kernels.screen(self._X.store, given, rows.start, rows.stop, *scratch, found)
             lengths = used, used, used + 1, *[found.starts[used]] * 4
-            return Entries(*(part[:length] for part, length in zip(found, lengths, strict=True)))
+            return Entries._make(part[:length] for part, length in zip(found, lengths, strict=True))
 
         size = min(self._X.pieces()[0].stop, 1 + SCREENED_PAIRS // len(table))
         self._pieces = in_parallel(of_piece, chunks(len(self._X), 1, size))

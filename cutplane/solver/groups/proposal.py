@@ -21,10 +21,8 @@ from cutplane.threads import in_parallel
 COLD_START: tuple[Stage, ...] = (Stage(1.0, 200, norm_factor=1 / 0.6), Stage(0.6, 200))
 MULTICLASS_START = (Stage(1.0, 200, norm_factor=4.0), Stage(0.6, 200))  # a still wider one pays only there
 WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
-COOLING = (
-    Stage(0.3, 30, leg=30),
-    Stage(0.15, 30, leg=30),
-)  # for many rows, far cheaper than the regrouping that it saves
+# For many rows, cooling is far cheaper than the regrouping that it saves.
+COOLING = (Stage(0.3, 20, leg=20), Stage(0.15, 20, leg=20))
 # A sketch only has to rank settings, and has no QP to follow it.
 FIRST_SKETCH = (Stage(1.0, 44, leg=22), Stage(0.3, 44, leg=22))
 NEXT_SKETCH = (Stage(0.3, 36, leg=36),)

@@ -25,9 +25,7 @@ class Entries(NamedTuple):
     places: Ints  # of each entry's row in the store
     groups: Ints
     centres: Floats  # the last multipliers, as shares of the capacity
-    pushes: (
-        Floats  # after an evaluation, each entry's share of the capacity, uncut at zero; the own group's is the rest
-    )
+    pushes: Floats  # after an evaluation, each entry's share, uncut at zero; the own group's is the rest
 
 
 class Tile(NamedTuple):

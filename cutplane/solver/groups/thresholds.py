@@ -18,3 +18,4 @@ FEWEST_CODED_LEVEL_ENTRIES = 2 * 10**5  # and from so many, where most features 
 MOST_CODED_ROWS = 400_000  # beyond this, cells are as quick for narrow rows, and take less memory
 CODED_GROUPS = 130  # every row is screened against every group
 CODED_BLOCK_ENTRIES = 10**8  # of all the groups' blocks of the Hessian
+PRODUCTS_A_SECOND = 3e7  # rows times groups times columns, over a whole fit's time

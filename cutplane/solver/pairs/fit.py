@@ -1,5 +1,6 @@
 """Fitting the paper's polytope, from rows to a solution."""
 
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -26,6 +27,7 @@ from cutplane.solver.solution import Solution
 
 SEED_TOL = 0.05  # the clusters' solution is only a start
 SEED_ROUNDS = 12
+TIMED_FACETS = 2000  # enough to tell how long a pass takes
 SEED_SHARES = 4  # clustering, and solving for the clusters, each get one in this many of the time left
 
 
@@ -35,7 +37,9 @@ class PairMethod(NamedTuple):
     whole: PackageUse
     facets: FacetMethod
     searches: Searches
-    shards: int  # of the inner class, when a cold start is seeded; each round halves their number
+    shards: int  # of the inner class, when a cold start is seeded; their number is then halved,
+    repeats: int  # after every so many rounds
+    new_pairs: int  # for a facet in a round
     threaded_entries: float  # pairs times features from which a sweep takes two threads
 
 
@@ -68,7 +72,7 @@ def _solve(
 ) -> tuple[Outcome, PairProblem, Pricer]:
     method = plan.method(data)
     rng = np.random.default_rng(settings.seed)
-    pricer = Pricer(data.inner, method.searches, rng)
+    pricer = Pricer(data.inner, method.searches, method.new_pairs, rng)
 
     def solve_clusters(part: PairData) -> WorkingSet:
         rule = stop.share(SEED_SHARES).rough(SEED_TOL, SEED_ROUNDS)
@@ -79,17 +83,28 @@ def _solve(
     if not settings.working_set:
         start = data.cold_start(np.arange(data.shape[0] * data.shape[1]))
     elif start is None:
-        shards = [method.shards >> halvings for halvings in range(1, method.shards.bit_length() - 1)]
+        halvings = range(1, method.shards.bit_length() - 1)
+        shards = [method.shards >> count for count in halvings for _ in range(method.repeats)]
         if settings.init == "nearest":
             start = seeding.nearest(data, pricer, method.shards, stop)
         else:
             start = seeding.from_clusters(data, settings.init, solve_clusters, rng, stop.share(SEED_SHARES))
 
     sweeps = FacetSweeps(data, method.facets, rng, len(shards), method.threaded_entries)
-    problem = PairProblem(data, pricer, sweeps, shards)
+    problem = PairProblem(data, pricer, sweeps, shards, stop.with_grace())
     reduced = method.whole.before(sweeps, PairProgram(data))
     retain = WorkingSet.drop_idle if settings.working_set else loop.keep_all
-    return loop.solve(problem, reduced, start, stop, retain=retain), problem, pricer
+    return loop.solve(problem, reduced, start, _sparing_a_pass(stop, data, pricer), retain=retain), problem, pricer
+
+
+def _sparing_a_pass(stop: StopRule, data: PairData, pricer: Pricer) -> StopRule:
+    """Rounds end early enough for the last pass, unless that would take most of the time."""
+    if stop.time_limit is None or len(data.outer) <= TIMED_FACETS:
+        return stop
+    before = stop.seconds
+    pricer.search.top(data.outer[:TIMED_FACETS])
+    seconds = (stop.seconds - before) * len(data.outer) / TIMED_FACETS
+    return stop if seconds > stop.seconds_left / 2 else replace(stop, time_limit=stop.time_limit - seconds)
 
 
 def _solution(rows: Rows, outcome: Outcome) -> Solution:

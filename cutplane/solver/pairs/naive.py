@@ -18,8 +18,8 @@ from cutplane.solver.pairs.bounds import within_capacity
 from cutplane.solver.pairs.data import PairData
 from cutplane.solver.pairs.facets import highest_facets
 from cutplane.solver.pairs.fit import PairPlan
-from cutplane.solver.pairs.pricing import MOST_NEW_PAIRS
 from cutplane.solver.pairs.sweeps import PARTITIONS, FacetMethod, Sweep
+from cutplane.solver.pairs.thresholds import NEW_PAIRS
 from cutplane.solver.search import Search
 
 PENALTY = 30.0  # ρ·C·tol: this keeps each multiplier within its capacity to well below the tolerance
@@ -74,7 +74,7 @@ class NaiveProblem:
         search.set_offsets(np.zeros(len(data.inner)))
         # Enough inner rows to outweigh any outer one, which is as far as a facet's best bias can reach.
         enough = np.searchsorted(np.sort(data.inner_capacity).cumsum(), data.outer_capacity.max(), side="right")
-        self._count = min(len(data.inner), int(enough) + MOST_NEW_PAIRS)
+        self._count = min(len(data.inner), int(enough) + NEW_PAIRS)
 
     def trivial_certificate(self) -> Certificate:
         """No weights."""
@@ -127,7 +127,7 @@ class NaiveProblem:
             outer_slacks = np.maximum(0.0, slackless[part] - biases[part])
             losses[part] = row_dots(costs, inner_slacks) + data.outer_capacity[part] * outer_slacks
             slacks[part] = np.maximum(inner_slacks[:, 0], outer_slacks)
-            wanted = np.arange(self._count) < (slopes < 0).sum(axis=1, keepdims=True) + MOST_NEW_PAIRS
+            wanted = np.arange(self._count) < (slopes < 0).sum(axis=1, keepdims=True) + NEW_PAIRS
             keys.append(found_keys(data.shape, np.arange(part.start, part.stop), np.where(wanted, found, -1)))
         norms = float(self._copies @ row_dots(normals, normals)) / 2
         value = norms + float(self._copies @ losses)

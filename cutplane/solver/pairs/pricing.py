@@ -9,19 +9,19 @@ from cutplane.solver.pairs.data import PairData, PairIterate
 from cutplane.solver.search import Searches
 from cutplane.solver.search.shards import ShardedSearch
 
-MOST_NEW_PAIRS = 8  # a facet leans on about one pair per feature, but more than this a round only slows its QP
 GROWTH = 4  # a facet that fills many inner rows is offered up to this many times as many
 
 
 class Pricer:
     """Searches the inner rows for the facets."""
 
-    def __init__(self, inner: Floats, searches: Searches, rng: np.random.Generator) -> None:
+    def __init__(self, inner: Floats, searches: Searches, new_pairs: int, rng: np.random.Generator) -> None:
+        """A facet is offered up to so many pairs a round."""
         self.searches = searches
         self.search = searches.over(inner)
         self._inner = inner
         self._rng = rng
-        self._count = min(inner.shape[1] + 2, MOST_NEW_PAIRS)
+        self._count = new_pairs
 
     def price(self, data: PairData, iterate: PairIterate, deadline: Deadline) -> tuple[Ints, Floats]:
         """The keys of violated pairs, and each facet's margin ``min_i u_j·(p_j - n_i) + ξ_i``."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -23,6 +24,7 @@ from cutplane.solver.pairs.sweeps import FacetSweeps
 STEADY = 4  # the most by which the estimate of the optimum has moved in the last round
 SETTLE_WITHIN = 5  # the most by which the upper bound exceeds the estimate, for a pass over the inner rows to help
 REPAIR_WITHIN = 0.9  # the same, for the lower bound to be worth raising
+HURRIED_ROWS = 2000
 FORGETTING = 0.9  # a poor polish counts this much less each round, so that polishing is always tried again
 NEARLY_FEASIBLE = 0.9  # a repaired lower bound above this share of the estimate only rises by ever smaller steps
 
@@ -30,8 +32,11 @@ NEARLY_FEASIBLE = 0.9  # a repaired lower bound above this share of the estimate
 class PairProblem:
     """Prices random shards at first. Otherwise all facets pick the same few inner rows, and overload them."""
 
-    def __init__(self, data: PairData, pricer: Pricer, sweeps: FacetSweeps, shards: Iterable[int]) -> None:
-        """``shards`` has their number for each of the first rounds."""
+    def __init__(
+        self, data: PairData, pricer: Pricer, sweeps: FacetSweeps, shards: Iterable[int], last_call: Deadline
+    ) -> None:
+        """``shards`` has their number for each of the first rounds. Even the last pass ends at ``last_call``."""
+        self._last_call = last_call
         self._data = data
         self._pricer = pricer
         self._sweeps = sweeps
@@ -74,11 +79,20 @@ class PairProblem:
         highest = iterate.pairs.reduce_rows(np.maximum, scores, -np.inf)
         margins = np.minimum(2.0, row_dots(normals, self._data.outer) - highest)  # over the working set alone
         guess = primal_point(self._data, iterate.weights, iterate.slacks, margins)
-        return best.with_primal(self._settle(guess, NEVER))
+        last = self.finish(guess, stop)
+        return best._replace(primal=last) if math.isinf(last.value) else best.with_primal(last)
 
     def finish(self, primal: Primal, stop: StopRule) -> Primal:
-        """Choose the biases by the stated rule."""
-        return self._settle(primal, NEVER)
+        """Choose the biases by the stated rule. Without time, a sample chooses them, and the value is unknown."""
+        with contextlib.suppress(OutOfTimeError):
+            return self._settle(primal, self._last_call)
+        step = 1 + len(self._data.inner) // HURRIED_ROWS
+        sample = self._data._replace(
+            inner=self._data.inner[::step], inner_capacity=step * self._data.inner_capacity[::step]
+        )
+        scores, _ = highest_facets(primal, sample.inner, self._pricer.searches, NEVER)
+        self._settled = settle_biases(sample, primal, scores)[0]._replace(value=math.inf)
+        return self._settled
 
     def busy_facets(self, pairs: WorkingSet) -> int:
         """How many facets hold a pair."""

@@ -111,7 +111,7 @@ def test_rows_in_memory_get_a_multiplier_each_in_any_order(model):
 def test_rows_that_share_a_hash_are_not_merged(monkeypatch):
     hashes, calls = hashing.row_hashes, itertools.count()
     monkeypatch.setattr(hashing, "row_hashes", lambda *given: hashes(*given) % np.uint64(2**63 if next(calls) else 50))
-    indices, copies = hashing.distinct_shuffled(np.r_[X, X[:5]], np.r_[Y, Y[:5]], np.ones(3005))
+    indices, copies, _ = hashing.distinct_shuffled(np.r_[X, X[:5]], np.r_[Y, Y[:5]], np.ones(3005))
     assert sorted(indices) == list(range(3000))
     assert (copies == 1 + (indices < 5)).all()
 
