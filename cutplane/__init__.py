@@ -17,6 +17,7 @@ from cutplane.estimators.support_vector_classifier import SupportVectorClassifie
 from cutplane.estimators.support_vector_regressor import SupportVectorRegressor
 from cutplane.folding.regions import polytope_of, region_of
 from cutplane.probing.learning import learn_region
+from cutplane.region.curved import CurvedRegion
 from cutplane.region.io.saved import load
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
@@ -28,6 +29,7 @@ from cutplane.workflow.report import Report
 __version__ = "0.2.0"
 
 __all__ = [
+    "CurvedRegion",
     "KernelPolytope",
     "LiftedPolytope",
     "LiftedPolytopeCV",

@@ -64,3 +64,15 @@ def people():
     risk = X["debt"] / 7e3 + np.abs(X["age"] - 45) / 20 + 1.5 * (X["job"] == "cook") + rng.normal(0, 0.3, rows)
     X = X.mask(rng.random(X.shape) < 0.04).assign(floor=rng.integers(1, 3, rows), note=[f"n{k}" for k in range(rows)])
     return X, (risk > risk.median()).to_numpy(dtype=int)
+
+
+@pytest.fixture(scope="session")
+def bent():
+    """A curved region of class 0, with a category and gaps; and rows that it has not seen."""
+    rng = np.random.default_rng(0)
+    heat, flow = rng.uniform(-3, 3, (2, 2400))
+    alloy = rng.choice(["brass", "zinc"], 2400)
+    y = 1 * (flow > 1.5 * np.sin(2 * heat) + 0.5 * (alloy == "zinc"))
+    X = pd.DataFrame({"heat": 1000 + 100 * heat, "flow": (3 + flow) / 1000, "alloy": alloy})
+    X.loc[::40, "flow"] = np.nan
+    return cp.PolytopeSolver(3, n_facets=3, n_pieces=8, inner=0).fit(X[:800], y[:800]).region_, X[800:], y[800:]

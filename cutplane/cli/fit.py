@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("inner", "LABEL", "the class inside; by default, whichever does better")
     add("C", "X", "the cost of slack; cross-validated by default", float)
     add("n_facets", "K", "the most facets; cross-validated by default", int)
+    add("n_pieces", "P", "let each facet bend along each column, in P pieces; try 8", int)
     add("n_terms", "T", "for a round class: a sum of T absolute values", int)
     parser.add_argument("--union", action="store_true", help="for classes that are not convex: up to K cells each")
     add("max_facet_features", "M", "the most columns in any one facet", int)

@@ -7,6 +7,7 @@ from cutplane.messages import Message, Setting, text_of
 RENAMED = {
     "C": "-C",
     "n_facets": "--facets",
+    "n_pieces": "--pieces",
     "n_terms": "--terms",
     "categorical_features": "--category",
     "keep_features": "--keep-feature",

@@ -36,6 +36,8 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         while its best value is at an end.
     n_facets : int, None or a list of them, default=None
         The facet budgets to compare.
+    n_pieces : int or a list of them, default=1
+        The pieces of each curve, or the numbers to compare.
     inner : label, None or "auto", default="auto"
         ``"auto"`` compares both classes.
     cv : int, splitter or iterable of splits, default=3
@@ -53,15 +55,15 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
 
     Attributes
     ----------
-    C_, n_facets_, best_score_
+    C_, n_facets_, n_pieces_, best_score_
         The chosen settings and their mean score.
     best_params_ : dict
-        The chosen ``C``, ``n_facets`` and ``inner``, as :class:`PolytopeSolver` takes them.
+        The chosen ``C``, ``n_facets``, ``n_pieces`` and ``inner``, as :class:`PolytopeSolver` takes them.
     best_estimator_ : PolytopeSolver
         Refitted on all rows. Its attributes, such as ``polytope_`` and ``dual_gap_``, are also this estimator's.
     cv_results_ : dict of arrays
-        For each setting: ``n_facets``, ``inner``, ``C``, ``mean_score``, ``std_score``, ``mean_error``,
-        ``mean_facets``, the number kept, and ``n_folds``, which is 1 for a side that was dropped.
+        For each setting: ``n_facets``, ``n_pieces``, ``inner``, ``C``, ``mean_score``, ``std_score``,
+        ``mean_error``, ``mean_facets``, the number kept, and ``n_folds``, which is 1 for a dropped side.
     facet_errors_ : dict
         For each facet budget, the cross-validated error of its best setting.
     """
@@ -73,6 +75,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
         Cs: Any = 7,
         *,
         n_facets: Any = None,
+        n_pieces: Any = 1,
         inner: Any = "auto",
         cv: Any = 3,
         scoring: Any = None,
@@ -91,6 +94,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
     ) -> None:
         self.Cs = Cs
         self.n_facets = n_facets
+        self.n_pieces = n_pieces
         self.inner = inner
         self.cv = cv
         self.scoring = scoring
@@ -127,7 +131,7 @@ class PolytopeSolverCV(PolytopeNames, TunedClassifier):
 
     def _solver(self, path: Path) -> PolytopeSolver:
         shared = self._shared("prune", "max_facet_features", "monotonic_cst")
-        return PolytopeSolver(n_facets=path.size, inner=self._label(path.side), **shared)
+        return PolytopeSolver(n_facets=path.size, n_pieces=path.pieces, inner=self._label(path.side), **shared)
 
     def _model(self, size: int | None) -> Facets:
         """The two dearer modes are not worth their time in a fold."""

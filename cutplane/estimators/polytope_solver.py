@@ -40,6 +40,9 @@ class PolytopeSolver(PolytopeClassifier):
     n_facets : int, optional
         The most facets to use. By default every outer row has its own, which is the paper's model. With a budget
         the rows' facets are searched for, and the gap certifies the QP for the grouping that was found.
+    n_pieces : int, default=1
+        Above 1, each facet bends along each column of numbers, in up to so many straight pieces; 8 is a good choice.
+        That is usually more accurate, but ``region_`` is then a :class:`CurvedRegion`, which need not be convex.
     inner : label or "auto", optional
         The class inside. By default it is ``classes_[0]``, unless a quick trial shows that the other is clearly
         better. The region must then be asked for by its label. ``"auto"`` takes whichever does better on a sample.
@@ -113,6 +116,7 @@ class PolytopeSolver(PolytopeClassifier):
         C: float = 10.0,
         *,
         n_facets: int | None = None,
+        n_pieces: int = 1,
         inner: Any = None,
         init: str = "nearest",
         qp_solver: str = "auto",
@@ -132,6 +136,7 @@ class PolytopeSolver(PolytopeClassifier):
     ) -> None:
         self.C = C
         self.n_facets = n_facets
+        self.n_pieces = n_pieces
         self.inner = inner
         self.init = init
         self.qp_solver = qp_solver
@@ -165,8 +170,9 @@ class PolytopeSolver(PolytopeClassifier):
             given = training_input(self, X, y, sample_weight, self._streaming())
             knowledge.check_applies(self, [self.n_facets], given)
             model = Facets(self.n_facets, self.prune)
-            settings = knowledge.restricted(self._settings(), self, given.schema)
-            data = labelled(self, given, size_check(model, self.inner, settings))
+            settings = knowledge.restricted(self._settings(), self, given.schema, given.schema.layout)
+            data = labelled(self, given, size_check(model, self.inner, settings), int(self.n_pieces))
+            settings = knowledge.restricted(settings, self, given.schema, data.basis.layout)
             self._warn_if_long(data)
             notices += self._learn(model, data, settings, stop)
         return self

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from cutplane.arrays import Floats
-from cutplane.export import c_loss, c_numbers, c_text
+from cutplane.export import c_curves, c_loss, c_numbers, c_text
 from cutplane.export.c_inputs import Inputs
 from cutplane.export.c_numbers import FLOAT, Numbers, literal
 from cutplane.export.shared import about_label, check_region, quoted
@@ -52,7 +52,7 @@ def to_c(
     """
     export = Export.of(polytope, name, dtype, scale)
     if dtype == "int16":
-        c_loss.check_loss(export.regions, export.numbers, export.scale, is_chosen=scale is not None)
+        c_loss.check_loss(export.regions, export.numbers, export.inputs, is_chosen=scale is not None)
     parts = [export.comment(), export.declarations(), *export.tables(), *export.helpers(), export.function()]
     return "\n".join(parts)
 
@@ -159,6 +159,8 @@ class Export(NamedTuple):
         yield self._array(sum_type, "biases", biases)
         for side, bounds in zip(("lower", "upper"), self.numbers.box or (), strict=False):
             yield self._array(input_type, side, bounds)
+        if self.inputs.features.is_curved:
+            yield self._array(input_type, "knots", c_curves.knot_table(self.inputs.features, self.dtype, self.scale))
         if self.numbers.origin is not None:
             yield self._array(input_type, "origin", self.numbers.origin)
         if self.has_core or self.labels is not None:
@@ -177,6 +179,8 @@ class Export(NamedTuple):
                 yield self._filled(c_text.IS_NUMBER, test="is_gap", below=">", **c_text.BITS[self.dtype])
         if self.inputs.levels:
             yield self._filled(c_text.IS_ANY_SET)
+        if self.inputs.features.is_curved:
+            yield self._filled(c_curves.BEND, **c_curves.words(self.dtype))
         loop, product = map(self._filled, c_text.SPARSE_LOOP if self.is_sparse else c_text.DENSE_LOOP)
         form = self.numbers.forms[0]
         roundings = form.features + max(each.terms.size for each in self.numbers.forms) + SPARE_ROUNDINGS

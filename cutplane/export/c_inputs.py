@@ -1,12 +1,12 @@
-"""The C that makes a row ready to be scored: it fills gaps, flags them, and finds unknown levels."""
+"""The C that makes a row ready to be scored: it fills and flags gaps, finds unknown levels, and sets the hats."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.export import gaps
-from cutplane.export.c_numbers import INT16, literal
+from cutplane.export import c_curves, gaps
+from cutplane.export.c_numbers import INT16, literal, nearest
 from cutplane.export.gaps import Fill, Levels
 from cutplane.region.form import Form, Scores
 from cutplane.schema.features import Features
@@ -19,6 +19,7 @@ class Inputs(NamedTuple):
     fills: list[Fill]
     levels: list[Levels]
     scale: Floats  # the counts per unit of each coordinate
+    features: Features  # with the knots that the type has
 
     @classmethod
     def of(cls, forms: list[Form], features: Features, dtype: str, scale: Floats) -> tuple["Inputs", list[Form]]:
@@ -31,9 +32,9 @@ class Inputs(NamedTuple):
                 return float(np.float32(value)) if dtype == "float" else value
 
         def rounded(fill: Fill) -> float:
-            most = INT16.max if dtype == "int16" else float(np.finfo(np.float32).max) if dtype == "float" else np.inf
-            return float(np.clip(in_type(fill.value, fill.feature), -most, most)) / scale[fill.feature]
+            return float(nearest(fill.value, dtype, scale[fill.feature])) / scale[fill.feature]
 
+        forms, features = c_curves.in_type(forms, features, dtype, scale)
         forms, fills = gaps.with_rounded_fills(forms, gaps.fills_of(features), rounded)
         typed = []
         for fill in fills:
@@ -41,10 +42,12 @@ class Inputs(NamedTuple):
             markers = [marker for marker in markers if abs(marker) < (INT16.max + 1 if dtype == "int16" else np.inf)]
             typed.append(fill._replace(value=in_type(fill.value, fill.feature), markers=markers))
         padded = np.r_[scale, np.ones(forms[0].features - features.size)]
-        return cls(dtype, typed, gaps.levels_of(features), padded), forms
+        if dtype == "int16":
+            padded[features.layout.flags.stop : features.width] = c_curves.HAT_COUNTS
+        return cls(dtype, typed, gaps.levels_of(features), padded, features), forms
 
     def bounded(self, form: Form, features: Features) -> Form:
-        """With indicators and flags from 0 to 1, or most of the 32 bits would be kept for values of 32,767."""
+        """With indicators, flags and hats from 0 to 1, or most of the 32 bits would be kept for values of 32,767."""
         each = np.eye(form.features)[np.r_[features.indicators, np.ones(form.features - features.size, dtype=bool)]]
         return form.with_facets(Scores(np.r_[each, -each], np.repeat([-1.0, 0.0], len(each))))
 
@@ -71,6 +74,7 @@ class Inputs(NamedTuple):
         for features, pooled in self.levels:
             lines.append(f"if (!${{name}}_is_any_set(x + {features.start}, {features.stop - features.start}))")
             lines.append(f"    return {refusal};" if pooled is None else f"    filled[{pooled}] = 1;")
+        lines += c_curves.steps(self.features, self.dtype, self.scale, input_type, refusal)
         if not lines:
             return ""
         copying = [

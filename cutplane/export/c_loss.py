@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cutplane.arrays import Bools, Floats
+from cutplane.export.c_inputs import Inputs
 from cutplane.export.c_numbers import INT16, INT_ALLOWANCE, Numbers
-from cutplane.export.sampling import spread_through
+from cutplane.export.sampling import like_training, spread_through
 from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
 from cutplane.region.form import Form
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.simplex import PrecisionError
+from cutplane.region.optimize.extent import stated_box
 from cutplane.region.optimize.levels import with_one_level_each
 from cutplane.region.parts import assembled, features_of, form_of, parts_of
 from cutplane.schema.features import Features
@@ -31,12 +33,10 @@ class Loss(NamedTuple):
     out_of_range: float  # the part of the total that no int16 can express
 
 
-def check_loss(regions: list[Region], numbers: Numbers, scale: Floats, is_chosen: bool) -> None:
+def check_loss(regions: list[Region], numbers: Numbers, inputs: Inputs, is_chosen: bool) -> None:
     """On behalf of a public function, warn if a region loses a noticeable share. Raise if no scale was chosen."""
-    regions = [assembled(parts_of(region).without_gaps()) for region in regions]
-    numbers = numbers.over(slice(len(scale)))
     try:
-        loss = max(_loss(region, regions, numbers, scale) for region in regions)
+        loss = (_curved_loss if inputs.features.is_curved else _straight_loss)(regions, numbers, inputs)
     except PrecisionError:
         message = "The share of the region that int16 loses could not be measured. Test the code at this scale."
         warnings.warn(message, stacklevel=3)
@@ -60,13 +60,40 @@ def _suggested_scale(region: Region) -> dict[str, float]:
     """For each number, the greatest power of ten at which its bounds or its training range fit, with room to spare."""
     features = features_of(region)
     facets = form_of(region).facets
-    reach = np.abs(shape.box(facets.weights, -facets.biases)).max(axis=0)
+    reach = np.abs(stated_box(facets, features.size)).max(axis=0)
     if features.extent is not None:
         reach = np.where(np.isfinite(reach), reach, np.abs(features.extent).max(axis=0))
     reach = np.where(np.isfinite(reach) & (reach > 0), reach, features.spreads() * HEADROOM)
     scales = 10.0 ** np.floor(np.log10(INT16.max / (HEADROOM * reach)))
     numbers = np.flatnonzero(~_are_flags(features))
     return {features.labels[place]: float(scales[place]) for place in numbers}
+
+
+def _straight_loss(regions: list[Region], numbers: Numbers, inputs: Inputs) -> Loss:
+    regions = [assembled(parts_of(region).without_gaps()) for region in regions]
+    size = inputs.features.size
+    return max(_loss(region, regions, numbers.over(slice(size)), inputs.scale[:size]) for region in regions)
+
+
+def _curved_loss(regions: list[Region], numbers: Numbers, inputs: Inputs) -> Loss:
+    """Among points that are spread along each column as the training rows were."""
+    features = features_of(regions[0])
+    rng = np.random.default_rng(0)
+    points = like_training(features, rng)
+    exact = features.layout.with_hats(points)
+    if len(regions) == 1:
+        is_inside = form_of(regions[0]).violation(exact) <= 0
+        points, exact = points[is_inside], exact[is_inside]
+    if not len(points):
+        return Loss(0.0, 0.0)
+    scale = inputs.scale[: features.size]
+    either_way = np.floor(points * scale + rng.random(points.shape))
+    counts = np.where(_are_flags(features), points * scale, either_way)
+    out_of_range = ((counts < INT16.min) | (counts > INT16.max)).any(axis=1)
+    typed = inputs.features.layout.with_hats(counts / scale)
+    typed = np.pad(typed, [(0, 0), (0, len(inputs.scale) - typed.shape[1])]) * inputs.scale
+    lost = out_of_range | _misjudged(exact, typed.round(), regions, numbers)
+    return Loss(float(lost.mean()), float(out_of_range.mean()))
 
 
 def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats) -> Loss:

@@ -3,7 +3,7 @@
 Only a score's sign matters, so each may be scaled, as long as all that are compared or added share one scale.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -41,7 +41,7 @@ def for_contains(form: Form, dtype: str, per_unit: Floats) -> Numbers:
         return Numbers([form])
     weights, biases = form.facets
     sides = form.facets.are_sides()
-    lower, upper = _inwards(*shape.box(weights[sides], -biases[sides]), dtype, per_unit)
+    lower, upper = inwards(*shape.box(weights[sides], -biases[sides]), dtype, per_unit)
     if (lower > upper).any():  # no value of the type is in the box
         return Numbers([Form.of(form.features, facets=Scores(np.zeros((1, form.features)), np.ones(1)))])
     origin = np.clip(0.0, lower, upper) * (dtype == "int16")  # the box's nearest point to zero
@@ -60,7 +60,7 @@ def for_classify(forms: list[Form], dtype: str, per_unit: Floats) -> Numbers:
         return Numbers(forms)
     forms = [_in_counts(form, per_unit) for form in forms]
     unbounded = np.full(forms[0].features, np.inf)
-    reach = -_inwards(-unbounded, unbounded, dtype, per_unit)[0]
+    reach = -inwards(-unbounded, unbounded, dtype, per_unit)[0]
     largest = max(
         max(_core_size(form, reach, dtype), _sizes(form.facets, reach, dtype).max(initial=0)) for form in forms
     )
@@ -72,7 +72,7 @@ def _in_counts(form: Form, per_unit: Floats) -> Form:
     return Form(*(Scores(part.weights / per_unit, part.biases) for part in form))
 
 
-def _inwards(lower: Floats, upper: Floats, dtype: str, per_unit: Floats) -> tuple[Floats, Floats]:
+def inwards(lower: Floats, upper: Floats, dtype: str, per_unit: Floats) -> tuple[Floats, Floats]:
     """The least and the greatest value of the type within the bounds."""
     if dtype == "int16":
         least = -_count_below(-lower, per_unit)
@@ -81,17 +81,26 @@ def _inwards(lower: Floats, upper: Floats, dtype: str, per_unit: Floats) -> tupl
     return -_float_below(-lower), _float_below(upper)
 
 
+def nearest(values: Any, dtype: str, per_unit: float) -> Any:
+    """The type's nearest values; for int16, in counts."""
+    if dtype == "int16":
+        return np.clip(np.round(values * per_unit), -INT16.max, INT16.max)
+    if dtype == "float":
+        return np.clip(values, -float(FLOAT.max), float(FLOAT.max)).astype(np.float32).astype(np.float64)
+    return values
+
+
 def _count_below(values: Floats, per_unit: Floats) -> Floats:
     """The greatest count with ``count / per_unit <= value``. The product alone could be rounded across a count."""
     with np.errstate(over="ignore"):
-        nearest = np.round(values * per_unit)
-    return np.where(nearest / per_unit > values, nearest - 1, nearest)
+        rounded = np.round(values * per_unit)
+    return np.where(rounded / per_unit > values, rounded - 1, rounded)
 
 
 def _float_below(values: Floats) -> Floats:
-    nearest = np.clip(values, -float(FLOAT.max), float(FLOAT.max)).astype(np.float32)
+    rounded = np.clip(values, -float(FLOAT.max), float(FLOAT.max)).astype(np.float32)
     with np.errstate(over="ignore"):
-        below = np.where(nearest > values, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+        below = np.where(rounded > values, np.nextafter(rounded, np.float32(-np.inf)), rounded)
     return below.astype(np.float64)
 
 

@@ -31,7 +31,7 @@ class Levels(NamedTuple):
 def fills_of(features: Features) -> list[Fill]:
     """In the order of the features."""
     layout = features.layout
-    flags = dict(zip(layout.weighed.tolist(), range(layout.size, layout.width), strict=True))
+    flags = dict(zip(layout.weighed.tolist(), range(layout.flags.start, layout.flags.stop), strict=True))
     fills = []
     for place in np.flatnonzero(~np.isnan(layout.fills)).tolist():
         markers = [

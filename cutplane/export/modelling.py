@@ -1,5 +1,6 @@
 """A region as constraints in CVXPY or Pyomo."""
 
+import itertools
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any
@@ -23,8 +24,9 @@ from cutplane.schema.frames import is_keyed
 def to_cvxpy(polytope: Region, x: Any, *, extrapolate: bool = False) -> list[Any]:
     """Constraints that hold the vector ``x``, a variable or an affine expression, in the region.
 
-    ``x`` may also be a list or a dict of scalars, as for :func:`to_pyomo`. A union needs a solver that takes
-    binary variables. Unless ``extrapolate`` is True, the variables keep to the training range, as in ``minimize``.
+    ``x`` may also be a list or a dict of scalars, as for :func:`to_pyomo`. A union or a curved region needs a
+    solver that takes binary variables. Unless ``extrapolate`` is True, the variables keep to the training range, as in
+    ``minimize``.
 
     For several periods, ``x`` is a matrix with a row for each, or a dict of vectors, in which a scalar stands for
     every period. Each period is held in the region separately, so it may use its own cell of a union.
@@ -166,6 +168,8 @@ def _in_order(region: Region, variables: Any, what: str) -> list[Any]:
 
 def _bounds_of_extras(parts: Parts) -> Iterator[tuple[float, float]]:
     """For each extra variable that is not binary, bounds that cut off no point. They are finite if the box is."""
+    if parts.features.is_curved:  # they are shares
+        yield from itertools.repeat((0.0, 1.0))
     form = with_one_level_each(parts.form, parts.features)
     box = shape.box(form.facets.weights, -form.facets.biases)
     if form.own.size:  # a union's variable stands for the best rival's score

@@ -10,8 +10,8 @@ from cutplane.export.shared import check_region
 from cutplane.extras import needs
 from cutplane.files import Where, replacing
 from cutplane.region.base import Region
-from cutplane.region.form import Form, Scores, kind_of
-from cutplane.region.parts import features_of, form_of
+from cutplane.region.form import Form, Scores
+from cutplane.region.parts import features_of, form_of, parts_of
 from cutplane.schema.features import Features
 
 OPSET = 13  # old enough for any runtime in use
@@ -32,7 +32,7 @@ def to_onnx(polytope: Region, path: Where) -> None:
     steps, constants = _graph(form_of(polytope), features_of(polytope))
     graph = helper.make_graph(
         [helper.make_node(operator, inputs, [output], **options) for operator, inputs, output, options in steps],
-        kind_of(form_of(polytope)),
+        parts_of(polytope).kind,
         [helper.make_tensor_value_info("X", TensorProto.DOUBLE, ["rows", features_of(polytope).size])],
         [
             helper.make_tensor_value_info("contains", TensorProto.BOOL, ["rows"]),
@@ -75,6 +75,7 @@ def _graph(form: Form, features: Features) -> _Graph:
     graph = _Graph([], {})
     apply = graph.apply
     X = _with_gaps_filled(graph, _with_levels(graph, "X", features), features)
+    X = _with_hats(graph, X, features)
     always = Scores(np.zeros((1, form.features)), np.full(1, -np.inf))
     violation = graph.highest(X, form.facets if form.facets.size else always)
     if form.rivals.size:
@@ -119,3 +120,22 @@ def _with_gaps_filled(graph: _Graph, X: str, features: Features) -> str:
     flagged = np.array([fill.feature for fill in fills if fill.flag is not None], dtype=np.int64)
     flags = graph.apply("Gather", graph.apply("Where", is_gap, 1.0, 0.0), flagged, axis=1)
     return graph.apply("Concat", graph.apply("Where", is_gap, values, X), flags, axis=1)
+
+
+def _with_hats(graph: _Graph, X: str, features: Features) -> str:
+    """Followed by the hats, each a ramp less the next one. Beyond a fence they are infinite."""
+    bends = features.layout.bends
+    if not bends:
+        return X
+    curves = [bend.curve for bend in bends]
+    counts = [curve.pieces for curve in curves]
+    values = graph.apply("Gather", X, np.repeat([bend.feature for bend in bends], counts), axis=1)
+    offsets = graph.apply("Sub", values, np.concatenate([curve.knots[:-1] for curve in curves]))
+    shares = graph.apply("Div", offsets, np.concatenate([np.diff(curve.knots) for curve in curves]))
+    ramps = graph.apply("Min", graph.apply("Max", shares, 0.0), 1.0)
+    following = graph.apply("Gather", ramps, np.roll(np.arange(sum(counts)), -1), axis=1)
+    has_next = np.concatenate([np.arange(count) < count - 1 for count in counts])
+    hats = graph.apply("Sub", ramps, graph.apply("Where", has_next, following, 0.0))
+    is_low = graph.apply("Less", values, np.repeat([float(curve.low) for curve in curves], counts))
+    is_high = graph.apply("Greater", values, np.repeat([float(curve.high) for curve in curves], counts))
+    return graph.apply("Concat", X, graph.apply("Where", graph.apply("Or", is_low, is_high), np.inf, hats), axis=1)

@@ -8,7 +8,11 @@ from cutplane.arrays import Floats, Ints, chunks
 from cutplane.region.form import Form, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.verified import natural_units
+from cutplane.region.trends import stations
+from cutplane.schema.columns import Category
+from cutplane.schema.features import Features
 
+DRAWN_ROWS = 10_000
 WALKERS = 1000  # a share of 3% is then known to about half a per cent
 SCORES_PER_MOVE = 10**6  # a region of very many facets gets fewer walkers, so that it is sampled quickly
 FEWEST_WALKERS = 100  # but enough to see a loss of a few per cent
@@ -30,6 +34,20 @@ def spread_through(form: Form, lower: Floats, upper: Floats, axes: Ints, rng: np
     for axis in np.resize(rng.permutation(axes), MOVES):
         _move(form, points, axis, rng)
     return points
+
+
+def like_training(features: Features, rng: np.random.Generator) -> Floats:
+    """Rows of features whose columns are independent: even among the knots or the levels, and else within range."""
+    layout = features.layout
+    table = np.empty((DRAWN_ROWS, len(layout.columns)))
+    for place, column in enumerate(layout.columns):
+        if isinstance(column, Category):
+            table[:, place] = rng.integers(len(column.levels), size=DRAWN_ROWS)
+        else:
+            values = stations(features, place)
+            drawn = np.interp(rng.random(DRAWN_ROWS), np.linspace(0, 1, len(values)), values)
+            table[:, place] = drawn if column.curve else rng.choice(values, DRAWN_ROWS)
+    return layout.of_table(table).dense()[:, : features.size]
 
 
 def _starts(form: Form) -> list[Floats]:

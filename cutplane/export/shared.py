@@ -16,7 +16,7 @@ def check_region(region: Any) -> None:
 
 def rows_of(parts: Parts) -> linear_model.LinearModel:
     """A region's inequalities, scaled for a solver."""
-    return linear_model.of(parts.form, parts.features).rescaled()
+    return linear_model.of(parts).rescaled()
 
 
 def about_label(region: Region) -> list[str]:

@@ -24,7 +24,7 @@ class OwnFills(NamedTuple):
 
 def own_steps(last: Any) -> list[tuple[str, Any]]:
     """That step, if the estimator does anything to its input."""
-    schema, layout = last._schema, last._layout  # noqa: SLF001
+    schema, layout = last._schema, last._layout.straight()  # noqa: SLF001
     if len(layout.categories):
         raise ValueError(
             f"The last step reads {layout.columns[layout.categories[0]].name!r} as a category, so the steps before it "

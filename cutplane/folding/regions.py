@@ -1,12 +1,13 @@
 """A fitted region in the units of its pipeline's input."""
 
-from typing import Any, cast
+from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
 from cutplane.estimators.base.groups import GroupClassifier
 from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier, regions_of
 from cutplane.folding.agreement import check_agreement
+from cutplane.folding.curves import with_raw_curves
 from cutplane.folding.own_fills import own_steps
 from cutplane.folding.statistics import raw_features
 from cutplane.folding.trace import folding_of
@@ -34,7 +35,7 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
 
     Returns
     -------
-    Polytope, UnionRegion or LiftedRegion
+    Polytope, CurvedRegion, UnionRegion or LiftedRegion
     """
     earlier, last, threshold = unwrapped(model)
     region = _fitted_region(last, label)
@@ -48,8 +49,10 @@ def region_of(model: Any, label: Any = None) -> AnyRegion:
         earlier += own_steps(last)
         folding = folding_of(earlier)
         check_agreement(earlier, folding)
-        form = form.substituted(*folding.mapping)
-        features = raw_features(features, earlier, folding)
+        mapping, raw = folding.mapping, raw_features(features, earlier, folding)
+        if features.is_curved:
+            mapping, raw = with_raw_curves(features.layout, mapping, raw)
+        form, features = form.substituted(*mapping), raw
     if threshold is not None:
         inside = last.inner_class_ if label is None else label
         form = at_threshold(form, features, threshold, inside)
@@ -63,7 +66,10 @@ def polytope_of(model: Any, label: Any = None) -> Polytope:
     if not isinstance(last, PolytopeClassifier):
         advice = " Use region_of." if isinstance(last, HasRegions) else ""
         raise ValueError(f"The region of a {type(last).__name__} is not one polytope of its inputs.{advice}")
-    return cast(Polytope, region_of(model, label))
+    region = region_of(model, label)
+    if not isinstance(region, Polytope):
+        raise ValueError("With n_pieces, the facets are curved and make no polytope. Use region_of.")
+    return region
 
 
 def _fitted_region(model: Any, label: Any) -> AnyRegion:

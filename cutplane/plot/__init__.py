@@ -3,8 +3,9 @@
 from cutplane.extras import needs
 
 with needs("matplotlib", "plot"):
-    from cutplane.plot.curves import convergence, facet_errors, path
     from cutplane.plot.histograms import scores
+    from cutplane.plot.histories import convergence, facet_errors, path
+    from cutplane.plot.panels import curves
     from cutplane.plot.regions import cells, region
 
-__all__ = ["cells", "convergence", "facet_errors", "path", "region", "scores"]
+__all__ = ["cells", "convergence", "curves", "facet_errors", "path", "region", "scores"]

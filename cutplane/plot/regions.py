@@ -132,8 +132,11 @@ def _points(shape: Region, X: Any) -> Floats:
 def _slice(ax: Axes, shape: Region, view: View) -> None:
     """Fill the region, and draw its boundary and its margins. The sides of a box were not learned, and have none."""
     form = form_of(shape)
-    draw = _polygon if isinstance(shape, Polytope) else _contours
-    boundary, margins, is_seen = draw(ax, view, view.section(form), form.facets.are_sides())
+    sides = form.facets.are_sides()
+    if isinstance(shape, Polytope):
+        boundary, margins, is_seen = _polygon(ax, view, view.section(form), sides)
+    else:
+        boundary, margins, is_seen = _contours(ax, view, shape, sides)
     if not is_seen:
         ax.text(0.5, 0.5, "the region misses this view", transform=ax.transAxes, horizontalalignment="center")
     _draw(ax, margins, color="0.3", linewidth=0.8, linestyle="--", label="margins")
@@ -162,12 +165,17 @@ def _polygon(ax: Axes, view: View, section: Form, sides: Bools) -> tuple[Floats,
     return boundary, margins, len(corners) > 0
 
 
-def _contours(ax: Axes, view: View, section: Form, sides: Bools) -> tuple[Floats, list[Floats], bool]:
+def _contours(ax: Axes, view: View, shape: Region, sides: Bools) -> tuple[Floats, list[Floats], bool]:
     """The same for any region, from its violation on a grid."""
     across, up = np.meshgrid(*np.linspace(view.low, view.high, GRID).T)
     grid = np.c_[across.ravel(), up.ravel()]
-    learned = section._replace(facets=section.facets.take(~sides)).violation(grid).reshape(GRID, GRID)
-    past_the_box = section.facets.take(sides).highest(grid).reshape(GRID, GRID)
+    form = form_of(shape)
+    layout = features_of(shape).layout
+    learned, past_the_box = np.empty((2, GRID, GRID))
+    for line, places in enumerate(np.split(grid, GRID)):
+        points = layout.with_hats(view.rows(places))
+        learned[line] = form._replace(facets=form.facets.take(~sides)).violation(points)
+        past_the_box[line] = form.facets.take(sides).highest(points)
     violations = np.maximum(learned, past_the_box)
     is_seen = bool(violations.min() <= 0)
     if is_seen:

@@ -9,12 +9,13 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Floats
 from cutplane.plot.held import categories, commonest_levels, given_values, held_text
-from cutplane.plot.influence import by_influence
+from cutplane.plot.influence import by_influence, violations
 from cutplane.region.base import Region
 from cutplane.region.form import Form
 from cutplane.region.geometry.shape import interior, is_empty
 from cutplane.region.geometry.verified import natural_units
 from cutplane.region.parts import features_of, form_of, region_from
+from cutplane.region.trends import stations
 from cutplane.schema.features import Features
 
 PADDING = 0.08
@@ -39,6 +40,10 @@ class View(NamedTuple):
     def section(self, form: Form) -> Form:
         """As a function of the two axes."""
         return form.substituted(self.directions, self.fixed)
+
+    def rows(self, places: Floats) -> Floats:
+        """The features at these places in the picture."""
+        return self.fixed + places @ self.directions.T
 
 
 def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Sequence[Any] | str, at: Any) -> View:
@@ -65,18 +70,17 @@ def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Se
     low, high = _limits(extent[:, shown])
     held = held_text(features, fixed, shown, given)
     view = View(names, shown, fixed, _directions(features, fixed, shown), low, high, held)
-    return _reaching_the_boundary(view, form_of(shape)) if points is None else view
+    return _reaching_the_boundary(view, shape) if points is None else view
 
 
-def _reaching_the_boundary(view: View, form: Form) -> View:
+def _reaching_the_boundary(view: View, shape: Region) -> View:
     """The first wider view with a corner outside, if there is one. A rare alarm's boundary lies far from most rows."""
-    section = view.section(form)
     half = np.where(np.arange(2) < len(view.shown), (view.high - view.low) / 2, 0.0)
     for widening in WIDENINGS:
         low = view.low - widening * half
         high = view.high + widening * half
         corners = np.array(list(product(*zip(low, high, strict=True))))
-        if (section.violation(corners) > 0).any():
+        if (violations(shape, view.rows(corners)) > 0).any():
             return view._replace(low=low, high=high)
     return view
 
@@ -99,9 +103,9 @@ def _most_influential(shape: Region, rows: Floats, typical: Floats, given: Mappi
     free = np.array([place not in given for place in range(features.size)])
     if free.sum() < 2:
         free[:] = True
-    ranked = by_influence(form_of(shape), rows, typical, free & ~features.indicators)
+    ranked = by_influence(shape, rows, typical, free & ~features.indicators)
     if len(ranked) < 2:
-        ranked += by_influence(form_of(shape), rows, typical, free & features.indicators)
+        ranked += by_influence(shape, rows, typical, free & features.indicators)
     idle = [int(place) for place in np.flatnonzero(free) if place not in ranked]
     return sorted((ranked + idle)[:2])
 
@@ -136,6 +140,11 @@ def _without_data(shape: Region, levels: Floats) -> tuple[Floats, Floats]:
     """A point that is inside at these levels of the categories, and two corners of the view."""
     features = features_of(shape)
     indicators = features.indicators
+    if features.is_curved:
+        corners = np.array([levels, np.ones(features.size)])
+        for place in features.layout.numbers.tolist():
+            corners[:, features.layout.starts[place]] = stations(features, place)[[0, -1]]
+        return np.where(indicators, levels, _typical_insider(features)), corners
     numbers = sp.diags_array(np.where(indicators, 0.0, 1.0))
     at_levels = region_from(form_of(shape).substituted(numbers, levels * indicators), features)
     if features.training is None:

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats, Ints
 from cutplane.region import calibration
-from cutplane.region.form import Form, Parts, Scores, kind_of
+from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.intersection import intersection
 from cutplane.region.io import storage
 from cutplane.region.optimize import extent, ranges, repair
@@ -160,9 +160,9 @@ class Region:
         """
         if not isinstance(other, Region):
             return NotImplemented
-        if "polytope" not in (kind_of(self._form), kind_of(other._form)):
+        if "polytope" not in (self._parts.kind, other._parts.kind):
             raise TypeError(f"One side of & must be a Polytope; got {type(self).__name__} and {type(other).__name__}.")
-        kind = type(other) if kind_of(self._form) == "polytope" else type(self)
+        kind = type(other) if self._parts.kind == "polytope" else type(self)
         return kind._of(intersection(self._parts, other._parts))
 
     def fix(self, values: Mapping[Any, Any]) -> Self:
@@ -184,7 +184,11 @@ class Region:
             sp.eye_array(layout.width, format="csc")[:, ~is_held], points.dense()[0] * is_held
         )
         needed = form.facets.weights.any(axis=1) | (form.facets.biases > 0)
-        return self._of(Parts(form, self._features.without(given), self._held).keeping(needed))
+        parts = Parts(form, self._features.without(given), self._held).keeping(needed)
+        for _, feature, _, curve in layout.bends:
+            if feature in given and (point[feature] < curve.low or point[feature] > curve.high):
+                parts = parts.limited(Scores(np.zeros((1, len(free))), np.ones(1)))  # no point has evidence
+        return self._of(parts)
 
     def shrink(self, tolerances: Any) -> Self:
         """Only the points that stay inside when each feature is off by up to its tolerance.
@@ -223,7 +227,7 @@ class Region:
         _check_max_checks(max_checks)
         searched = extent.for_optima(self._parts, extrapolate)
         with extent.naming_the_range(self._parts, searched):
-            return cheapest(searched.form, self._features, cost, check, int(max_checks))
+            return cheapest(searched, cost, check, int(max_checks))
 
     def retreat(self, x: Any, check: Callable[[Floats], Any], *, max_checks: int = 24) -> Floats:
         """``x`` if ``check`` accepts it, or else the nearest accepted point found on the way into the region.

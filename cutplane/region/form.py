@@ -4,6 +4,7 @@
     max(rivals(x)) - max(own(x)) + Σ |terms(x)|        the core, of which any part may be missing
 
 A polytope has no core. A union has rivals and scores of its own. A lifted region has one rival, and terms.
+A curved region is a polytope in coordinates that include the hats of its curves.
 """
 
 from collections.abc import Iterator
@@ -236,6 +237,11 @@ class Parts(NamedTuple):
         """Without hard limits."""
         return cls(form, features, np.zeros(form.facets.size, dtype=bool))
 
+    @property
+    def kind(self) -> str:
+        """Of region, by its name in a file."""
+        return "curved" if self.features.is_curved else kind_of(self.form)
+
     def limited(self, limits: Scores) -> "Parts":
         """With these hard limits on the features too."""
         limits = Scores(self.features.padded(limits.weights), limits.biases)
@@ -243,13 +249,18 @@ class Parts(NamedTuple):
         return self._replace(form=self.form.with_facets(limits), held=held)
 
     def without_gaps(self) -> "Parts":
-        """For points that have none, so that the features are all the coordinates."""
-        if self.form.features == self.features.size:
+        """For points that have none, so that the features and any hats are all the coordinates."""
+        layout = self.features.layout
+        if not len(layout.weighed):
             return self
         columns = tuple(
             each._replace(weighs_gaps=False) if isinstance(each, Number) else each for each in self.features.described()
         )
-        return Parts(self.form.over(slice(self.features.size)), self.features._replace(columns=columns), self.held)
+        return Parts(
+            self.form.over(np.delete(np.arange(layout.width), layout.flags)),
+            self.features._replace(columns=columns),
+            self.held,
+        )
 
     def keeping(self, facets: Any) -> "Parts":
         """With only these of the plain facets."""
@@ -257,7 +268,7 @@ class Parts(NamedTuple):
 
 
 def kind_of(form: Form) -> str:
-    """The kind of region, by its name in a file."""
+    """Its kind in its own coordinates."""
     if form.own.size:
         return "union"
     return "lifted" if form.terms.size else "polytope"

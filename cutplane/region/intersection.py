@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutplane.arrays import Floats
-from cutplane.region.form import Parts, Scores, kind_of
+from cutplane.region.form import Parts, Scores
 from cutplane.schema.columns import Category, Number, spans
 from cutplane.schema.features import Features
 
@@ -17,7 +17,7 @@ def intersection(left: Parts, right: Parts) -> Parts:
 
 
 def _is_polytope(parts: Parts) -> bool:
-    return kind_of(parts.form) == "polytope"
+    return parts.kind == "polytope"
 
 
 def _is_learned(parts: Parts) -> bool:
@@ -77,7 +77,7 @@ def _embedding(source: Features, places: list[int], target: Features) -> Floats:
     matrix = np.zeros((source.width, target.width))
     matrix[np.arange(source.size), places] = 1.0
     own, theirs = source.layout, target.layout
-    flags = dict(zip(own.starts[own.weighed].tolist(), range(source.size, source.width), strict=False))
+    flags = dict(zip(own.starts[own.weighed].tolist(), range(own.flags.start, own.flags.stop), strict=False))
     fills = dict(zip(own.starts[own.numbers].tolist(), own.fills[own.numbers], strict=True))
     for flag, column in enumerate(theirs.weighed.tolist(), target.size):
         if theirs.starts[column] in places:
@@ -85,6 +85,8 @@ def _embedding(source: Features, places: list[int], target: Features) -> Floats:
             matrix[feature, flag] = np.nan_to_num(fills.get(feature, np.nan) - theirs.fills[column])
             if feature in flags:
                 matrix[flags[feature], flag] = 1.0
+    if own.bends:  # then the source is the host, whose curves the target has too
+        matrix[own.flags.stop :, theirs.flags.stop :] = np.eye(own.width - own.flags.stop)
     return matrix
 
 

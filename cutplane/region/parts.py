@@ -4,14 +4,20 @@ A ``Form`` is its formula, and ``Features`` are its coordinates. Neither is publ
 """
 
 from cutplane.region.base import Region
-from cutplane.region.form import Form, Parts, kind_of
+from cutplane.region.curved import CurvedRegion
+from cutplane.region.form import Form, Parts
 from cutplane.region.lifted import LiftedRegion
 from cutplane.region.polytope import Polytope
 from cutplane.region.union import UnionRegion
 from cutplane.schema.features import Features
 
-AnyRegion = Polytope | UnionRegion | LiftedRegion
-KINDS: dict[str, type[AnyRegion]] = {"polytope": Polytope, "union": UnionRegion, "lifted": LiftedRegion}
+AnyRegion = Polytope | UnionRegion | LiftedRegion | CurvedRegion
+KINDS: dict[str, type[AnyRegion]] = {
+    "polytope": Polytope,
+    "union": UnionRegion,
+    "lifted": LiftedRegion,
+    "curved": CurvedRegion,
+}
 
 
 def form_of(region: Region) -> Form:
@@ -31,7 +37,7 @@ def parts_of(region: Region) -> Parts:
 
 def assembled(parts: Parts) -> AnyRegion:
     """The region of the kind that these parts make."""
-    return KINDS[kind_of(parts.form)]._of(parts)
+    return KINDS[parts.kind]._of(parts)
 
 
 def region_from(form: Form, features: Features) -> AnyRegion:

@@ -136,7 +136,7 @@ class Polytope(Region):
             raise ValueError(
                 f"{path} holds a region for each of {len(record.regions)} classes. Use cutplane.load(path, label)."
             )
-        if parts.form.rivals.size:
+        if parts.kind != "polytope":
             raise ValueError(f"{path} holds a region that is not a plain polytope. Use cutplane.load(path).")
         return cls._of(parts)
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from cutplane.arrays import Bools, Floats
 from cutplane.schema.cells import as_parsed, distinct, level_key, numbers_of
+from cutplane.schema.curves import Curve
 
 EXACT = "exact"  # as the pipeline that was folded does
 BY_VALUE = "value"  # text keeps its letter case, but a number or a truth may come as text
@@ -32,6 +33,7 @@ class Number(NamedTuple):
     ignored: bool = False  # it only holds a place, and its cells may be anything
     weighs_gaps: bool = False  # a gap has a weight of its own, besides the fill's
     matching: str = EXACT
+    curve: Curve | None = None
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
-"""The coordinates that a region's weights multiply: its features, and then a flag for each column whose gaps weigh."""
+"""The coordinates that a region's weights multiply: its features, a flag for each gap that weighs, and the hats."""
 
+import itertools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats, Ints
 from cutplane.schema.columns import Category, Column, Number, spans
+from cutplane.schema.curves import Curve
 
 SHOWN_NAMES = 5
 
@@ -29,6 +31,15 @@ class Points(NamedTuple):
         return self.values.toarray() if sp.issparse(self.values) else self.values
 
 
+class Bend(NamedTuple):
+    """A column that has a curve."""
+
+    place: int  # among the columns
+    feature: int
+    hats: slice  # among the coordinates
+    curve: Curve
+
+
 class Layout(NamedTuple):
     """Where each column's coordinates stand. The first four fields are places among the columns."""
 
@@ -39,6 +50,7 @@ class Layout(NamedTuple):
     starts: Ints  # of each column's features
     fills: Floats  # for each column; NaN where a gap is no evidence
     size: int  # the features
+    bends: tuple[Bend, ...]
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> "Layout":
@@ -49,32 +61,65 @@ class Layout(NamedTuple):
         starts = np.array([span.start for span in features])
         fills = np.array([_fill(column) for column in columns], dtype=np.float64)
         numbers = np.flatnonzero(is_number)
-        return cls(tuple(columns), numbers, np.flatnonzero(~is_number), weighed, starts, fills, features[-1].stop)
+        size = features[-1].stop
+        bends = _bends(columns, starts, size + len(weighed))
+        return cls(tuple(columns), numbers, np.flatnonzero(~is_number), weighed, starts, fills, size, bends)
+
+    @property
+    def flags(self) -> slice:
+        """The coordinates of the gaps that weigh."""
+        return slice(self.size, self.size + len(self.weighed))
 
     @property
     def width(self) -> int:
         """The number of coordinates."""
-        return self.size + len(self.weighed)
+        return self.bends[-1].hats.stop if self.bends else self.flags.stop
 
     @property
     def owners(self) -> Ints:
         """The column of each coordinate."""
         of_features = np.repeat(np.arange(len(self.columns)), np.diff(self.starts, append=self.size))
-        return np.r_[of_features, self.weighed]
+        of_hats = (np.full(bend.curve.pieces, bend.place) for bend in self.bends)
+        return np.concatenate([of_features, self.weighed, *of_hats])
+
+    def with_curves(self, curves: Mapping[int, Curve | None]) -> "Layout":
+        """These columns, by their places, have these curves or none."""
+        columns: list[Any] = list(self.columns)
+        for place, curve in curves.items():
+            columns[place] = columns[place]._replace(curve=curve)
+        return Layout.of(columns)
+
+    def straight(self) -> "Layout":
+        """Without its curves."""
+        return self.with_curves(dict.fromkeys(bend.place for bend in self.bends))
 
     def of_table(self, table: Floats) -> Points:
-        """From encoded cells. A category stays one entry a row, in a sparse matrix."""
+        """From encoded cells. A category stays one entry a row, and a curve two, in a sparse matrix."""
         filled, flags, lacking = self._filled(table)
-        if not len(self.categories):
+        if not (len(self.categories) or self.bends):
             return Points(np.c_[filled, flags] if len(self.weighed) else filled, lacking)
-        places = np.tile(np.r_[self.starts, self.size : self.width].astype(np.int32), (len(table), 1))
-        values = np.c_[filled, flags]
+        plain = np.r_[self.starts, self.flags]
+        values = np.empty((len(table), len(plain) + 2 * len(self.bends)))
+        places = np.empty(values.shape, dtype=np.int32)
+        values[:, : len(plain)] = np.c_[filled, flags]
+        places[:, : len(plain)] = plain
         for place in self.categories.tolist():
             shown = self.indicators_of(place, filled[:, place])
             values[:, place] = shown >= 0
             places[:, place] = np.maximum(shown, 0)
+        for slot, bend in zip(itertools.count(len(plain), 2), self.bends):
+            pieces, fractions = bend.curve.located(filled[:, bend.place])
+            values[:, slot] = (1 - fractions) * (pieces > 0)  # the first knot has no hat
+            places[:, slot] = bend.hats.start + np.maximum(pieces - 1, 0)
+            values[:, slot + 1] = fractions
+            places[:, slot + 1] = bend.hats.start + pieces
         starts = values.shape[1] * np.arange(len(table) + 1)
         return Points(sp.csr_array((values.ravel(), places.ravel(), starts), (len(table), self.width)), lacking)
+
+    def with_hats(self, X: Floats) -> Floats:
+        """The coordinates of rows of features that have no gaps, whether or not they are within the fences."""
+        hats = (bend.curve.hats(X[:, bend.feature]) for bend in self.bends)
+        return np.column_stack([X, np.zeros((len(X), len(self.weighed))), *hats])
 
     def indicators_of(self, place: int, positions: Floats) -> Ints:
         """The feature of each of these levels of one category, or -1 if it has none."""
@@ -98,10 +143,18 @@ class Layout(NamedTuple):
             table[np.isnan(X[:, span]).any(axis=1) | (is_unknown & (column.unknown is None)), place] = np.nan
         filled, flags, lacking = self._filled(table)
         values[:, self.starts[self.numbers]] = filled[:, self.numbers]
-        return Points(np.c_[values, flags], lacking)
+        coordinates = self.with_hats(values)
+        coordinates[:, self.flags] = flags
+        return Points(coordinates, lacking)
 
     def _filled(self, table: Floats) -> tuple[Floats, Bools, Ints]:
         """The cells with their gaps filled, the flags, and what each row lacks."""
+        filled, flags, lacking = self._with_fills(table)
+        for place, _, _, curve in self.bends:
+            lacking[(filled[:, place] < curve.low) | (filled[:, place] > curve.high)] = place
+        return filled, flags, lacking
+
+    def _with_fills(self, table: Floats) -> tuple[Floats, Bools, Ints]:
         filled = np.asarray(table, dtype=np.float64)
         lacking = np.full(len(table), -1)
         is_finite = np.isfinite(filled)
@@ -113,6 +166,15 @@ class Layout(NamedTuple):
         for place in np.flatnonzero(np.isnan(self.fills) & ~is_finite.all(axis=0))[::-1]:
             lacking[~is_finite[:, place]] = place
         return np.where(is_finite, filled, np.nan_to_num(self.fills)), ~is_finite[:, self.weighed], lacking
+
+
+def _bends(columns: Sequence[Column], starts: Ints, first: int) -> tuple[Bend, ...]:
+    bends = []
+    for place, column in enumerate(columns):
+        if isinstance(column, Number) and column.curve is not None:
+            bends.append(Bend(place, int(starts[place]), slice(first, first + column.curve.pieces), column.curve))
+            first += column.curve.pieces
+    return tuple(bends)
 
 
 def _fill(column: Column) -> float | None:

@@ -127,6 +127,11 @@ class Features(NamedTuple):
         """The number of coordinates: the features, and those that stand apart from them."""
         return self.layout.width if self.columns else self.size
 
+    @property
+    def is_curved(self) -> bool:
+        """Whether some column has a curve."""
+        return any(getattr(column, "curve", None) for column in self.columns or ())
+
     def padded(self, values: Floats) -> Floats:
         """Values for the features, and then zero for each other coordinate."""
         return np.concatenate([values, np.zeros((*values.shape[:-1], self.width - self.size))], axis=-1)

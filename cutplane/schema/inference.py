@@ -68,6 +68,11 @@ class Schema(NamedTuple):
         """Of the coordinates."""
         return Layout.of(self.columns)
 
+    def most_features(self, pieces: int) -> int:
+        """The coordinates, if each number gets a curve of so many pieces."""
+        layout = self.layout
+        return layout.width + (pieces * len(layout.numbers) if pieces > 1 else 0)
+
     def encode(self, X: Any) -> Floats:
         """An array, with a column for each of ``columns``: numbers, or the positions of levels. A gap is NaN."""
         is_whole = len(self.columns) == X.shape[1]

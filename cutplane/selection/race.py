@@ -20,6 +20,11 @@ class Path(NamedTuple):
 
     size: int | None  # the budget of facets, or the terms
     side: int  # the place of the inner class
+    pieces: int = 1
+
+    def rivals(self, other: "Path") -> bool:
+        """Whether they differ in nothing but the side."""
+        return self._replace(side=other.side) == other
 
 
 class Trial(NamedTuple):
@@ -63,7 +68,7 @@ class Race:
             means = {path: self._means(path) for path in self.trials if path not in self.dropped}
             grids = {}
             for path, scores in means.items():
-                best = max(other.max() for rival, other in means.items() if rival.size == path.size)
+                best = max(other.max() for rival, other in means.items() if rival.rivals(path))
                 tried = sorted(self.trials[path])
                 # Until C is large enough to learn anything, the scores differ only by chance.
                 telling = tried[-1], tried[scores.argmax()]
@@ -85,7 +90,7 @@ class Race:
     def _is_losing(self, path: Path, spare: float) -> bool:
         """A loss is the distance from a perfect score: 1, or 0 for scores that are negated losses."""
         scores = self._means(path)
-        best = max(self._means(rival).max() for rival in self.trials if rival.size == path.size)
+        best = max(self._means(rival).max() for rival in self.trials if rival.rivals(path))
         still_rising = len(scores) > 1 and scores[-1] > scores[:-1].max() + spare
         if still_rising or best > 1:  # above 1, no perfect score is known
             return False

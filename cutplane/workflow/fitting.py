@@ -79,7 +79,7 @@ def fit_table(
         The address of a Dask cluster that is to hold the rows.
     verbose : bool, default=False
         Show progress bars.
-    C, n_facets, max_facet_features, class_weight : optional
+    C, n_facets, n_pieces, max_facet_features, class_weight : optional
         In place of an estimator, as for :class:`PolytopeSolver`. What is given is not searched for.
     n_terms, union : optional
         Fit a :class:`LiftedPolytope` or a :class:`PolytopeUnion` instead.
@@ -150,7 +150,7 @@ class _Fit:
         self._allowance = allowance
         self._verbose = verbose
         self._rows = survey.totals.total()
-        self._width = Schema.infer(survey.profile, names, categorical).layout.width
+        self._schema = Schema.infer(survey.profile, names, categorical)
 
     def refitted(self, solver: Any) -> tuple[Record, Report]:
         """The figures are those of a trial fit with the same settings."""
@@ -169,7 +169,7 @@ class _Fit:
     def calibrated(self, solver: Any, rate: float) -> tuple[Record, Report]:
         """The figures are those of the model itself."""
         division = self.division
-        aside = alarms.rows_aside(division, self._width, rate)
+        aside = alarms.rows_aside(division, self._schema.most_features(getattr(solver, "n_pieces", 1)), rate)
         fitted = division.of(Purpose.FITTED)
         final = self._fitted(solver, fitted, "final fit", FINAL_SHARE)
         record = self._record(final)

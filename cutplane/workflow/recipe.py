@@ -39,6 +39,7 @@ class Recipe(NamedTuple):
     estimator: Any = None
     C: float | None = None
     n_facets: int | None = None
+    n_pieces: int | None = None
     n_terms: int | None = None
     union: bool = False
     max_facet_features: int | None = None
@@ -55,7 +56,7 @@ class Recipe(NamedTuple):
             raise TypeError(
                 f"estimator must be one of cutplane's that has a region; got {type(self.estimator).__name__}."
             )
-        for_facets = "max_facet_features", "increasing", "decreasing"
+        for_facets = "n_pieces", "max_facet_features", "increasing", "decreasing"
         clashes = {"estimator": self._fields[1:], "n_terms": ("n_facets", "union", *for_facets), "union": for_facets}
         for name, others in clashes.items():
             for other in others:
@@ -122,7 +123,7 @@ class Recipe(NamedTuple):
         return best_of(estimator, "settings")
 
     def _polytope(self, best_of: Search, classes: int, shared: dict[str, Any]) -> Any:
-        shared["max_facet_features"] = self.max_facet_features
+        shared |= {"max_facet_features": self.max_facet_features, "n_pieces": self.n_pieces or 1}
         is_side_open = shared["inner"] == "auto" and classes == 2 and np.inf != self.C
         best = PolytopeSolver(self.C or 1.0, n_facets=self.n_facets or FIRST_BUDGET, **shared)
         subject = " and ".join(["side"] * is_side_open + ["C"] * (self.C is None))

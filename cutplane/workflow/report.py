@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from cutplane.arrays import Floats
-from cutplane.region.form import Parts, kind_of
+from cutplane.region.form import Parts
 from cutplane.region.io.storage import Record
 from cutplane.region.parts import assembled
 from cutplane.region.rules import Counted, rules
@@ -22,7 +22,7 @@ from cutplane.workflow.verdicts import verdicts_of
 SHOWN_NAMES = 12
 SHOWN_CLASSES = 30
 RANKED_SCORES = 10**6  # for the AUC; a sample of so many gives it to three digits
-PARTS = {"polytope": "facets", "union": "cells", "lifted": "terms"}
+PARTS = {"polytope": "facets", "curved": "facets", "union": "cells", "lifted": "terms"}
 NO_VERDICT = "(no verdict)"
 
 
@@ -122,7 +122,7 @@ def about_model(record: Record, estimator: Any, rows: int, fitted: Source) -> li
         *(f"class {label}: {text}" for label, text in zip(labels, _texts(record.regions, fitted), strict=False)),
         f"inner class: {labels[0] if len(forms) == 1 else 'each has its own region'}",
         f"C: {estimator.C:.4g}",
-        f"{PARTS[kind_of(forms[0])]}: {', '.join(map(str, sizes))}",
+        f"{PARTS[record.regions[0].kind]}: {', '.join(map(str, sizes))}",
         f"gap: {estimator.dual_gap_:.1e} ({estimator.status_})",
     ]
 
@@ -134,7 +134,7 @@ def _about_column(column: Column) -> str:
 
 
 def _texts(regions: list[Parts], fitted: Source) -> list[str]:
-    if kind_of(regions[0].form) != "polytope":
+    if regions[0].kind != "polytope":
         return [str(assembled(parts)) for parts in regions]
     return rules(regions, lambda task: each_chunk(fitted, partial(_on_rows, task)))
 

@@ -63,3 +63,10 @@ def test_a_region_without_facets_is_read(solve):
 def test_every_kind_of_region_has_the_optimum_of_minimize(solve, fitted):
     region = fitted.region.clip([1700, 2900], [4000, 3100]) & Polytope([[-1, 1]], [900])
     assert solve(region) == pytest.approx(region.minimize([1, 0])[0], abs=1e-2)
+
+
+def test_a_curved_region_has_the_optimum_that_python_finds(solve, bent):
+    region = bent[0].clip({"heat": 880, "flow": 0.004}, None)
+    least = region.minimize({"heat": 1})[0]
+    assert least > 950
+    assert solve(region) == pytest.approx(least, abs=1e-3)

@@ -1,8 +1,9 @@
 """The coordinates that the solver sees, and what a region keeps of the rows that it was learned from."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats, Ints, chunks
 from cutplane.estimators.base.scaling import Scaling, quantile
@@ -12,12 +13,17 @@ from cutplane.schema.coordinates import Layout
 from cutplane.schema.features import Classes, Extent, Features, Training
 from cutplane.threads import in_parallel
 
+RISE = 1.5  # of a ramp, in standard deviations
 ORIGIN_ROWS = 101
 FEWEST_AVERAGED = 10  # rows of a class; the mean of fewer says too much about each of them
 
 
 class Basis(NamedTuple):
-    """A region's coordinates, with each number centred and scaled if there is a scaling. Indicators stay 0 and 1."""
+    """A region's coordinates, with each number centred and scaled if there is a scaling. Indicators stay 0 and 1.
+
+    A curved number is clipped to its end knots, and each hat gives way to a *ramp*, which rises along one piece and
+    then stays level. So the norm is of a curve's changes, and not of its heights.
+    """
 
     layout: Layout
     scaling: Scaling | None = None  # by column
@@ -30,7 +36,20 @@ class Basis(NamedTuple):
     @property
     def scale(self) -> Floats:
         """Of each coordinate."""
-        return self._of_numbers(1.0, self.scaling and self.scaling.scale)
+        scale = self._of_numbers(1.0, self.scaling and self.scaling.scale)
+        scale[self.layout.flags.stop :] = 1 / RISE
+        return scale
+
+    def ramping(self) -> Scores:
+        """Each of the solver's coordinates before it is scaled, as a sparse function of the region's."""
+        matrix = sp.eye_array(self.layout.width, format="lil")
+        firsts = np.zeros(self.layout.width)
+        for _, feature, hats, curve in self.layout.bends:
+            matrix[hats, hats] = _ramps(curve.pieces).T
+            matrix[feature, feature] = 0.0
+            matrix[feature, hats] = np.subtract(curve.knots[1:], curve.knots[0])
+            firsts[feature] = curve.knots[0]
+        return Scores(cast(Any, matrix.tocsr()), firsts)
 
     def _of_numbers(self, others: float, by_column: Floats | None) -> Floats:
         values = np.full(self.layout.width, others)
@@ -40,19 +59,31 @@ class Basis(NamedTuple):
 
     def points(self, table: Floats) -> Floats:
         """For encoded rows, in a new array."""
-        points = np.subtract(self.layout.of_table(table).dense(), self.centre, order="C")
-        if self.scaling is not None:
+        points = self.layout.of_table(table).dense()
+        for _, feature, hats, curve in self.layout.bends:
+            points[:, feature].clip(curve.knots[0], curve.knots[-1], out=points[:, feature])
+            points[:, hats] = points[:, hats] @ _ramps(curve.pieces)
+        points = np.subtract(points, self.centre, order="C")
+        if self.scaling is not None or self.layout.bends:
             points /= self.scale
         return points
 
     def raw_scores(self, scores: Scores) -> Scores:
         """Functions of the solver's coordinates, as functions of the region's."""
         weights = scores.weights / self.scale
-        return Scores(weights, scores.biases - weights @ self.centre)
+        if not self.layout.bends:
+            return Scores(weights, scores.biases - weights @ self.centre)
+        matrix, firsts = self.ramping()
+        return Scores(weights @ matrix, scores.biases + weights @ (firsts - self.centre))
 
     def raw_form(self, form: Form) -> Form:
         """The same for a whole formula."""
         return Form(*map(self.raw_scores, form))
+
+
+def _ramps(pieces: int) -> Floats:
+    """Each ramp's height at each knot but the first, with a column for each ramp."""
+    return np.tril(np.ones((pieces, pieces)))
 
 
 def with_fills(layout: Layout, table: Floats, copies: Floats) -> Layout:

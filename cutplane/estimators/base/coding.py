@@ -1,10 +1,14 @@
 """Encoded rows as the solver's coded matrix, with the same features as their basis would write out."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import scipy.sparse as sp
 
-from cutplane.arrays import Floats, chunks
+from cutplane.arrays import Bools, Floats, Ints, chunks
 from cutplane.estimators.base.basis import Basis
+from cutplane.schema.columns import spans
+from cutplane.schema.coordinates import Layout
 from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.coded_kernels import Store
 from cutplane.solver.core.lanes import padded
@@ -15,46 +19,74 @@ FAR_CENTRE = 100.0  # in spreads; nearer zero than this, numbers of a narrow typ
 
 def coded(table: Floats, basis: Basis, middles: Floats, spreads: Floats) -> Coded:
     """``middles`` and ``spreads`` are of each column, roughly. A spread of zero marks a constant."""
-    layout = basis.layout
-    numbers = layout.numbers
-    is_narrow = np.can_cast(table.dtype, np.float32) and bool(
-        (np.abs(middles) <= FAR_CENTRE * spreads)[spreads > 0].all()
-    )
-    origins = np.zeros(len(numbers)) if is_narrow else middles[numbers]
-    first_flag = 1 + len(numbers)
-    width = padded(first_flag + len(layout.weighed))
-    sizes = np.diff(layout.starts, append=layout.size)[layout.categories]
-    firsts = width + sizes.cumsum() - sizes
-    store = Store(
-        np.zeros((len(table), width), dtype=np.float32 if is_narrow else np.float64),
-        np.empty((len(table), len(sizes)), dtype=np.uint32),
-        np.empty((len(table), 0)),
-    )
+    places = _Places.of(basis.layout)
+    is_near_zero = (np.abs(middles) <= FAR_CENTRE * spreads)[spreads > 0].all()
+    is_narrow = bool(np.can_cast(table.dtype, np.float32) and is_near_zero)
+    origins = np.where(spreads == 0, middles, 0.0) if is_narrow else middles
+    store, singles = _stored(table, basis.layout, places, None if is_narrow else origins)
+    return Coded(store, np.arange(len(table)), singles, _lift(basis, places, origins, spreads > 0))
 
-    singles = store.numbers if is_narrow else np.empty(store.numbers.shape, dtype=np.float32)
+
+class _Places(NamedTuple):
+    """Of the cells: a 1, the straight numbers, the flags, and then the codes of each curve and each category."""
+
+    straight: Ints  # the columns of numbers without a curve
+    flags: slice
+    firsts: Ints  # of the codes
+    total: int
+
+    @classmethod
+    def of(cls, layout: Layout) -> "_Places":
+        straight = np.setdiff1d(layout.numbers, [bend.place for bend in layout.bends])
+        flags = slice(1 + len(straight), 1 + len(straight) + len(layout.weighed))
+        levels = np.diff(layout.starts, append=layout.size)[layout.categories]
+        ends = np.cumsum([padded(flags.stop), *(len(bend.curve.knots) for bend in layout.bends), *levels])
+        return cls(straight, flags, ends[:-1], padded(int(ends[-1])))
+
+
+def _stored(table: Floats, layout: Layout, places: _Places, origins: Floats | None) -> tuple[Store, Any]:
+    """With its numbers in float32 too. Without origins to measure them from, those are its only numbers."""
+    straight, flags, firsts, _ = places
+    curves = len(layout.bends)
+    singles = np.zeros((len(table), padded(flags.stop)), dtype=np.float32)
+    numbers = singles if origins is None else np.zeros(singles.shape)
+    store = Store(numbers, np.empty((len(table), len(firsts)), dtype=np.uint32), np.empty((len(table), curves)))
 
     def fill(rows: slice) -> None:
-        values = table[rows][:, numbers] if len(sizes) else table[rows]
+        cells = table[rows]
         if len(layout.weighed):
-            store.numbers[rows, first_flag : first_flag + len(layout.weighed)] = np.isnan(
-                table[rows][:, layout.weighed]
-            )
-            values = np.where(np.isnan(values), layout.fills[numbers], values)
-        store.numbers[rows, 0] = 1.0
-        store.numbers[rows, 1:first_flag] = values if is_narrow else values - origins
-        if not is_narrow:
-            singles[rows] = store.numbers[rows]
-        store.codes[rows] = table[rows][:, layout.categories] + firsts
+            numbers[rows, flags] = np.isnan(cells[:, layout.weighed])
+            cells = np.where(np.isnan(cells), layout.fills, cells)
+        values = cells if len(straight) == cells.shape[1] else cells[:, straight]
+        numbers[rows, 0] = 1.0
+        numbers[rows, 1 : flags.start] = values if origins is None else values - origins[straight]
+        if origins is not None:
+            singles[rows] = numbers[rows]
+        for slot, bend in enumerate(layout.bends):
+            pieces, store.fractions[rows, slot] = bend.curve.located(cells[:, bend.place].astype(np.float64))
+            store.codes[rows, slot] = firsts[slot] + pieces
+        store.codes[rows, curves:] = cells[:, layout.categories] + firsts[curves:]
 
     in_parallel(fill, chunks(*table.shape))
-    cells = np.zeros(layout.width + 1, dtype=np.int64)  # of each feature, and of the last 1
-    cells[layout.starts[numbers]] = np.arange(1, first_flag)
-    cells[layout.size : layout.width] = first_flag + np.arange(len(layout.weighed))
-    for start, first, size in zip(layout.starts[layout.categories], firsts, sizes, strict=True):
-        cells[start : start + size] = first + np.arange(size)
-    factors = np.r_[1 / basis.scale, 1.0]
-    shifts = -basis.centre
-    shifts[layout.starts[numbers]] += np.where(spreads[numbers] > 0, origins, middles[numbers])
-    factors[layout.starts[numbers[spreads[numbers] == 0]]] = 0.0
-    lift = sp.csr_array((factors, cells, np.arange(len(cells) + 1)), (len(cells), padded(width + sizes.sum())))
-    return Coded(store, np.arange(len(table)), singles, lift) + shifts / basis.scale
+    return store, singles
+
+
+def _lift(basis: Basis, places: _Places, origins: Floats, is_varying: Bools) -> Any:
+    """From the cells to the solver's coordinates, and a last 1."""
+    layout = basis.layout
+    straight, flags, firsts, count = places
+    cells = np.zeros(layout.width, dtype=np.int64)  # of each of the region's coordinates
+    cells[layout.starts[straight]] = np.arange(1, flags.start)
+    cells[layout.flags] = np.arange(flags.start, flags.stop)
+    coded_spans = [bend.hats for bend in layout.bends] + [spans(layout.columns)[place] for place in layout.categories]
+    for slot, span in enumerate(coded_spans):
+        skipped = slot < len(layout.bends)  # a curve's first knot has a cell, and no hat
+        cells[span] = firsts[slot] + skipped + np.arange(span.stop - span.start)
+    factors = np.ones(layout.width)
+    factors[layout.starts[straight]] = is_varying[straight]
+    to_region = sp.csr_array((factors, cells, np.arange(layout.width + 1)), (layout.width, count))
+    ramping, shifts = basis.ramping()
+    shifts[layout.starts[straight]] += origins[straight]
+    lift = sp.vstack([sp.diags_array(1 / basis.scale) @ ramping @ to_region, sp.csr_array((1, count))])
+    constants = np.r_[(shifts - basis.centre) / basis.scale, 1.0]
+    return sp.csr_array(lift + sp.csr_array(constants[:, None]) @ sp.eye_array(1, count))

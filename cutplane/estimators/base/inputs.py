@@ -87,7 +87,7 @@ def training_input(
     if len(shape) == 2 and is_too_large(*shape):
         if streaming is Streaming.NEVER or not isinstance(X, np.ndarray | pd.DataFrame):
             check_size(shape[0], shape[1], "X", STREAMED_MODELS)
-        return _streamable(_sampled(estimator, ArraySource(X, y, weights, groups)))
+        return _streamable(estimator, _sampled(estimator, ArraySource(X, y, weights, groups)))
     given = _in_memory(estimator, checked_rows(X), y, weights, groups)
     return given if streaming is Streaming.NEVER else _if_large(estimator, given, streaming)
 
@@ -131,7 +131,7 @@ def _in_memory(estimator: Any, X: Any, y: Any, weights: Any, groups: Any) -> Giv
 
 def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
     """As it is, if its rows are better solved for one by one."""
-    width = given.schema.layout.width
+    width = _width(estimator, given.schema)
     columns = given.table.shape[1]
     count = _coded_groups(estimator, len(given.classes)) if streaming is Streaming.IF_FASTER else None
     may_be_coded = count is not None and plan.is_coded(len(given.table), columns, width, count)
@@ -158,6 +158,10 @@ def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
     return given._replace(
         table=given.table[rows], labels=given.labels[rows], weights=weights, groups=groups, unread=unread
     )
+
+
+def _width(estimator: Any, schema: Schema) -> int:
+    return schema.most_features(int(np.max(getattr(estimator, "n_pieces", 1))))
 
 
 def _may_sample(estimator: Any) -> bool:
@@ -188,10 +192,10 @@ def _unless_loaded(estimator: Any, source: Source, streaming: Streaming) -> Give
     assert given.unread is not None
     rows = given.unread.rows
     count = _coded_groups(estimator, len(given.classes)) if streaming is Streaming.IF_FASTER else None
-    is_coded = count is not None and plan.is_coded(rows, columns, given.schema.layout.width, count)
+    is_coded = count is not None and plan.is_coded(rows, columns, _width(estimator, given.schema), count)
     if is_small(rows) or (is_coded and rows * columns <= thresholds.LOADED_CODED_ENTRIES):
         return None
-    return _streamable(given)
+    return _streamable(estimator, given)
 
 
 def _sampled(estimator: Any, source: Source) -> Given:
@@ -203,14 +207,14 @@ def _sampled(estimator: Any, source: Source) -> Given:
     schema = Schema.infer(census.profile, names, categorical)
     classes, labels = coded_labels(sample.y)
     table = schema.encode(sample.X.toarray() if sp.issparse(sample.X) else sample.X)
-    kept, weights = drawn(labels, sample.weights, _sample_size(schema.layout.width), np.random.default_rng(0))
+    kept, weights = drawn(labels, sample.weights, _sample_size(_width(estimator, schema)), np.random.default_rng(0))
     groups = None if sample.origins is None else np.asarray(sample.origins)[kept]
     unread = Unread(source, census.rows, census.checksum)
     return Given(table[kept], classes, labels[kept], weights, groups, schema, census.profile, unread)
 
 
-def _streamable(given: Given) -> Given:
-    _check_streamable(given.schema.layout.width)
+def _streamable(estimator: Any, given: Given) -> Given:
+    _check_streamable(_width(estimator, given.schema))
     return given
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cutplane.estimators.base.inputs import Given
 from cutplane.messages import Message, Setting
+from cutplane.schema.coordinates import Layout
 from cutplane.schema.frames import is_keyed, labels_of
 from cutplane.schema.inference import Schema
 from cutplane.solver.core.settings import Settings
@@ -22,16 +23,13 @@ def check_applies(estimator: Any, budgets: list[int | None], given: Given) -> No
         raise ValueError(f"monotonic_cst is for two classes, and y has {classes}. For one region, fit y == label.")
 
 
-def restricted(settings: Settings, estimator: Any, schema: Schema) -> Settings:
+def restricted(settings: Settings, estimator: Any, schema: Schema, layout: Layout) -> Settings:
     """With the signs and the limit on columns, if the estimator takes those."""
     if getattr(estimator, "monotonic_cst", None) is not None:
-        settings = settings._replace(
-            signs=_signs(directions(estimator.monotonic_cst, schema.names, schema.width), schema)
-        )
+        by_column = directions(estimator.monotonic_cst, schema.names, schema.width)
+        settings = settings._replace(signs=_signs(by_column, schema, layout))
     most = getattr(estimator, "max_facet_features", None)
-    return (
-        settings if most is None else settings._replace(most_features=most, owners=tuple(schema.layout.owners.tolist()))
-    )
+    return settings if most is None else settings._replace(most_features=most, owners=tuple(layout.owners.tolist()))
 
 
 def directions(given: Any, names: Any, width: int) -> list[int]:
@@ -53,13 +51,14 @@ def directions(given: Any, names: Any, width: int) -> list[int]:
     return values.astype(int).tolist()
 
 
-def _signs(by_column: list[int], schema: Schema) -> tuple[int, ...]:
-    """For each coordinate. The weight of a gap has no direction."""
-    layout = schema.layout
+def _signs(by_column: list[int], schema: Schema, layout: Layout) -> tuple[int, ...]:
+    """For each coordinate. The weight of a gap has no direction, and a ramp has its column's."""
     numbers = np.take(schema.places, layout.numbers)
     for place in np.setdiff1d(np.flatnonzero(by_column), numbers).tolist():
         name = schema.names[place] if schema.names else place
         raise ValueError(Message(f"Column {name!r} holds no numbers, so ", Setting("monotonic_cst"), " cannot apply."))
     signs = np.zeros(layout.width, dtype=int)
     signs[layout.starts[layout.numbers]] = np.take(by_column, numbers)
+    for bend in layout.bends:
+        signs[bend.hats] = signs[bend.feature]
     return tuple(signs.tolist())

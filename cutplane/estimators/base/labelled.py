@@ -10,9 +10,11 @@ from cutplane.arrays import Floats, Ints, check_size
 from cutplane.estimators.base.basis import Basis, Moments, level_shares, with_fills, with_statistics
 from cutplane.estimators.base.coding import coded
 from cutplane.estimators.base.inputs import STREAMED_MODELS, Given
+from cutplane.estimators.base.knots import with_knots
 from cutplane.estimators.base.labels import check_magnitude, class_factors
 from cutplane.estimators.base.scaling import Scaling, has_common_scale, wild_warning
 from cutplane.estimators.base.streaming import ChunkReader
+from cutplane.schema.coordinates import Layout
 from cutplane.schema.features import Extent, Features
 from cutplane.schema.inference import about_left_out
 from cutplane.solver.core.clusters import mean, sums
@@ -76,7 +78,7 @@ class Labelled(NamedTuple):
         return self._replace(rows=rows, stream=stream)
 
 
-def labelled(estimator: Any, given: Given, check: SizeCheck | None = None) -> Labelled:
+def labelled(estimator: Any, given: Given, check: SizeCheck | None = None, pieces: int = 1) -> Labelled:
     """For a classifier. ``check`` runs before anything is copied or sorted."""
     totals = _totals(given.weights, given.labels)
     classes = given.classes[totals > 0]
@@ -86,8 +88,8 @@ def labelled(estimator: Any, given: Given, check: SizeCheck | None = None) -> La
     renumbered = ((totals > 0).cumsum() - 1).clip(min=0)
     labels = renumbered[given.labels]
     if check is not None:
-        _check_counts(check, classes, given, labels)
-    data = prepared(estimator, given, classes, labels)
+        _check_counts(check, classes, given, labels, pieces)
+    data = prepared(estimator, given, classes, labels, pieces)
     factors = class_factors(estimator.class_weight, classes.tolist(), totals[totals > 0], given.classes)
     rows = data.rows.reweighted(factors)
     if given.unread is None:
@@ -100,7 +102,7 @@ def labelled(estimator: Any, given: Given, check: SizeCheck | None = None) -> La
     return data._replace(rows=rows, stream=Stream(source, reader, rows, np.arange(len(classes)), indices))
 
 
-def prepared(estimator: Any, given: Given, classes: Any, labels: Ints) -> Labelled:
+def prepared(estimator: Any, given: Given, classes: Any, labels: Ints, pieces: int = 1) -> Labelled:
     """Rows merge only if they have the same label in ``given``. Wild values are judged by these ``labels``."""
     schema = given.schema
     source, copies, places = given.merged or distinct_rows(given.table, given.labels, given.weights)
@@ -109,10 +111,12 @@ def prepared(estimator: Any, given: Given, classes: Any, labels: Ints) -> Labell
     layout = with_fills(schema.layout, table, copies)
     moments = plain = Moments.of(table, layout, own, copies)
     extent = Extent(*(np.nan_to_num(ends[list(schema.places)], posinf=0, neginf=0) for ends in given.profile[-2:]))
+    if pieces > 1:
+        layout = with_knots(layout, table, own, copies, extent, pieces)
     scaling = None
     counts: Any = ()
     weights = copies
-    if _standardizes(estimator.standardize, moments, layout.numbers):
+    if _standardizes(estimator.standardize, moments, layout):
         scaling = Scaling.of(table, layout.numbers, own, copies, extent)
         weights = copies * scaling.discounts(table, own).factors
         extent = scaling.tame_extent(table, own, extent)
@@ -146,16 +150,18 @@ def _totals(weights: Floats, places: Ints) -> Floats:
     return sums(weights[by_size], places[by_size])
 
 
-def _standardizes(setting: bool | str, moments: Moments, numbers: Ints) -> bool:
-    """What ``standardize`` comes to for these rows."""
+def _standardizes(setting: bool | str, moments: Moments, layout: Layout) -> bool:
+    """What ``standardize`` comes to for these rows. Ramps have no units, so the numbers beside them must have none."""
     if setting != "auto":
         return bool(setting)
-    return not has_common_scale(moments.spreads[numbers], moments.are_flags[numbers])
+    return bool(layout.bends) or not has_common_scale(
+        moments.spreads[layout.numbers], moments.are_flags[layout.numbers]
+    )
 
 
-def _check_counts(check: SizeCheck, classes: Any, given: Given, labels: Ints) -> None:
+def _check_counts(check: SizeCheck, classes: Any, given: Given, labels: Ints, pieces: int) -> None:
     """Copies of a row count once, but finding them takes time that only a problem past a limit needs to spend."""
-    width = given.schema.layout.width
+    width = given.schema.most_features(pieces)
     with contextlib.suppress(ValueError):
         return check(classes, np.bincount(labels[given.weights > 0]), width)
     return check(classes, distinct_counts(given.table, labels, given.weights), width)

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from cutplane.messages import Message, Setting
 from cutplane.region.pruning.modes import MODES
+from cutplane.schema.curves import MOST_PIECES
 from cutplane.solver.reduced import QP_SOLVERS
 from cutplane.solver.svm.kernels import KERNELS
 
@@ -65,6 +66,7 @@ RULES = {
     "n_components": COUNT,
     "max_facet_features": NONE | COUNT,
     "n_terms": COUNT,
+    "n_pieces": number(f"a whole number from 1 to {MOST_PIECES}", lambda value: 1 <= value <= MOST_PIECES, Integral),
     "n_facets": NONE | COUNT,
     "init": one_of("nearest", "anneal", "kmeans", "greedy"),
     "qp_solver": one_of(*QP_SOLVERS),

@@ -18,6 +18,7 @@ from cutplane.estimators.base.models import Learned, RegionModel
 from cutplane.estimators.base.reports import poor_fit, second_inside, with_unfinished_pruning
 from cutplane.estimators.base.shifts import judging_rows, region_shifts
 from cutplane.region.classes import class_scores, winners
+from cutplane.region.curved import CurvedRegion
 from cutplane.region.form import Form
 from cutplane.region.parts import AnyRegion, form_of, region_from
 from cutplane.solver.core.fit import WarmStart
@@ -97,8 +98,21 @@ class RegionClassifier(WithRegions, CertifiedClassifier):
 class PolytopeNames(WithRegions):
     """A mixin that makes ``polytope_`` and ``polytopes_`` other names for ``region_`` and ``regions_``."""
 
-    polytope_: Any = WithRegions.region_
-    polytopes_: Any = WithRegions.regions_
+    @property
+    def polytope_(self) -> Any:
+        """The only region, if its facets are straight."""
+        return _straight(self.region_)
+
+    @property
+    def polytopes_(self) -> list[Any]:
+        """Each class's, if their facets are straight."""
+        return list(map(_straight, self.regions_))
+
+
+def _straight(region: AnyRegion) -> AnyRegion:
+    if isinstance(region, CurvedRegion):
+        raise AttributeError("With n_pieces, the facets are curved and make no polytope. Use region_ or regions_.")
+    return region
 
 
 class PolytopeClassifier(PolytopeNames, RegionClassifier):

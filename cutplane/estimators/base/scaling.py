@@ -52,7 +52,7 @@ class Scaling(NamedTuple):
             known, weights = (values, copies) if is_known.all() else (values[is_known], copies[is_known])
             if not len(known):
                 return
-            median, fence = _fence(known, weights)
+            median, fence = fence_of(known, weights)
             middles[:, column] = median
             radii[:, column] = fence
             if max(extent.highs[column] - median, median - extent.lows[column]) > fence:
@@ -134,7 +134,7 @@ def wild_warning(counts: Ints, names: Any = None) -> list[Warning]:
     return [UserWarning(message)]
 
 
-def _fence(values: Floats, copies: Floats) -> tuple[float, float]:
+def fence_of(values: Floats, copies: Floats) -> tuple[float, float]:
     """The median, and the distance from it past which a value is far.
 
     Values at the median have no say in that distance, so a rare flag or a column of mostly zeros is not far.

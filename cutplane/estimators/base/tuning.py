@@ -37,7 +37,9 @@ TUNING_RULES = RULES | {
     "scoring": Rule(lambda value: isinstance(value, str | None) or callable(value), "None, one name or a callable"),
     "Cs": COUNT | list_of(COST),
     "n_facets": RULES["n_facets"] | list_of(RULES["n_facets"]),
+    "n_pieces": RULES["n_pieces"] | list_of(RULES["n_pieces"]),
 }
+ByPieces = dict[int, Labelled]
 
 
 class TunedClassifier(WithRegions, CertifiedClassifier):
@@ -81,8 +83,9 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
                 if given.unread is not None and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
                     raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
                 sizes = self._sizes(given)
-                data = labelled(self, given._replace(unread=None), partial(self._check_sizes, sizes))
-            self.classes_ = data.classes
+                check = partial(self._check_sizes, sizes)
+                data = {count: labelled(self, given._replace(unread=None), check, count) for count in self._pieces()}
+            self.classes_ = data[min(data)].classes
             rows = Chunk(0, given.table, given.classes[given.labels], given.weights, given.groups)
             race = Race(partial(self._run, data, stop, count), folds_of(self.cv, rows, draw_seed(self.random_state)))
             self._race(race, sizes, data, stop)
@@ -95,6 +98,10 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
     def _sizes(self, given: Given) -> list[int | None]:
         """The facet budgets, or the counts of terms, to compare."""
         raise NotImplementedError
+
+    def _pieces(self) -> list[int]:
+        """The numbers of pieces to compare."""
+        return sorted(set(np.ravel(getattr(self, "n_pieces", 1)).tolist()))
 
     def _default_grid(self, path: Path, rows: Rows) -> list[float]:
         raise NotImplementedError
@@ -134,25 +141,31 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
         path, self.C_ = settings[chosen]
         self.best_score_ = float(scores[chosen])
         self.best_params_ = {"C": self.C_, self._size_name: path.size, "inner": self._label(path.side)}
+        if hasattr(self, "n_pieces"):
+            self.cv_results_["n_pieces"] = np.array([each.pieces for each, _ in settings])
+            self.n_pieces_ = self.best_params_["n_pieces"] = path.pieces
         return path
 
     def _count_tasks(self) -> int:
         """Roughly how many paths will be walked, over all the folds."""
-        sizes = np.size(getattr(self, self._size_name))
+        sizes = np.size(getattr(self, self._size_name)) * len(self._pieces())
         folds = int(self.cv) if isinstance(self.cv, Integral) else USUAL_FOLDS
         return sizes * (folds + 1)
 
-    def _race(self, race: Race, sizes: list[int | None], data: Labelled, stop: StopRule) -> None:
-        paths = [Path(size, side) for size in sizes for side in inner_candidates(self.inner, self.classes_)]
+    def _race(self, race: Race, sizes: list[int | None], data: ByPieces, stop: StopRule) -> None:
+        sides = inner_candidates(self.inner, self.classes_)
+        paths = [Path(size, side, pieces) for pieces in data for size in sizes for side in sides]
+        first = data[min(data)]
         default = isinstance(self.Cs, Integral)
         grids = {
-            path: self._default_grid(path, data.rows) if default else sorted(set(map(float, self.Cs))) for path in paths
+            path: self._default_grid(path, first.rows) if default else sorted(set(map(float, self.Cs)))
+            for path in paths
         }
-        race.start(grids, self._rows_worth(data.given, race.folds[0][1]))
+        race.start(grids, self._rows_worth(first.given, race.folds[0][1]))
         if default:
             race.extend(self._further, stop)
 
-    def _run(self, data: Labelled, stop: StopRule, count: Callable[[Any], Any], tasks: list[Task]) -> list[list[Trial]]:
+    def _run(self, data: ByPieces, stop: StopRule, count: Callable[[Any], Any], tasks: list[Task]) -> list[list[Trial]]:
         """Annealed paths are too fine-grained to use threads inside, so without joblib each gets one."""
         scorer = None if self.scoring is None else check_scoring(self, self.scoring)
         workers = joblib.effective_n_jobs(self.n_jobs)
@@ -160,14 +173,18 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
         with cores.borrowed() if is_threaded else nullcontext():
             turns = math.ceil(len(tasks) / (cores.count if is_threaded else workers))
             seconds = stop.share(BATCH_SHARES * turns).limit_left
-            calls = [(self._candidate(path, data), Cs, data, fold, scorer, seconds) for path, Cs, fold in tasks]
+            calls = [
+                (self._candidate(path, data[path.pieces]), Cs, data[path.pieces], fold, scorer, seconds)
+                for path, Cs, fold in tasks
+            ]
             if is_threaded:
                 return in_parallel(lambda call: count(walk(*call)), calls)
             walks = through_joblib([joblib.delayed(walk)(*call) for call in calls], self.n_jobs)
             return list(map(count, walks))
 
     def _candidate(self, path: Path, data: Labelled) -> Candidate:
-        settings = knowledge.restricted(Settings(1.0, seed=draw_seed(self.random_state)), self, data.given.schema)
+        settings = Settings(1.0, seed=draw_seed(self.random_state))
+        settings = knowledge.restricted(settings, self, data.given.schema, data.basis.layout)
         return Candidate(self._solver(path), self._model(path.size), settings)
 
     def _rows_worth(self, given: Given, held: Ints) -> float:

@@ -7,19 +7,25 @@ import numpy as np
 
 from cutplane.arrays import Bools
 from cutplane.schema.columns import CASELESS, EXACT, MATCHINGS, NAN_LEVEL, NO_LEVEL, Category, Column, Number
+from cutplane.schema.curves import MOST_PIECES, Curve
 from cutplane.schema.features import Classes, Extent, Features, Training
 
-COLUMN_TYPES = {"number": Number, "category": Category}
+COLUMN_KINDS = ["number", "category"]
 
 
 def as_json(features: Features) -> dict[str, Any]:
     """The keys that describe them in the head of a file."""
-    kinds = {kind: name for name, kind in COLUMN_TYPES.items()}
-    columns = features.columns and [{"kind": kinds[type(each)]} | each._asdict() for each in features.columns]
+    columns = features.columns and list(map(_entry, features.columns))
     known: dict[str, Any] = {"training": features.training, "classes": features.classes, "range": features.extent}
     for key, each in list(known.items())[:2]:  # an indicator's mean could tell one person's class
         known[key] = each and each._replace(means=np.where(features.indicators, np.nan, each.means))
     return {"columns": columns} | {key: each and _fields(each) for key, each in known.items()}
+
+
+def _entry(column: Column) -> dict[str, Any]:
+    if isinstance(column, Category):
+        return {"kind": "category"} | column._asdict()
+    return {"kind": "number"} | column._asdict() | {"curve": column.curve and column.curve._asdict()}
 
 
 def _fields(known: Any) -> dict[str, Any]:
@@ -89,7 +95,7 @@ def from_json(content: dict[str, Any], features: Features) -> Features:
 
 
 def _column(entry: dict[str, Any]) -> Column:
-    expect(entry["kind"] in list(COLUMN_TYPES), f"a column's kind must be one of {list(COLUMN_TYPES)}")
+    expect(entry["kind"] in COLUMN_KINDS, f"a column's kind must be one of {COLUMN_KINDS}")
     expect(isinstance(entry["name"], str) and are_cells(entry["markers"]), "a column needs a name and its markers")
     name, markers, fill = entry["name"], tuple(entry["markers"]), entry["fill"]
     # Version 2 does not say. An imputer has one marker, and the command line had at least None and the empty cell.
@@ -99,7 +105,8 @@ def _column(entry: dict[str, Any]) -> Column:
         expect(
             fill is None or (type(fill) in (int, float) and math.isfinite(fill)), f"{name!r} must be filled by a number"
         )
-        return Number(name, fill, markers, entry["ignored"] is True, entry.get("weighs_gaps") is True, matching)
+        weighs_gaps = entry.get("weighs_gaps") is True
+        return Number(name, fill, markers, entry["ignored"] is True, weighs_gaps, matching, _curve(entry.get("curve")))
     expect(are_cells(entry["levels"]) and entry["levels"], f"{name!r} must have a list of levels")
     places = entry["dropped"], fill, entry["unknown"]
     known = range(NO_LEVEL, len(entry["levels"]))
@@ -107,6 +114,19 @@ def _column(entry: dict[str, Any]) -> Column:
         all(place is None or (type(place) is int and place in known) for place in places), f"{name!r} names no level"
     )
     return Category(name, tuple(entry["levels"]), *places, markers, matching)
+
+
+def _curve(entry: Any) -> Curve | None:
+    if entry is None:
+        return None
+    expect(isinstance(entry, dict) and isinstance(entry["knots"], list), "a curve must be an object with knots")
+    knots, low, high = (entry[key] for key in Curve._fields)
+    expect(
+        1 < len(knots) <= MOST_PIECES + 1 and _are_numbers([low, *knots, high], len(knots) + 2),
+        "a curve must be made of numbers",
+    )
+    expect(np.diff(knots).min() > 0 and low <= knots[0] and knots[-1] <= high, "knots must rise, between low and high")
+    return Curve(tuple(knots), low, high)
 
 
 def are_cells(values: Any) -> bool:

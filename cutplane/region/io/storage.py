@@ -8,7 +8,7 @@ import numpy as np
 
 from cutplane.arrays import Bools
 from cutplane.files import Where, write_text
-from cutplane.region.form import Form, Parts, Scores, kind_of, others_own, share_their_scores
+from cutplane.region.form import Form, Parts, Scores, others_own, share_their_scores
 from cutplane.region.io import column_storage
 from cutplane.region.io.column_storage import expect, is_list
 from cutplane.schema.features import Features
@@ -19,6 +19,7 @@ MOST_BYTES = 2**31
 LISTS = {1: "polytopes", 2: "regions", 3: "regions"}  # the key of the regions, by version
 PARTS = {  # by kind: the key of each part of the core
     "polytope": {},
+    "curved": {},
     "union": {"own": "own", "rivals": "rivals"},
     "lifted": {"linear": "rivals", "terms": "terms"},
 }
@@ -54,7 +55,7 @@ def _as_cell(label: Any) -> Any:
 
 def _region_text(parts: Parts, shares_scores: bool) -> str:
     form = parts.form
-    kind = kind_of(form)
+    kind = parts.kind
     about = {"kind": kind, "label": _as_cell(parts.features.label), "held": np.flatnonzero(parts.held).tolist()}
     entries = [json.dumps(about)[1:-1], _table_text("A", "b", form.facets.weights, -form.facets.biases)]
     for key, part in PARTS[kind].items():
@@ -113,6 +114,7 @@ def _record(content: dict[str, Any]) -> Record:
         if form.own.size and not form.rivals.size:
             expect(len(forms) > 1 and all(each.own.size for each in forms), "a union needs rivals")
             forms[place] = form._replace(rivals=others_own(forms, place))
+    expect(not (features.is_curved and any(form.rivals.size for form in forms)), "only plain facets may be curved")
     parts = []
     for place, (form, region) in enumerate(zip(forms, regions, strict=True)):
         if version < 3:  # these tell a hard limit by its shape alone

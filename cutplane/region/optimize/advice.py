@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cutplane.arrays import Bools, Floats
-from cutplane.region.form import Form, Parts, Scores
+from cutplane.region.form import Parts, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.projection import nearest_points
-from cutplane.region.optimize import blame, extent, levels, milp
+from cutplane.region.optimize import blame, curved, extent, levels, milp
 from cutplane.region.optimize.optimum import EmptyError
 from cutplane.region.text import Explanation, shown
 from cutplane.schema.columns import Category, spans
@@ -18,11 +18,12 @@ from cutplane.schema.features import Features
 from cutplane.schema.frames import is_keyed, labels_of, with_cells
 
 SWITCH_COST = 1.0  # of one category's level, in standard deviations of a number
+UNMOVED = 1e-10  # in standard deviations: a MILP's change that is only rounding
 CLEARANCE = 1e-7  # of a facet's largest weight: how far inside the MILP aims, beyond its own tolerance
 
 
 def explain(parts: Parts, x: Any, fixed: Iterable[Any], standardize: bool | str, extrapolate: bool) -> Explanation:
-    """For a polytope."""
+    """For a polytope, or a curved region."""
     form, features, _ = parts
     points = features.points(x)
     if len(points.lacking) != 1:
@@ -36,11 +37,11 @@ def explain(parts: Parts, x: Any, fixed: Iterable[Any], standardize: bool | str,
     excess = form.facets.weights @ coordinates + form.facets.biases
     worst_first = np.argsort(-excess, kind="stable")
     facets = worst_first[excess[worst_first] > 0]
-    of_gaps = form.facets.weights[:, features.size :] @ coordinates[features.size :]
+    of_gaps = form.facets.weights[:, features.layout.flags] @ coordinates[features.layout.flags]
     at_its_gaps = parts._replace(form=form._replace(facets=form.facets.raised(of_gaps))).without_gaps()
     units = _units(at_its_gaps.form.facets, features, held, standardize)
     searched = extent.for_optima(at_its_gaps, extrapolate, held)
-    nearest = _nearest(searched.form, features, point, held, units) if len(facets) else point.copy()
+    nearest = _nearest(searched, point, held, units) if len(facets) else point.copy()
     if nearest is None and not (held.any() or features.indicators.any()):
         with extent.naming_the_range(parts, searched):
             raise EmptyError("The region is empty, so no point is nearest.")
@@ -58,7 +59,7 @@ def _held(features: Features, coordinates: Floats, fixed: Iterable[Any]) -> Bool
     for key in [fixed] if isinstance(fixed, str) else fixed:
         held[features.span(key)] = True
     layout = features.layout
-    held[layout.starts[layout.weighed]] |= coordinates[features.size : layout.width] > 0
+    held[layout.starts[layout.weighed]] |= coordinates[layout.flags] > 0
     return held
 
 
@@ -68,12 +69,12 @@ def _units(facets: Scores, features: Features, held: Bools, standardize: bool | 
         raise ValueError(f"standardize must be True, False or 'auto'; got {standardize!r}.")
     if not standardize:
         return None
-    lower, upper = shape.box(facets.weights, -facets.biases)
+    lower, upper = extent.stated_box(facets, features.size)
     spreads = upper - lower
     if features.training is not None:
         spreads = np.where(features.training.spreads > 0, features.training.spreads, spreads)
     else:
-        may_move = facets.weights.any(axis=0) & ~held & ~features.indicators
+        may_move = facets.weights[:, : features.size].any(axis=0) & ~held & ~features.indicators
         unknown = [features.labels[place] for place in np.flatnonzero(may_move & np.isinf(spreads))]
         if unknown and standardize == "auto":
             return None
@@ -85,10 +86,18 @@ def _units(facets: Scores, features: Features, held: Bools, standardize: bool | 
     return np.where(np.isfinite(spreads) & (spreads > 0), spreads, 1.0)
 
 
-def _nearest(form: Form, features: Features, point: Floats, held: Bools, units: Floats | None) -> Floats | None:
-    """Categories are switched first, by a MILP. The numbers then take the shortest step that is left."""
-    if features.indicators.any():
-        spreads = features.spreads() if units is None else units
+def _nearest(parts: Parts, point: Floats, held: Bools, units: Floats | None) -> Floats | None:
+    """A MILP switches categories, and chooses pieces of curves. The numbers then take the shortest step left."""
+    form, features, _ = parts
+    spreads = features.spreads() if units is None else units
+    if features.is_curved:
+        cell = None if held.all() else curved.nearest_cell(parts, point, held, spreads)
+        if cell is None:
+            return None
+        form = cell.form
+        held = held | features.indicators | (np.abs(cell.point - point) <= UNMOVED * spreads)
+        point = np.where(features.indicators, cell.point, point)
+    elif features.indicators.any():
         switched = _with_switches(form.facets, features, point, held, spreads)
         if switched is None:
             return None

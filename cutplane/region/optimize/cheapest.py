@@ -4,16 +4,22 @@ from collections.abc import Callable
 from typing import Any
 
 from cutplane.arrays import Floats
-from cutplane.region.form import Form
-from cutplane.region.optimize import levels, optimum
+from cutplane.region.form import Form, Parts
+from cutplane.region.optimize import curved, levels, optimum
 from cutplane.region.optimize.checked import cheapest_accepted, verdict
 from cutplane.schema.features import Features
 
 Check = Callable[[Floats], Any] | None
 
 
-def cheapest(form: Form, features: Features, cost: Floats, check: Check, max_checks: int) -> Floats:
+def cheapest(parts: Parts, cost: Floats, check: Check, max_checks: int) -> Floats:
     """A point with the least ``cost @ x``; with a check, the cheapest found that passes it."""
+    form, features, _ = parts
+    if features.is_curved:
+        best = curved.cheapest_point(parts, cost)
+        if best is None:
+            raise optimum.EmptyError(optimum.EMPTY)
+        return best if check is None else curved.cheapest_accepted(parts, cost, best, check, max_checks)
     if features.indicators.any():
         return _with_levels(form, features, cost, check, max_checks)
     return _of_numbers(form, cost, check, max_checks)

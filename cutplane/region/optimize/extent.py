@@ -7,7 +7,7 @@ import numpy as np
 
 from cutplane.arrays import Bools
 from cutplane.messages import Message, Setting
-from cutplane.region.form import Form, Parts
+from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.optimize import levels, ranges
 from cutplane.region.optimize.optimum import EmptyError
@@ -24,12 +24,18 @@ def trusted_box(parts: Parts, exempt: Bools | bool = False) -> Ranges:
     if features.extent is None:
         return Ranges(np.full(features.size, -np.inf), np.full(features.size, np.inf))
     limits = parts.without_gaps().form.facets.take(parts.held)
-    lower, upper = shape.box(limits.weights, -limits.biases)
+    lower, upper = stated_box(limits, features.size)
     lows, highs = features.extent
     exempt = exempt | features.indicators | (lower > highs) | (upper < lows)
     lows = np.where(exempt | np.isfinite(lower), -np.inf, lows)
     highs = np.where(exempt | np.isfinite(upper), np.inf, highs)
     return Ranges(lows, highs)
+
+
+def stated_box(facets: Scores, size: int) -> Ranges:
+    """The bounds that inequalities in one feature alone put on each of so many."""
+    lower, upper = shape.box(facets.weights, -facets.biases)
+    return Ranges(lower[:size], upper[:size])
 
 
 def for_optima(parts: Parts, extrapolate: bool, exempt: Bools | bool = False) -> Parts:

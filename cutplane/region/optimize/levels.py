@@ -11,21 +11,22 @@ from cutplane.schema.columns import Category, spans
 from cutplane.schema.features import Features
 
 
-def with_one_level_each(form: Form, features: Features) -> Form:
+def with_one_level_each(form: Form, features: Features, kept: Floats | None = None) -> Form:
     """With facets that hold each indicator from 0 to 1, and a category's sum at 1 (at most 1 with a dropped level).
 
-    A level that stands for the gaps or for a pool is held at 0.
+    A level that stands for the gaps or for a pool is held at 0, unless the point ``kept`` has it.
     """
     if not features.columns:
         return form
-    each = np.eye(features.size)[features.indicators]
+    each = np.eye(features.size, form.features)[features.indicators]
     categories = [column for column in features.columns if isinstance(column, Category)]
     are_choices = [place in column.choices for column in categories for place in column.shown]
-    parts = [Scores(each, 0.0 - np.array(are_choices, dtype=float)), Scores(-each, np.zeros(len(each)))]
+    most = np.maximum(are_choices, 0.0 if kept is None else kept[features.indicators])
+    parts = [Scores(each, 0.0 - most), Scores(-each, np.zeros(len(each)))]
     for column, span in zip(features.columns, spans(features.columns), strict=True):
         if isinstance(column, Category):
             signs = np.array([1.0, -1.0] if column.dropped not in column.choices else [1.0])
-            weights = np.zeros((len(signs), features.size))
+            weights = np.zeros((len(signs), form.features))
             weights[:, span] = signs[:, None]
             parts.append(Scores(weights, -signs))
     return form.with_facets(Scores.stacked(parts))

@@ -7,9 +7,10 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats
 from cutplane.messages import Message
-from cutplane.region.form import Form
+from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.optimize.levels import with_one_level_each
+from cutplane.region.optimize.pieces import Stretches
 from cutplane.schema.features import Features
 
 SMALLEST_ENTRY = 1e-9  # solvers drop entries up to the first, and refuse them from the second
@@ -37,9 +38,14 @@ class LinearModel(NamedTuple):
         return self._replace(A=A, b=self.b * scales)
 
 
-def of(form: Form, features: Features) -> LinearModel:
-    """A union needs a binary for each cell. A lifted region needs a free variable for each term."""
-    form = with_one_level_each(form, features)
+def of(parts: Parts) -> LinearModel:
+    """A union needs a binary for each cell, and a curve for each knot. A lifted region needs a number for each term."""
+    features = parts.features
+    if features.is_curved:
+        stretches = Stretches.of(parts.limited(with_one_level_each(Form.of(features.size), features).facets))
+        weights, biases = Scores.stacked([stretches.rows(), stretches.links()])
+        return LinearModel(sp.csr_array(weights), -biases, stretches.binary, stretches.names)
+    form = with_one_level_each(parts.form, features)
     if form.own.size:
         return _union(form, features)
     A, b = form.inequalities()

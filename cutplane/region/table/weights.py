@@ -15,9 +15,10 @@ NAME_LENGTH = 40  # a longer heading would push the other columns out of sight
 
 
 def weight_table(weights: Floats, constants: Floats, features: Features, heading: str) -> pd.DataFrame:
-    """A column for each feature and each weighed gap, and then the constants, under a heading of their own."""
+    """A column for each feature, weighed gap and knot, and then the constants, under a heading of their own."""
     layout = features.layout
     names = [*features.labels, *(f"missing({layout.columns[place].name})" for place in layout.weighed)]
+    names += [f"{features.labels[bend.feature]}@{knot:.6g}" for bend in layout.bends for knot in bend.curve.knots[1:]]
     while heading in names:
         heading += "_"
     return pd.DataFrame(np.c_[weights, constants], columns=[*names, heading])

@@ -126,7 +126,8 @@ def proposed(
     if not is_coded:
         return model
     cooling = proposal.Search.of(rows, budgets, plan.annealing._replace(rows=thresholds.COOLED_ROWS), settings)
-    return cooling.annealed(settings.C, model, proposal.COOLING, stop)
+    stages = proposal.CURVED_COOLING if rows.X.store.fractions.size else proposal.COOLING
+    return cooling.annealed(settings.C, model, stages, stop)
 
 
 def _solved_plain(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, stop: StopRule) -> Solved:

@@ -23,8 +23,8 @@ from cutplane.solver.groups.proximal_kernels import Entries, Screen, Tile
 from cutplane.threads import in_parallel
 
 IMBALANCE_COST = 10.0  # of a unit of a bias's gradient, squared: about a row's squared length
-NEAR = 0.4  # in margins: a constraint that is no further from binding is in the working set,
-DRIFT = 1.0  # which holds until some probe's scores have moved this far against each other
+NEAR = 0.5  # in margins: a constraint that is no further from binding is in the working set,
+DRIFT = 2.0  # which holds until some probe's scores have moved this far against each other
 SCREENED_PAIRS = 2**21  # in one piece, which must have room for them all
 FAINT_MULTIPLIER = 0.01  # of a row's capacity: the annealed model's smaller slopes are not worth keeping
 STRAY_ROWS = 5.0  # each weight is given the curvature of so many rows, since a step may bring a rare level's into play

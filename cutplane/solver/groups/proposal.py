@@ -23,6 +23,7 @@ MULTICLASS_START = (Stage(1.0, 200, norm_factor=4.0), Stage(0.6, 200))  # a stil
 WARM_START = (Stage(1.0, 200), Stage(0.6, 200))
 # For many rows, cooling is far cheaper than the regrouping that it saves.
 COOLING = (Stage(0.3, 20, leg=20), Stage(0.15, 20, leg=20))
+CURVED_COOLING = (Stage(0.6, 40, leg=20), *COOLING)  # curves have more to learn from the rows that a sample lacks
 # A sketch only has to rank settings, and has no QP to follow it.
 FIRST_SKETCH = (Stage(1.0, 44, leg=22), Stage(0.3, 44, leg=22))
 NEXT_SKETCH = (Stage(0.3, 36, leg=36),)

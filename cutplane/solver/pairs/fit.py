@@ -1,5 +1,6 @@
 """Fitting the paper's polytope, from rows to a solution."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -59,6 +60,8 @@ def fit_pairs(rows: Rows, settings: Settings, plan: PairPlan, stop: StopRule, wa
         start = seeding.rescaled(data, warm.iterate, settings.C / warm.C)
     outcome, problem, pricer = _solve(data, settings, plan, stop, start)
     fit = Fit(outcome, pricer.search.name, WarmStart.of(outcome, settings.C, fingerprint), _solution(rows, outcome))
+    if math.isinf(outcome.certificate.primal.value):  # there was no time for a pass
+        return fit
     try:
         outer_scores, outer_facets = highest_facets(outcome.certificate.primal, data.outer, pricer.searches, stop)
     except OutOfTimeError:
