@@ -11,6 +11,7 @@ from cutplane.estimators.multiclass_svm import MulticlassSVM
 from cutplane.estimators.naive_polytope import NaivePolytope
 from cutplane.estimators.path import fit_path
 from cutplane.estimators.polytope_cv import PolytopeSolverCV
+from cutplane.estimators.polytope_envelope import PolytopeEnvelope
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.support_vector_classifier import SupportVectorClassifier
@@ -37,6 +38,7 @@ __all__ = [
     "MulticlassSVM",
     "NaivePolytope",
     "Polytope",
+    "PolytopeEnvelope",
     "PolytopeSolver",
     "PolytopeSolverCV",
     "PolytopeUnion",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 Where = str | os.PathLike[str]
 
+DRAFTS = ".cutplane-"  # starts the name of a draft's folder
 NUMBER = r"[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
@@ -29,10 +30,21 @@ def check_destination(path: Where) -> Path:
 
 
 @contextmanager
+def naming(path: Where) -> Iterator[None]:
+    """A failure to write, such as on a full disk, names no file, or only a draft. This gives it the real one."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None or DRAFTS in str(error.filename):
+            raise type(error)(error.errno, error.strerror or str(error), os.fspath(path)) from error
+        raise
+
+
+@contextmanager
 def replacing(path: Where) -> Iterator[Path]:
     """A scratch file that takes the place of ``path`` if the block ends without an error."""
     target = check_destination(path)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".cutplane-") as folder:
+    with naming(path), tempfile.TemporaryDirectory(dir=target.parent, prefix=DRAFTS) as folder:
         draft = Path(folder, target.name)
         yield draft
         with draft.open("rb+") as written:

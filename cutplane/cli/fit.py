@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help=f"a table: {FILE_HELP}")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json")
     add("target", "COL", "the column of labels, by name or as #N; LIBSVM needs none")
+    add("envelope", "COVERAGE", "with no labels: a bounded region that holds this share of new rows", float)
     add("inner", "LABEL", "the class inside; by default, whichever does better")
     add("C", "X", "the cost of slack; cross-validated by default", float)
     add("n_facets", "K", "the most facets; cross-validated by default", int)

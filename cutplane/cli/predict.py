@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Columns are matched by name."""
     parser.add_argument("model", type=Path, metavar="MODEL.json")
     parser.add_argument("file", type=Path, help=f"a table with the model's columns, in any order: {FILE_HELP}")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .csv or .parquet file; printed by default")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=".csv, .tsv or .parquet; printed by default")
     parser.add_argument(
         "--keep", action="append", default=[], metavar="COL", help="copy this column beside each verdict; may repeat"
     )

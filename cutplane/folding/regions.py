@@ -6,6 +6,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cutplane.estimators.base.groups import GroupClassifier
 from cutplane.estimators.base.regions import PolytopeClassifier, RegionClassifier, regions_of
+from cutplane.estimators.polytope_envelope import PolytopeEnvelope
 from cutplane.folding.agreement import check_agreement
 from cutplane.folding.curves import with_raw_curves
 from cutplane.folding.own_fills import own_steps
@@ -63,7 +64,7 @@ def polytope_of(model: Any, label: Any = None) -> Polytope:
     """The same as :func:`region_of`, for a model whose region is ``A @ x <= b``."""
     last = unwrapped(model).last
     check_is_fitted(last)
-    if not isinstance(last, PolytopeClassifier):
+    if not isinstance(last, PolytopeClassifier | PolytopeEnvelope):
         advice = " Use region_of." if isinstance(last, HasRegions) else ""
         raise ValueError(f"The region of a {type(last).__name__} is not one polytope of its inputs.{advice}")
     region = region_of(model, label)
@@ -74,6 +75,10 @@ def polytope_of(model: Any, label: Any = None) -> Polytope:
 
 def _fitted_region(model: Any, label: Any) -> AnyRegion:
     check_is_fitted(model)
+    if isinstance(model, PolytopeEnvelope):
+        if label is not None:
+            raise ValueError(f"An envelope holds no class, so it takes no label; got {label!r}.")
+        return model.region_
     if not isinstance(model, HasRegions):
         raise ValueError(f"A {type(model).__name__} has no region of its inputs.")
     labels = model.classes_.tolist()

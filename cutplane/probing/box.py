@@ -1,11 +1,13 @@
 """The bounds of the search, and fitting a solver within them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.stats import qmc
 from sklearn.base import clone
 
 from cutplane.arrays import Bools, Floats
@@ -13,7 +15,7 @@ from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.folding.regions import region_of
 from cutplane.folding.trace import steps_of
 from cutplane.region.base import Region
-from cutplane.region.parts import form_of, region_from
+from cutplane.region.parts import features_of, form_of, region_from
 from cutplane.schema.features import Features
 
 FEWEST_ANSWERS = 3  # of each kind, below which a solver that cross-validates could not run
@@ -42,6 +44,14 @@ class Box(NamedTuple):
         """The points that lie these shares of the way along each feature."""
         return np.clip(self.lower + shares * (self.upper - self.lower), self.lower, self.upper)
 
+    def even_sample(self, seed: int, count: int) -> Floats:
+        """The first so many points of one Sobol sequence."""
+        return self.at(qmc.Sobol(len(self.names), rng=seed).random_base2(math.ceil(math.log2(count)))[:count])
+
+    def described(self, point: Floats) -> dict[str, float]:
+        """For a message."""
+        return dict(zip(self.names, point.tolist(), strict=True))
+
     def fit(self, solver: Any, X: Floats, y: Bools) -> Region:
         """The region of the accepted points, in raw units and not yet clipped."""
         factors = 2 / (self.upper - self.lower)
@@ -53,7 +63,10 @@ class Box(NamedTuple):
         ]
         model.set_params(**dict.fromkeys(unasked, False))  # the box is the scale, however the calls crowd
         model.fit(pd.DataFrame(X * factors + shifts, columns=self.names), y)
-        scaled = form_of(region_of(model, True))
+        region = region_of(model, True)
+        if features_of(region).is_curved:
+            raise ValueError("learn_region takes no solver with n_pieces. For a set that is not convex, use a union.")
+        scaled = form_of(region)
         return region_from(scaled.substituted(sp.diags_array(factors), shifts), Features(len(factors), self.names))
 
 

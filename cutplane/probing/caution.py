@@ -5,6 +5,7 @@ import numpy as np
 from cutplane.arrays import Bools, Floats
 from cutplane.probing.box import Box
 from cutplane.region.base import Region
+from cutplane.region.parts import features_of, form_of, region_from
 from cutplane.region.polytope import Polytope
 
 # Shares of the accepted points' extent. A corner that fails lies on the boundary, and so moves it in by one rung.
@@ -21,7 +22,17 @@ def drawn_in(region: Region, box: Box, X: Floats, y: Bools, is_test: Bools) -> R
     movable = is_test[~y] & ~rungs[-1].contains(failures)
     region = next(rung for rung in rungs if not (rung.contains(failures) & movable).any())
 
-    deepest = fitted[np.argmin(region.violation(fitted))]
+    return cut_off(region, box, fitted, failures)
+
+
+def raised(region: Region, depth: float) -> Region:
+    """With its whole boundary so many margins further in, which keeps its kind, its signs and its zeros."""
+    return region_from(form_of(region).raised(depth), features_of(region))
+
+
+def cut_off(region: Region, box: Box, accepted: Floats, failures: Floats) -> Region:
+    """With a facet of its own for each failure that is inside."""
+    deepest = accepted[np.argmin(region.violation(accepted))]
     spans = box.upper - box.lower
     inside = failures[region.contains(failures)]
     for failure in inside[np.argsort(np.linalg.norm((inside - deepest) / spans, axis=1))]:

@@ -4,7 +4,6 @@ Each round's points follow from the calls of the earlier rounds alone, whatever 
 gives the same region with any n_jobs, and after a resume.
 """
 
-import contextlib
 import math
 import warnings
 from itertools import pairwise
@@ -18,7 +17,8 @@ from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.probing import growth
 from cutplane.probing.box import Box, too_few_for_folds
 from cutplane.probing.caution import drawn_in
-from cutplane.probing.modelled import Modelled
+from cutplane.probing.corners import corners_of
+from cutplane.probing.findings import Findings, if_few_accepted, without_boundary
 from cutplane.probing.specs import Call
 from cutplane.region.base import Region
 
@@ -33,9 +33,7 @@ TESTING_SHARE = 0.25  # of a conservative run's calls, which test the corners of
 POOL = 40  # random points for each one that is probed: the nearest to the boundary
 LARGEST_POOL = 10**6
 CORNER_SHARE = 0.25  # of a round's calls, which go to optima in random directions
-MOST_CORNERS = 100  # in a round; each takes an LP
 FOLDS = 3  # each costs a fit
-HANDFUL = 10  # of accepted calls, too few to outline a set
 MOST_MISSED = 0.5  # of the exploring calls that are accepted or predicted to be; beyond it the region is mostly wrong
 DEFAULT_SOLVER = PolytopeSolver(1000.0, n_facets=24)
 
@@ -75,30 +73,31 @@ class VerdictSearch:
         with warnings.catch_warnings(action="ignore"):  # the last fit gives those that matter
             region, box = self._region(calls)
         if len(calls) >= self._fitted:
-            return np.r_[_corners(region, box, 2 * count, rng), _near_boundary(region, box, count, rng)]
-        return np.r_[_corners(region, box, int(CORNER_SHARE * count), rng), _near_boundary(region, box, count, rng)]
+            return np.r_[
+                corners_of(region, box, box.upper - box.lower, 2 * count, rng), _near_boundary(region, box, count, rng)
+            ]
+        return np.r_[
+            corners_of(region, box, box.upper - box.lower, int(CORNER_SHARE * count), rng),
+            _near_boundary(region, box, count, rng),
+        ]
 
-    def result(self, calls: list[Call], rng: np.random.Generator) -> Modelled:
+    def result(self, calls: list[Call], rng: np.random.Generator) -> Findings:
         """The region, and how far it can be trusted."""
         X, y = _arrays(calls)
         if y.all() or not y.any():
-            notice = (
-                f"The check returned {y[0]} for all {len(y):,} calls, so there is no boundary to learn, and the region "
-                "is None. Change the bounds, raise n_calls, or give known points as start."
-            )
-            return Modelled(None, math.nan, [notice])
+            return without_boundary(y)
         self._tested = None  # fitted again, so that its warnings are heard
         region, box = self._region(calls)
         predicted = self._held_out(X, y, box, rng)
         is_exploring = _order(calls) < self._growth_ends(calls)[-1]
-        notices = _doubts(y, predicted, is_exploring)
+        notices = if_few_accepted(y) or _doubts(y, predicted, is_exploring)
         last_round = max(_spaced(self._fitted, self._n_calls, ROUNDS)[:-1], default=self._n_calls)
         if self._conservative and not y[_order(calls) >= last_round].all():
             notices.append(
                 "The region is not settled: some of its corners still failed in the last round of calls. It was drawn "
                 "in again, untested. Raise n_calls, or check each optimum with retreat."
             )
-        return Modelled(region.clip(box.lower, box.upper), float(np.mean(predicted != y)), notices)
+        return Findings(region.clip(box.lower, box.upper), float(np.mean(predicted != y)), notices)
 
     def _trial_end(self, calls: list[Call]) -> int:
         """The end of the first round. It takes in the start points, which a resumed run adds after the logged calls."""
@@ -164,8 +163,6 @@ class VerdictSearch:
 
 def _doubts(y: Bools, predicted: Bools, is_exploring: Bools) -> list[str]:
     """Calls on the boundary are misjudged even by a good region, so it is judged on those that explored."""
-    if y.sum() < HANDFUL:
-        return [f"The region rests on only {y.sum()} accepted calls. Raise n_calls, narrow the bounds, or give start."]
     wrong = (predicted != y)[is_exploring].sum()
     either = (predicted | y)[is_exploring].sum()
     if wrong <= MOST_MISSED * either:
@@ -188,16 +185,6 @@ def _arrays(calls: list[Call]) -> tuple[Floats, Bools]:
 
 def _spaced(first: int, last: int, rounds: int) -> list[int]:
     return np.unique(np.linspace(first, last, rounds + 1).round().astype(int)).tolist()
-
-
-def _corners(region: Region, box: Box, count: int, rng: np.random.Generator) -> Floats:
-    """Points that an optimiser would go to."""
-    corners = []
-    clipped = region.clip(box.lower, box.upper)
-    with contextlib.suppress(ValueError):  # the region so far may be empty
-        for direction in rng.normal(size=(min(MOST_CORNERS, count), len(box.names))):
-            corners.append(clipped.minimize(direction / (box.upper - box.lower)))
-    return np.reshape(corners, (-1, len(box.names)))
 
 
 def _near_boundary(region: Region, box: Box, count: int, rng: np.random.Generator) -> Floats:

@@ -1,6 +1,5 @@
 """A plain region, fitted to the points that a surrogate has labelled."""
 
-import contextlib
 import warnings
 from typing import Any, NamedTuple
 
@@ -10,10 +9,11 @@ from cutplane.arrays import Bools, Floats, Ints
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.folding.trace import steps_of
 from cutplane.probing.box import Box, too_few_for_folds
+from cutplane.probing.caution import cut_off, raised
+from cutplane.probing.corners import corners_of
 from cutplane.probing.labelling import Labelled
 from cutplane.probing.surrogate import Surrogate
 from cutplane.region.base import Region
-from cutplane.region.parts import features_of, form_of, region_from
 
 C = 1000.0  # the labels are free of noise, and many
 C_FOR_CALLS = 1e4  # calls are few, and one may be all there is of its label
@@ -23,9 +23,14 @@ NEAR_ROWS = 12_000  # nearest the boundary, where the labels keep their true pro
 OTHER_ROWS = 3000  # of each label, which hold the rest of the shape
 ROWS_WITHOUT_BUDGET = 300  # of each label, for a solver that gives every row a facet or a cell
 REFITS = 2  # of a conservative region, each with the corners that the surrogate rejected
-CORNERS = 80  # tried each time; each takes an LP
-STOPS = 12  # on the way from a corner to a point inside
-CORNERS_LEFT = 0.1  # the share that the surrogate may still reject; chasing the last ones costs much volume
+CORNERS = 100  # tried each time
+STOPS = 24  # on the way from a corner to a point inside
+CORNERS_LEFT = 2  # that the surrogate may still reject; chasing the last ones costs much volume
+DRAWINGS = 6  # in, after each of which the region has other corners
+LEAST_DRAWING = 0.1  # in margins
+ENOUGH_KEPT = 0.6  # of the modelled set; a region that keeps less gets twice the facets,
+MOST_FACETS = 128  # up to so many,
+WORTH_DOUBLING = 1.1  # while that multiplies what it keeps by this much
 VOLUME_LEFT = 0.002  # the same, for a conservative region's volume
 CLEARANCE = 1e-3  # in margins, by which a rejected call is kept out, so that no rounding lets it in
 
@@ -46,19 +51,39 @@ def plain_region(teacher: Teacher, solver: Any | None, rng: np.random.Generator)
 
 def conservative_region(teacher: Teacher, solver: Any | None, rejected: Floats, rng: np.random.Generator) -> Region:
     """Drawn in until nearly all of it is modelled as feasible, and it holds none of the rejected calls."""
-    box = teacher.box
+    if solver is not None:
+        return _clear_of(_inscribed(teacher, solver, rng), rejected)
+    feasible = teacher.box.at(teacher.sample.points[teacher.sample.inside])
+    facets = _usual_facets(teacher.box)
+    region = _inscribed(teacher, PolytopeSolver(C, n_facets=facets), rng)
+    kept = region.contains(feasible).mean()
+    while kept < ENOUGH_KEPT and 2 * facets <= MOST_FACETS:
+        facets *= 2
+        finer = _inscribed(teacher, PolytopeSolver(C, n_facets=facets), rng)
+        if finer.contains(feasible).mean() <= WORTH_DOUBLING * kept:
+            break
+        region = finer
+        kept = region.contains(feasible).mean()
+    return cut_off(region, teacher.box, feasible, rejected)
+
+
+def _inscribed(teacher: Teacher, solver: Any, rng: np.random.Generator) -> Region:
+    """A region whose volume and whose corners are nearly all modelled as feasible."""
     points, inside = _training_rows(teacher.sample, solver, rng)
-    X = box.at(points)
-    region = _fitted(box, solver, X, inside)
+    X = teacher.box.at(points)
+    region = _fitted(teacher.box, solver, X, inside)
     for _ in range(REFITS):
         overhangs = np.concatenate([np.zeros((0, X.shape[1])), *_overhangs(teacher, region, rng)])
         X = np.r_[X, overhangs]
         inside = np.r_[inside, np.zeros(len(overhangs), dtype=bool)]
-        region = _fitted(box, solver, X, inside)
-
-    depths = sorted((-region.violation(way).min() for way in _overhangs(teacher, region, rng)), reverse=True)
-    for_corners = max(depths[int(CORNERS_LEFT * CORNERS) :], default=0.0)
-    return _drawn_in(region, rejected, max(0.0, for_corners, _shift_for_volume(teacher, region)))
+        region = _fitted(teacher.box, solver, X, inside)
+    region = raised(region, max(0.0, _shift_for_volume(teacher, region)))
+    for _ in range(DRAWINGS):
+        depths = sorted((-region.violation(way).min() for way in _overhangs(teacher, region, rng)), reverse=True)
+        if len(depths) <= CORNERS_LEFT:
+            break
+        region = raised(region, max(depths[CORNERS_LEFT], LEAST_DRAWING))
+    return region
 
 
 def region_of_verdicts(box: Box, solver: Any | None, X: Floats, accepted: Bools, conservative: bool) -> Region:
@@ -67,13 +92,15 @@ def region_of_verdicts(box: Box, solver: Any | None, X: Floats, accepted: Bools,
         solver = PolytopeSolver(C_FOR_CALLS, n_facets=FACETS[0])
     with warnings.catch_warnings(action="ignore"):  # the caller gives one that names the cause
         region = box.fit(solver, X, accepted)
-    return _drawn_in(region, X[~accepted], 0.0) if conservative else region
+    return _clear_of(region, X[~accepted]) if conservative else region
 
 
-def _drawn_in(region: Region, rejected: Floats, least: float) -> Region:
-    """The whole boundary moves, so the solver's kind, signs and zeros are kept."""
-    shift = max(least, CLEARANCE - region.violation(rejected).min())
-    return region_from(form_of(region).raised(shift), features_of(region))
+def _clear_of(region: Region, rejected: Floats) -> Region:
+    return raised(region, max(0.0, CLEARANCE - region.violation(rejected).min()))
+
+
+def _usual_facets(box: Box) -> int:
+    return int(np.clip(FACETS_PER_FEATURE * len(box.names), *FACETS))
 
 
 def _training_rows(sample: Labelled, solver: Any | None, rng: np.random.Generator) -> tuple[Floats, Bools]:
@@ -94,7 +121,7 @@ def _of_each_label(rows: Ints, inside: Bools, count: int) -> Ints:
 def _fitted(box: Box, solver: Any | None, X: Floats, inside: Bools) -> Region:
     """Scaled to the feasible points, since a small set in the whole box would need a far larger C."""
     if solver is None:
-        solver = PolytopeSolver(C, n_facets=int(np.clip(FACETS_PER_FEATURE * X.shape[1], *FACETS)))
+        solver = PolytopeSolver(C, n_facets=_usual_facets(box))
     around = box._replace(lower=X[inside].min(axis=0), upper=X[inside].max(axis=0))
     # Its warnings speak of rows that the user never gave. The fit is judged later.
     with warnings.catch_warnings(action="ignore"):
@@ -106,17 +133,14 @@ def _overhangs(teacher: Teacher, region: Region, rng: np.random.Generator) -> li
     surrogate, sample, box = teacher
     spans = box.upper - box.lower
     feasible = sample.points[sample.inside]
-    clipped = region.clip(box.lower, box.upper)
     stops = np.linspace(0, 1, STOPS)[:, None] ** 2
     ways = []
-    with contextlib.suppress(ValueError):  # an empty region has no corner
-        for direction in rng.normal(size=(CORNERS, len(spans))):
-            corner = (clipped.minimize(direction / (spans * feasible.std(axis=0))) - box.lower) / spans
-            nearest = feasible[np.linalg.norm(feasible - corner, axis=1).argmin()]
-            way = corner + stops * (nearest - corner)
-            outside = surrogate.worst(way) > 0
-            if outside[0]:
-                ways.append(box.at(way[outside]))
+    for corner in (corners_of(region, box, spans * feasible.std(axis=0), CORNERS, rng) - box.lower) / spans:
+        nearest = feasible[np.linalg.norm(feasible - corner, axis=1).argmin()]
+        way = corner + stops * (nearest - corner)
+        is_outside = surrogate.worst(way) > 0
+        if is_outside[0]:
+            ways.append(box.at(way[is_outside]))
     return ways
 
 

@@ -6,10 +6,9 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.stats import qmc
 from sklearn.utils import check_random_state
 
 from cutplane.arrays import MOST_ENTRIES, MOST_ROWS, Bools, Floats
@@ -18,13 +17,14 @@ from cutplane.estimators.base.tuning import TunedClassifier
 from cutplane.files import Where
 from cutplane.folding.regions import HasRegions
 from cutplane.folding.trace import steps_of
-from cutplane.probing import modelled
 from cutplane.probing.box import FEWEST_ANSWERS, Box
 from cutplane.probing.calling import Caller, Check
 from cutplane.probing.calls import Calls
 from cutplane.probing.classified import VerdictSearch
+from cutplane.probing.explored import exploration
+from cutplane.probing.modelled import OutputSearch
 from cutplane.probing.outputs import stacked
-from cutplane.probing.specs import Call, Specs, judged, unpacked
+from cutplane.probing.specs import Specs, judged, unpacked
 from cutplane.probing.start import points_of, start_points
 from cutplane.progress import counting_bar
 from cutplane.solver.core.hard_margin import NotSeparableError
@@ -35,6 +35,7 @@ ARGUMENTS = {
     "n_jobs": NONE | number("a whole number other than 0", lambda value: value != 0, int),
     "on_error": one_of("raise", "reject"),
     "conservative": FLAG,
+    "timeout": RULES["time_limit"],
     "verbose": NONE | RULES["verbose"],
 }
 
@@ -81,35 +82,6 @@ class LearnedRegion:
         return vars(self) | {"_judge": None}
 
 
-class OutputSearch(NamedTuple):
-    """Chooses the calls by a model of their outputs."""
-
-    box: Box
-    solver: Any
-    conservative: bool
-    n_calls: int
-    start: Floats
-    specs: Specs
-
-    def round_ends(self, calls: list[Call]) -> list[int]:
-        """How many calls have been made by the end of each round."""
-        return sorted({max(end, len(self.start)) for end in modelled.round_ends(self.n_calls, len(self.box.names))})
-
-    def next_points(self, calls: list[Call], count: int, rng: np.random.Generator) -> Floats:
-        """The points of the round that follows these calls."""
-        return modelled.next_points(self._evidence(calls), self.box, count, rng)
-
-    def result(self, calls: list[Call], rng: np.random.Generator) -> modelled.Modelled:
-        """The region, and how far it can be trusted."""
-        return modelled.modelled_region(self._evidence(calls), self.box, self.solver, self.conservative, rng)
-
-    def _evidence(self, calls: list[Call]) -> modelled.Evidence:
-        """Sorted, because a log has parallel calls in the order in which they ended."""
-        calls = sorted(calls, key=lambda call: call.point.tolist())
-        X = np.array([call.point for call in calls])
-        return modelled.Evidence(X, self.specs.excesses(calls), np.array([call.accepted for call in calls]))
-
-
 def learn_region(
     check: Check,
     bounds: Mapping[str, tuple[float, float]],
@@ -122,7 +94,8 @@ def learn_region(
     specs: Mapping[str, tuple[Any, Any]] | None = None,
     start: Any = None,
     on_error: str = "raise",
-    conservative: bool = False,
+    conservative: bool = True,
+    timeout: float | None = None,
     verbose: bool | None = None,
 ) -> LearnedRegion:
     """Learn where a simulator's answer is acceptable, choosing where to call it.
@@ -144,7 +117,7 @@ def learn_region(
         gives a polytope.
     log : str or path, optional
         A CSV file to which each result is appended at once, with all its outputs. A later run resumes from it, and
-        judges the outputs by its own ``specs``.
+        judges the outputs by its own ``specs``. It tries each point that raised, hung or crashed once more.
     n_jobs : int, optional
         Calls to run at once, through joblib.
     random_state : int, RandomState or None, default=0
@@ -157,15 +130,18 @@ def learn_region(
         What an exception in ``check``, or an answer of the wrong type, does. Either way the point is logged as
         infeasible, with the reason. "raise" then stops the run, once the other calls under way are in the log.
         So does "reject" if an answer does not fit ``specs`` before any has, since they may be misspelt.
-    conservative : bool, default=False
-        Give up some of the feasible set, so that less of the region is infeasible. No call that failed lies inside.
+    conservative : bool, default=True
+        Give up some of the feasible set, so that few of the region's corners, where optima lie, are infeasible. No call
+        that failed lies inside. False gives the closest outline, most of whose corners stick out.
+    timeout : float, optional
+        Seconds after which a call is ended, and counts as an error. Calls then run in other processes.
     verbose : bool, optional
         Whether to show a progress bar. By default it shows only on a terminal.
     """
     if not callable(check):
         raise TypeError(f"check must be a function of one point; got {check!r}.")
     given = {"n_calls": n_calls, "n_jobs": n_jobs, "on_error": on_error, "conservative": conservative}
-    check_parameters(given | {"verbose": verbose}, ARGUMENTS)
+    check_parameters(given | {"verbose": verbose, "timeout": timeout}, ARGUMENTS)
     box = Box.of(bounds)
     limits = None if specs is None else Specs(specs)
     _check_size(n_calls, box, limits)
@@ -174,29 +150,34 @@ def learn_region(
     if solver is not None:
         _try_solver(solver, box)
     calls = Calls(box, limits, log)
-    for notice in _on_resuming(calls):
-        warnings.warn(notice, stacklevel=2)
+    box, unexplored, about_bounds = exploration(calls, known, n_calls, seed)
+    _warn([*_on_resuming(calls), *about_bounds])
 
     search: VerdictSearch | OutputSearch
     if limits is None:
         search = VerdictSearch(box, solver, conservative, n_calls, known, seed)
     else:
         search = OutputSearch(box, solver, conservative, n_calls, known, limits)
-    caller = Caller(check, box.names, n_jobs, on_error)
     resumed = len(calls)
-    with counting_bar(max(0, n_calls - resumed), verbose is None or bool(verbose), "calling") as count:
-        call_at = partial(caller.call_all, calls=calls, count=count)
-        call_at(calls.new_among(known)[: max(0, n_calls - resumed)])
+    left = max(0, n_calls - resumed)
+    is_shown = verbose is None or bool(verbose)
+    with Caller(check, calls, n_jobs, on_error, timeout) as caller, counting_bar(left, is_shown, "calling") as count:
+        caller.try_again()
+        call_at = partial(caller.call_all, count=count)
+        call_at(calls.new_among(np.r_[known, unexplored])[:left])
         _run_rounds(search, box, calls, call_at, n_calls, seed)
 
-    for notice in _on_finishing(calls, resumed, known):
-        warnings.warn(notice, stacklevel=2)
+    _warn(_on_finishing(calls, resumed, known))
     result = search.result(calls.made, np.random.default_rng(seed))
-    for notice in result.notices:
-        warnings.warn(notice, stacklevel=2)
+    _warn(result.notices)
     outputs = None if limits is None else stacked([call.outputs for call in calls.made])
     judge = partial(_accepts, check, box, limits, on_error)
     return LearnedRegion(result.region, calls.X, calls.y, outputs, result.held_out_error, judge)
+
+
+def _warn(notices: list[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, stacklevel=3)
 
 
 def _run_rounds(
@@ -209,7 +190,7 @@ def _run_rounds(
         end = next(end for end in search.round_ends(calls.made) if end > begin)
         wanted = end - len(calls)
         if wanted > 0:
-            points = _even_sample(box, seed, end + len(calls))
+            points = box.even_sample(seed, end + len(calls))
             if turn:
                 rng = np.random.default_rng([seed, turn])
                 points = np.r_[search.next_points(calls.made[:begin], end - begin, rng), points]
@@ -235,17 +216,19 @@ def _on_resuming(calls: Calls) -> list[str]:
     notices = []
     if calls.n_beyond_bounds:
         notices.append(f"{calls.n_beyond_bounds:,} calls in the log lie outside the bounds. They stay in it, unused.")
-    failures = [call.failure for call in calls.made if call.failure]
-    if failures:
-        notices.append(
-            f"{len(failures):,} of the calls in the log failed, and count as infeasible. To try one again, delete its "
-            f"line. The last was {failures[-1]}"
-        )
+    for point in calls.crashed:
+        notices.append(f"The last run ended during the call at {calls.box.described(point)}. A point gets two tries.")
     return notices
 
 
 def _on_finishing(calls: Calls, resumed: int, start: Floats) -> list[str]:
     notices = []
+    earlier = [call.failure for call in calls.made[:resumed] if call.failure]
+    if earlier:
+        notices.append(
+            f"{len(earlier):,} of the calls in the log failed, and count as infeasible. To try one again, delete its "
+            f"lines. The last was {earlier[-1]}"
+        )
     failures = [call.failure for call in calls.made[resumed:] if call.failure]
     if failures:
         notices.append(
@@ -280,8 +263,3 @@ def _try_solver(solver: Any, box: Box) -> None:
         raise TypeError(f"solver must be one of cutplane's estimators that has a region; got {type(last).__name__}.")
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(NotSeparableError):
         box.fit(solver, box.at(shares), shares[:, 0] < 0.5)
-
-
-def _even_sample(box: Box, seed: int, count: int) -> Floats:
-    """At least so many of one Sobol sequence's first points."""
-    return box.at(qmc.Sobol(len(box.names), rng=seed).random_base2(math.ceil(math.log2(count))))

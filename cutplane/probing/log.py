@@ -2,6 +2,7 @@
 
 Its columns are the features; then, once a call has failed or given outputs, FAILURE and the outputs; and last the
 verdict. A line that a crash cut short therefore lacks its verdict, and is never read as a shorter number.
+A point that failed has a second line if it was tried again, and that one counts.
 """
 
 import csv
@@ -11,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from cutplane.files import Where, as_cell, check_destination, write_text
+from cutplane.files import Where, as_cell, check_destination, naming, write_text
 from cutplane.probing.outputs import cells_of, outputs_in
 from cutplane.probing.specs import Call
 
@@ -28,6 +29,7 @@ class Log:
 
     def __init__(self, names: Sequence[str], path: Where) -> None:
         self.path = check_destination(path)
+        self.was_there = self.path.exists()
         self._names = names
         self._order = list(range(len(names)))  # the feature in each column of the file
         self._separator = SEPARATORS[0]
@@ -87,7 +89,7 @@ class Log:
         return lines.getvalue().encode(errors="backslashreplace").decode()
 
     def _append(self, rows: Iterable[Sequence[object]]) -> None:
-        with self.path.open("a", encoding="utf-8", newline="") as file:
+        with naming(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
             file.write(self._lines(rows))
             file.flush()
             os.fsync(file.fileno())

@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 from cutplane.arrays import Bools, Floats
 from cutplane.probing.box import Box
 from cutplane.probing.distilling import Teacher, conservative_region, plain_region, region_of_verdicts
+from cutplane.probing.findings import Findings, if_few_accepted, without_boundary
 from cutplane.probing.labelling import Labelled, labelled_sample
+from cutplane.probing.specs import Call, Specs
 from cutplane.probing.surrogate import Surrogate
-from cutplane.region.base import Region
 from cutplane.threads import cores
 
 EXPLORING_SHARE = 0.3  # of the calls, which go to a Sobol sample
@@ -20,7 +21,6 @@ POOL = 16_000  # labelled points, from which a round's calls are chosen
 BAND = 0.2  # candidates for each feasible point of the pool, so the band is narrow beside the feasible set
 SAMPLE = 60_000  # labelled points, for the region
 FEWEST_LABELLED = 20  # of each label, below which there is no shape to fit
-HANDFUL = 10  # accepted calls; fewer cannot outline a region
 CAUTION = 0.8  # the quantile of the held-out errors by which a conservative region stays clear of the limits
 MOST_GIVEN_UP = 0.3  # the share of the modelled set that this may cost; beside a jump, the errors are as tall as it
 MOST_DOUBT = 0.15  # the share of the modelled set that held-out errors may overturn without a warning
@@ -33,14 +33,6 @@ class Evidence(NamedTuple):
     X: Floats  # in raw units
     excesses: Floats  # calls by limits; at most zero is met, and NaN stands where a call gave no number
     accepted: Bools
-
-
-class Modelled(NamedTuple):
-    """The region, and how far it can be trusted."""
-
-    region: Region | None  # in raw units, and clipped
-    held_out_error: float  # the share of the calls that the model misjudges when each in turn is left out
-    notices: list[str]
 
 
 def round_ends(n_calls: int, n_features: int) -> list[int]:
@@ -66,15 +58,11 @@ def next_points(evidence: Evidence, box: Box, count: int, rng: np.random.Generat
 
 def modelled_region(
     evidence: Evidence, box: Box, solver: Any | None, conservative: bool, rng: np.random.Generator
-) -> Modelled:
+) -> Findings:
     """The region of the points that the model accepts, of the solver's kind."""
     accepted = evidence.accepted
     if accepted.all() or not accepted.any():
-        notice = (
-            f"{'All' if accepted.any() else 'None'} of the {len(accepted):,} calls met the specs, so there is no "
-            "boundary to learn, and the region is None. Change the specs or the bounds, or raise n_calls."
-        )
-        return Modelled(None, math.nan, [notice])
+        return without_boundary(accepted)
     with cores.borrowed():
         surrogate = _surrogate(evidence, box, rng)
         held_out = surrogate.held_out()
@@ -100,8 +88,8 @@ def modelled_region(
             "No region of the solver's kind holds feasible points and keeps the rejected calls out, so the region is "
             "None. Try solver=PolytopeUnion(1000, n_facets=16), or raise n_calls."
         )
-        return Modelled(None, error, notices)
-    return Modelled(region, error, notices + _misfit(contained, sample.inside, conservative))
+        return Findings(None, error, notices)
+    return Findings(region, error, notices + _misfit(contained, sample.inside, conservative))
 
 
 def _surrogate(evidence: Evidence, box: Box, rng: np.random.Generator) -> Surrogate:
@@ -135,12 +123,7 @@ def _with_margin(sample: Labelled, errors: Floats) -> Labelled:
 
 def _doubts(sample: Labelled, errors: Floats, error: float, accepted: Bools) -> list[str]:
     """Calls on the boundary are misjudged even by a good model, so its errors are set against the set's depth."""
-    notices = []
-    if accepted.sum() < HANDFUL:
-        notices.append(
-            f"The region rests on only {accepted.sum()} accepted calls of {len(accepted):,}, so it may be far off. "
-            "Raise n_calls, narrow the bounds, or give known points as start."
-        )
+    notices = if_few_accepted(accepted)
     depths = -sample.worst[sample.inside]
     if depths.size:
         larger = 1 - np.searchsorted(np.sort(errors), depths) / len(errors)
@@ -163,3 +146,32 @@ def _misfit(contained: Bools, feasible: Bools, conservative: bool) -> list[str]:
         "solver=PolytopeUnion(1000, n_facets=16) if that set is not convex, or "
         "solver=LiftedPolytope(1000) if it is round."
     ]
+
+
+class OutputSearch(NamedTuple):
+    """Chooses the calls by a model of their outputs."""
+
+    box: Box
+    solver: Any
+    conservative: bool
+    n_calls: int
+    start: Floats
+    specs: Specs
+
+    def round_ends(self, calls: list[Call]) -> list[int]:
+        """How many calls have been made by the end of each round."""
+        return sorted({max(end, len(self.start)) for end in round_ends(self.n_calls, len(self.box.names))})
+
+    def next_points(self, calls: list[Call], count: int, rng: np.random.Generator) -> Floats:
+        """The points of the round that follows these calls."""
+        return next_points(self._evidence(calls), self.box, count, rng)
+
+    def result(self, calls: list[Call], rng: np.random.Generator) -> Findings:
+        """The region, and how far it can be trusted."""
+        return modelled_region(self._evidence(calls), self.box, self.solver, self.conservative, rng)
+
+    def _evidence(self, calls: list[Call]) -> Evidence:
+        """Sorted, because a log has parallel calls in the order in which they ended."""
+        calls = sorted(calls, key=lambda call: call.point.tolist())
+        X = np.array([call.point for call in calls])
+        return Evidence(X, self.specs.excesses(calls), np.array([call.accepted for call in calls]))

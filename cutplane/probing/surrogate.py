@@ -12,6 +12,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from cutplane.arrays import Bools, Floats, Ints, chunks
+from cutplane.probing.codes import without_codes
 
 MOST_KERNELS = 4  # tuning one is the main cost, so the limits that bind least share the last
 MOST_TUNING_CALLS = 200  # a tuning step costs their cube
@@ -59,7 +60,8 @@ class Surrogate(NamedTuple):
 
     @classmethod
     def fitted(cls, calls: Floats, excesses: Floats, accepted: Bools, rng: np.random.Generator) -> "Surrogate":
-        """Calls that gave no numbers are modelled apart, as one more limit that is either met or not."""
+        """Calls that gave no numbers, or a code for failure, are modelled apart: as a limit that is met or not."""
+        excesses = without_codes(excesses, accepted)
         explained = accepted | (excesses > 0).any(axis=1)
         solved = np.isfinite(excesses).all(axis=1) & explained
         if solved.sum() < FEWEST_SOLVED:

@@ -287,8 +287,11 @@ class Region:
     def __hash__(self) -> int:
         return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))
 
-    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return self._of, (self._parts,)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"parts": self._parts}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(state["parts"])
 
 
 def _with_lacking(answer: Callable[[Points], Floats], features: Features, X: Any) -> tuple[Floats, Ints]:

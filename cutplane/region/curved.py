@@ -30,7 +30,7 @@ class CurvedRegion(Region):
     def explain(
         self, x: Any, *, fixed: Iterable[Any] = (), standardize: bool | str = "auto", extrapolate: bool = False
     ) -> Explanation:
-        """As :meth:`Polytope.explain`. The columns that change are those of the least sum of changes, so they are few."""
+        """As :meth:`Polytope.explain`. The least sum of changes chooses the columns, so few of them change."""
         return advice.explain(self._parts, x, fixed, standardize, extrapolate)
 
     def to_frame(self) -> pd.DataFrame:

@@ -13,6 +13,7 @@ import pandas as pd
 from cutplane.messages import Message, Setting, joined_by
 from cutplane.tables import cells, keys, kinds
 from cutplane.tables.delimited import NO_HEADER, Sheet, find_column, tidy
+from cutplane.tables.subheadings import check_first_row
 
 COMPARED_ROWS = 1000  # in which a header that is really a row would meet its own values again
 SHOWN_SLIPS = 5  # of one column
@@ -28,6 +29,7 @@ class Roles(NamedTuple):
     time: str | None = None
     weight: str | None = None
     skip_unlabelled: bool = False
+    has_labels: bool = True  # an envelope's table has none
 
 
 class Conversion(NamedTuple):
@@ -40,7 +42,7 @@ class Conversion(NamedTuple):
     numbers: list[int]
     texts: list[int]
     features: list[int]  # those two, and the ones whose type is no number and no text
-    target: int
+    target: int | None
     group: int | None
     time: int | None
     weight: int | None
@@ -51,19 +53,17 @@ class Conversion(NamedTuple):
         header = sheet.header
         named = roles.target, roles.group, None if roles.time == keys.FILE_ORDER else roles.time, roles.weight
         target, group, time, weight = (None if name is None else find_column(header, name) for name in named)
-        assert target is not None
-        if target in (group, time, weight):
+        if target is not None and target in (group, time, weight):
             raise ValueError(f"column {header[target]!r} holds the labels, so it can have no other role")
-        if not sheet.types and _is_a_row(header, frame.head(COMPARED_ROWS), notation):
+        if not sheet.is_typed and _is_a_row(header, frame.head(COMPARED_ROWS), notation):
             warnings.warn(Message(f"The header {header[:6]} looks like a row of data. ", NO_HEADER, "."), stacklevel=1)
         skipped = {target, group, time, weight, *(find_column(header, name) for name in roles.ignore)}
         features = _feature_places(header, frame, skipped)
         as_text = {find_column(header, name) for name in roles.categorical_features}
         plain = [place for place in features if place in as_text or not _is_other(frame[place])]
-        texts = [
-            place for place in plain if place in as_text or kinds.is_text(frame[place], notation, bool(sheet.types))
-        ]
+        texts = [place for place in plain if place in as_text or kinds.is_text(frame[place], notation, sheet.is_typed)]
         numbers = [place for place in plain if place not in texts]
+        check_first_row(frame, numbers, texts if target is None else [*texts, target], notation)
         _check_slips(header, frame[numbers], notation)
         date_format = None if time is None else keys.date_format(header[time], frame[time], notation)
         places = numbers, texts, features, target, group, time, weight
@@ -80,7 +80,8 @@ class Conversion(NamedTuple):
             columns[self.group] = keys.group_names(header[self.group], frame[self.group], notation)
         if self.time is not None:
             columns[self.time] = keys.instants(header[self.time], frame[self.time], notation, self.date_format)
-        columns[self.target] = cells.labels(header[self.target], frame[self.target], notation, self.spellings)
+        if self.target is not None:
+            columns[self.target] = cells.labels(header[self.target], frame[self.target], notation, self.spellings)
         return pd.DataFrame({self.name(place): values for place, values in columns.items()}, frame.index, copy=False)
 
     def name(self, place: int) -> str:
@@ -123,9 +124,10 @@ def _feature_places(header: list[str], frame: pd.DataFrame, skipped: set[int | N
 def _is_a_row(header: list[str], frame: pd.DataFrame, notation: cells.Notation) -> bool:
     """Whether most names are numbers above numbers, or values of their own columns."""
     alike = 0
-    for place, name in enumerate(header):
+    for place in frame.columns:
+        name = header[place]
         sample = cells.texts(frame[place], notation.decimal)
         values, words, _ = cells.parsed(pd.Series([name, sample[0]]), notation)
         both_numbers = not words.any() and np.isfinite(values[0])
         alike += both_numbers or name in map(tidy, sample)
-    return alike > len(header) / 2
+    return alike > frame.shape[1] / 2

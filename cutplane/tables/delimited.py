@@ -5,15 +5,14 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from cutplane.files import NUMBER
 from cutplane.messages import Message
-from cutplane.tables.records import NO_HEADER, Dialect, check_quotes, frames, records
+from cutplane.tables.records import NO_HEADER, Dialect, Request, check_quotes, frames, records
 
 SEPARATORS = (",", ";", "\t", "|")
 HEADER_LINES = 50  # a title and notes may stand above the header, for up to this many lines
@@ -25,20 +24,27 @@ FEW_ROWS = 10  # fewer may start with different numbers by chance
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table of any format, which is read once. A column without a name has the empty one."""
+    """A table of any format, which is read once. A column without a name has the empty one.
+
+    Its frames are of bounded size, and none is empty. Their columns are labelled by their places in the header, since
+    names may repeat. The index is each row's line, or its number in Parquet. A text format gives text.
+    """
 
     header: list[str]
-    read: Callable[[Sequence[int]], Iterator[pd.DataFrame]]
-    types: Sequence[Any] = ()  # Arrow's, if the file declares them
+    frames: Callable[[Request], Iterator[pd.DataFrame]]
+    is_typed: bool = False  # whether the file declares its columns' types
 
-    def frames(self, numbers: Sequence[int] = ()) -> Iterator[pd.DataFrame]:
-        """The rows, in frames of bounded size, of which none is empty.
+    def without_first(self, count: int) -> "Sheet":
+        """Less so many rows below the header."""
 
-        Columns are labelled by their place in the header, since names may repeat. The index is each row's line, or
-        its number in Parquet. Typed formats keep their types. A text format gives text, but a column whose place is
-        in ``numbers`` comes as floats in any frame where it holds only finite numbers with a decimal point.
-        """
-        return self.read(numbers)
+        def frames(request: Request) -> Iterator[pd.DataFrame]:
+            left = count
+            for frame in self.frames(request):
+                if len(frame) > left:
+                    yield frame.iloc[left:]
+                left = max(0, left - len(frame))
+
+        return replace(self, frames=frames) if count else self
 
 
 def caseless(text: str) -> str:

@@ -14,6 +14,9 @@ from cutplane.schema.features import Features
 from cutplane.tables import cells
 from cutplane.tables.delimited import NO_HEADER, Sheet, caseless, find_column, position
 from cutplane.tables.opening import Format, OpenFile, opened
+from cutplane.tables.records import Request
+from cutplane.tables.subheadings import check_first_row
+from cutplane.tables.writing import Kept
 
 
 class Matched(NamedTuple):
@@ -22,8 +25,7 @@ class Matched(NamedTuple):
     X: pd.DataFrame  # the model's columns, typed
     lines: Sequence[int]  # none for a file in LIBSVM format
     labels: Sequence[str] | None
-    kept: pd.DataFrame | None = None  # the columns that were asked for, as the file has them
-    kept_types: Sequence[Any] = ()  # Arrow's, or None. A frame cannot tell them, since a column may hold only gaps
+    kept: Sequence[Kept] = ()  # the columns that were asked for
 
 
 def read_rows(
@@ -54,17 +56,21 @@ def read_rows(
         kept = [find_column(header, name) for name in keep]
         columns = features.described()
         numbers = {place for column, place in zip(columns, places, strict=True) if isinstance(column, Number)}
+        numbers -= {place for column, place in zip(columns, places, strict=True) if getattr(column, "ignored", False)}
         notations = [_notation_of(column, file_format.decimal) for column in columns]
-        types = [sheet.types[place] if sheet.types else None for place in kept]
-        empty = True
-        for frame in sheet.frames(sorted(numbers - {label_place, *kept}) if file_format.decimal == "." else ()):
-            empty = False
+        used = places if label_place is None else [*places, label_place]
+        floats = sorted(numbers - {label_place}) if file_format.decimal == "." else []
+        is_first = True
+        for frame in sheet.frames(Request(used, floats, kept)):
+            if is_first:
+                check_first_row(frame, sorted(numbers), [] if numbers else places, notations[0])
+            is_first = False
             labels = None if label_place is None else cells.texts(frame[label_place], file_format.decimal)
-            copies = frame[kept].set_axis([header[place] for place in kept], axis="columns")
+            copies = [Kept(header[place], frame[~place], frame[place] if sheet.is_typed else None) for place in kept]
             typed = map(_typed, columns, (frame[place] for place in places), notations)
             X = pd.DataFrame({column.name: values for column, values in zip(columns, typed, strict=True)}, copy=False)
-            yield Matched(X, frame.index.tolist(), labels, copies, types)
-        if empty:
+            yield Matched(X, frame.index.tolist(), labels, copies)
+        if is_first:
             raise ValueError("it has no rows below its header")
 
 

@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -19,13 +20,16 @@ import pandas as pd
 
 from cutplane.arrays import check_size
 from cutplane.messages import Message, Setting, text_of
-from cutplane.tables.delimited import HEADER_LINES, Sheet, with_header, without_header
+from cutplane.tables.delimited import HEADER_LINES, Sheet, caseless, with_header, without_header
+from cutplane.tables.folders import Part, parts_of
+from cutplane.tables.records import Request
 
 LIBSVM = re.compile(r"(?:[ \t]*(?:#.*|[-+.\d]+[ \t]*)?\n)*+[ \t]*[-+.\deE]+[ \t]+(?:qid|\d+):[-+.\d]")
 ARFF = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 MOST_BYTES = 2**30  # of a file that is held in memory whole
 STANDARD_INPUT = Path("-")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".part")  # of a folder's files; any others are taken for Parquet
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 DAMAGED = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)  # bz2 raises a plain OSError
@@ -45,6 +49,8 @@ class Format(NamedTuple):
     encoding: str = "utf-8-sig"
     no_header: bool = False
     gaps: Sequence[str] | None = None  # in place of the usual markers
+    sheet: str | None = None  # of a workbook
+    skip_rows: int = 0  # below the header
 
 
 class OpenFile(NamedTuple):
@@ -54,6 +60,7 @@ class OpenFile(NamedTuple):
     head: list[str]  # its first lines, if it is text
     rest: Iterable[str]
     workbook: IO[bytes] | None = None
+    parts: Sequence[Part] = ()  # of a folder, or of one Parquet file
 
     @property
     def is_libsvm(self) -> bool:
@@ -62,15 +69,24 @@ class OpenFile(NamedTuple):
 
     def sheet(self, wanted: Sequence[str], fewest: int, file_format: Format) -> Sheet:
         """As a table with these names, or with at least so many columns."""
+        if not (isinstance(file_format.skip_rows, Integral) and file_format.skip_rows >= 0):
+            raise ValueError(Message(Setting("skip_rows"), f" must be a count of rows; got {file_format.skip_rows!r}"))
+        if file_format.sheet is not None and self.workbook is None:
+            raise ValueError(Message(Setting("sheet"), " is for a workbook, whose name ends in .xlsx"))
+        if self.parts and all(_is_delimited(part.path) for part in self.parts):
+            return _joined(self.parts, wanted, fewest, file_format)
+        return self._whole_sheet(wanted, fewest, file_format).without_first(file_format.skip_rows)
+
+    def _whole_sheet(self, wanted: Sequence[str], fewest: int, file_format: Format) -> Sheet:
         no_header = file_format.no_header
         if self.workbook is not None:
             from cutplane.tables.excel import excel_sheet
 
-            return excel_sheet(self.workbook, wanted, fewest, no_header)
-        if is_parquet(self.path):
+            return excel_sheet(self.workbook, file_format.sheet, wanted, fewest, no_header)
+        if self.parts:
             from cutplane.tables.parquet import parquet_sheet
 
-            return parquet_sheet(self.path, no_header)
+            return parquet_sheet(self.parts, no_header)
         if no_header:
             return without_header(self.head, self.rest, fewest)
         return with_header(self.head, self.rest, wanted, fewest)
@@ -101,8 +117,48 @@ class OpenFile(NamedTuple):
         return pd.DataFrame(X[:, indices].toarray(), columns=names or list(map(str, indices))), labels
 
 
-def is_parquet(path: Path) -> bool:
-    """A folder is taken for one of Parquet files."""
+def _joined(parts: Sequence[Part], wanted: Sequence[str], fewest: int, file_format: Format) -> Sheet:
+    """Text files that each have the header. Their lines are counted on from one file to the next."""
+    keys = list(dict.fromkeys(name for part in parts for name in part.keys))
+    wanted = [name for name in wanted if caseless(name) not in map(caseless, keys)]
+    fewest = max(1, fewest - len(keys))
+    with opened(parts[0].path, file_format.encoding) as file:
+        header = file.sheet(wanted, fewest, file_format).header
+    keys = [name for name in keys if name not in header]
+
+    def frames(request: Request) -> Iterator[pd.DataFrame]:
+        own = Request._make([place for place in places if place < len(header)] for places in request)
+        above = 0
+        for part in parts:
+            last = above
+            with opened(part.path, file_format.encoding) as file:
+                sheet = file.sheet(wanted, fewest, file_format)
+                if list(map(caseless, sheet.header)) != list(map(caseless, header)):
+                    raise ValueError(
+                        f"its header differs from that of {parts[0].path.name}. Keep one table in a folder"
+                    )
+                for frame in sheet.frames(own._replace(used=own.used or [0])):
+                    for place, name in enumerate(keys, len(header)):
+                        frame[place] = part.keys.get(name) or ""
+                        if place in request.verbatim:
+                            frame[~place] = frame[place]
+                    last = above + frame.index[-1]
+                    yield frame.set_axis(frame.index + above)
+            above = last
+
+    return Sheet([*header, *keys], frames)
+
+
+def _is_delimited(path: Path) -> bool:
+    return plain_suffix(path) in TEXT_SUFFIXES
+
+
+def plain_suffix(path: Path) -> str:
+    """In lower case, and before that of any compression."""
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
+
+
+def _has_parts(path: Path) -> bool:
     return path != STANDARD_INPUT and (path.is_dir() or path.suffix.lower() in PARQUET_SUFFIXES)
 
 
@@ -122,9 +178,9 @@ def opened(path: Path, encoding: str) -> Iterator[OpenFile]:
     name = "standard input" if path == STANDARD_INPUT else path
     try:
         with ExitStack() as stack:
-            if is_parquet(path):
+            if _has_parts(path):
                 path.stat()  # for the usual message if it is missing
-                yield OpenFile(path, [], ())
+                yield OpenFile(path, [], (), parts=parts_of(path))
             elif is_excel(path):
                 yield OpenFile(path, [], (), stack.enter_context(path.open("rb")))
             else:

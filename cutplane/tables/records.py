@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from cutplane.messages import Message, Setting
 
 CHUNK_CELLS = 2**18  # in a frame: enough to hide the cost of a call, and about 15 MB as text
 CHUNK_ROWS = 2**14  # at most, since a category may turn one cell into hundreds of features
+LONGEST_CELL = 2**26  # characters; a stray quote would otherwise take in a file of any size
+# Before 3.1, pandas reads only 17 digits by default, and counts leading zeros among them.
+EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 NO_HEADER = Message("If the file has no header, add ", Setting("no_header", True))
 NUMERIC = re.compile(r"""[\s"]*[-+.]*[0-9]""")  # the start of a number or a date
 
@@ -25,6 +29,14 @@ class Record(NamedTuple):
     line: int  # its first, counted from 1
     cells: list[str]
     text: Sequence[str] = ()  # its lines
+
+
+class Request(NamedTuple):
+    """The columns that a frame must have, by their places in the header."""
+
+    used: Sequence[int]
+    numbers: Sequence[int] = ()  # those of a text file that come as floats, wherever they hold only finite numbers
+    verbatim: Sequence[int] = ()  # those that also come just as the file has them, under the label ``~place``
 
 
 class Dialect(NamedTuple):
@@ -52,17 +64,28 @@ def records(lines: Iterable[str], separator: str, above: int, is_whole: bool = T
             raise csv.Error("the lines end within a cell")
 
     line = above + 1
+    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True)  # strict would refuse `"a" ,`
     try:
-        for cells in csv.reader(watched(), delimiter=separator, skipinitialspace=True):  # strict would refuse `"a" ,`
+        while (cells := _next_row(reader)) is not None:
             if cells and (cells[0].strip() or "".join(cells).strip()):
                 yield Record(line, cells, text)
             line += len(text)
             text = []
     except csv.Error as error:
-        raise ValueError(f"line {line} starts a cell that does not end. Look for a stray quote") from error
+        extent = f"has over {LONGEST_CELL:,} characters" if "limit" in str(error) else "does not end"
+        raise ValueError(f"line {line} starts a cell that {extent}. Look for a stray quote") from error
 
 
-def frames(lines: Iterator[str], above: int, dialect: Dialect, numbers: Sequence[int]) -> Iterator[pd.DataFrame]:
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """The limit on a cell belongs to the whole process, so it is put back at once."""
+    usual = csv.field_size_limit(LONGEST_CELL)
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(usual)
+
+
+def frames(lines: Iterator[str], above: int, dialect: Dialect, request: Request) -> Iterator[pd.DataFrame]:
     """The rows in these lines, which have so many lines above them."""
     while block := list(itertools.islice(lines, frame_rows(len(dialect.header)))):
         text = "".join(block)
@@ -77,28 +100,41 @@ def frames(lines: Iterator[str], above: int, dialect: Dialect, numbers: Sequence
             above = max(above, rows[-1].line + len(rows[-1].text) - 1)
         if "\0" in text:  # at which pandas would cut a cell short
             raise ValueError(f"it holds a null character between lines {starts[0]} and {above}, so it may be damaged")
-        yield _parsed(text, dialect, numbers).set_axis(pd.Index(starts))
+        frame = _parsed(text, dialect, request.used, request.numbers)
+        if request.verbatim:
+            is_padded = dialect.separator == " " or ' "' in text  # then the spaces are layout, and hide the quotes
+            verbatim = _read(text, dialect, request.verbatim, (), is_padded)
+            frame = pd.concat([frame, verbatim.rename(columns=operator.invert)], axis="columns")
+        yield frame.set_axis(pd.Index(starts))
 
 
-def _parsed(text: str, dialect: Dialect, numbers: Sequence[int]) -> pd.DataFrame:
-    places = range(len(dialect.header))
+def _parsed(text: str, dialect: Dialect, places: Sequence[int], numbers: Sequence[int]) -> pd.DataFrame:
+    frame = _read(text, dialect, places, numbers, skips_spaces=True)
+    read = [
+        place for place in numbers if frame[place].dtype.kind in "iuf" and np.isfinite(frame[place].to_numpy()).all()
+    ]
+    if len(read) < len(numbers):  # pandas respells cells such as TRUE and 1e999, which a message must quote as typed
+        return _parsed(text, dialect, places, read)
+    return frame.astype({place: float for place in read if frame[place].dtype.kind != "f"})
+
+
+def _read(
+    text: str, dialect: Dialect, places: Sequence[int], numbers: Sequence[int], skips_spaces: bool
+) -> pd.DataFrame:
+    places = sorted(set(places))
     first = int(dialect.has_row_names)
-    frame = pd.read_csv(
+    return pd.read_csv(
         io.BytesIO(text.encode()),
         sep=dialect.separator,
         header=None,
         usecols=[first + place for place in places],
         dtype={first + place: object for place in set(places).difference(numbers)},
         na_filter=False,
-        skipinitialspace=True,
+        skipinitialspace=skips_spaces,
         skip_blank_lines=False,
         low_memory=False,
+        **EXACT_FLOATS,
     ).set_axis(places, axis="columns")
-    kinds = [dtype.kind for dtype in frame.dtypes]
-    read = [place for place in numbers if kinds[place] in "iuf" and np.isfinite(frame[place].to_numpy()).all()]
-    if len(read) < len(numbers):  # pandas respells cells such as TRUE and 1e999, which a message must quote as typed
-        return _parsed(text, dialect, read)
-    return frame.astype({place: float for place in read if kinds[place] != "f"})
 
 
 def _is_plain(block: list[str], text: str, dialect: Dialect) -> bool:

@@ -17,6 +17,7 @@ from cutplane.tables import cells, keys
 from cutplane.tables.conversion import Conversion, Roles
 from cutplane.tables.delimited import Sheet, find_column, position
 from cutplane.tables.opening import Format, OpenFile, can_be_read_twice, opened
+from cutplane.tables.records import Request
 
 HELD_CELLS = 2 * 10**7  # more than these take gigabytes as text
 SAMPLE_ROWS = 100_000
@@ -40,7 +41,7 @@ def read_training(path: Path, file_format: Format, roles: Roles) -> Table:
         if file.is_libsvm:
             return _libsvm(file, roles, file_format)
         sheet = _sheet(file, file_format, roles)
-        frames = _labelled(sheet.frames(), sheet, roles, file_format)
+        frames = _labelled(sheet.frames(_request(sheet, roles)), sheet, roles, file_format)
         held = _up_to(frames, HELD_CELLS)
         is_long = sum(frame.size for frame in held) > HELD_CELLS
         if is_long and not can_be_read_twice(path):
@@ -74,11 +75,15 @@ def _libsvm(file: OpenFile, roles: Roles, file_format: Format) -> Table:
         if value:
             raise ValueError(Message(Setting(name), " is for tables with a header, and this is in LIBSVM format"))
     X, y = file.libsvm(None)
+    if not roles.has_labels:
+        return Table([X], roles, [])
     return Table([X.assign(**{LIBSVM_TARGET: y})], roles._replace(target=LIBSVM_TARGET), [])
 
 
 def _sheet(file: OpenFile, file_format: Format, roles: Roles) -> Sheet:
     """The table that has the column of labels."""
+    if not roles.has_labels:
+        return file.sheet((), 1, file_format)
     if roles.target is None:
         raise ValueError(Message("name its column of labels with ", Setting("target")))
     place = position(roles.target)
@@ -89,15 +94,22 @@ def _sheet(file: OpenFile, file_format: Format, roles: Roles) -> Sheet:
     return file.sheet(wanted, max(2, 1 + (place or 0)), file_format)
 
 
+def _request(sheet: Sheet, roles: Roles) -> Request:
+    """For every column that is not ignored, or that has a role all the same."""
+    named = roles.target, roles.group, None if roles.time == keys.FILE_ORDER else roles.time, roles.weight
+    ignored = {find_column(sheet.header, name) for name in roles.ignore}
+    ignored -= {find_column(sheet.header, name) for name in named if name is not None}
+    return Request([place for place in range(len(sheet.header)) if place not in ignored])
+
+
 def _labelled(
     frames: Iterable[pd.DataFrame], sheet: Sheet, roles: Roles, file_format: Format
 ) -> Iterator[pd.DataFrame]:
     """Without the rows that have no label, if those are to be skipped."""
-    target = find_column(sheet.header, roles.target or "")
     skipped = 0
     for frame in frames:
         if roles.skip_unlabelled:
-            is_unlabelled = cells.gaps(frame[target], _notation(file_format))
+            is_unlabelled = cells.gaps(frame[find_column(sheet.header, roles.target or "")], _notation(file_format))
             skipped += int(is_unlabelled.sum())
             frame = frame[~is_unlabelled]
         if len(frame):
@@ -135,7 +147,9 @@ def _sample(frames: Iterator[pd.DataFrame], width: int) -> pd.DataFrame:
 def _pieces(path: Path, file_format: Format, roles: Roles, conversion: Conversion) -> Iterator[pd.DataFrame]:
     with opened(path, file_format.encoding) as file, warnings.catch_warnings(action="ignore"):  # they have been given
         sheet = _sheet(file, file_format, roles)
-        frames = _labelled(sheet.frames(conversion.numbers), sheet, roles, file_format)
+        frames = _labelled(
+            sheet.frames(_request(sheet, roles)._replace(numbers=conversion.numbers)), sheet, roles, file_format
+        )
         while piece := _up_to(frames, PIECE_CELLS):
             yield conversion.converted(_joined(piece))
 
@@ -145,4 +159,4 @@ def _by_name(roles: Roles, conversion: Conversion) -> Roles:
     target, group, time, weight = (None if place is None else conversion.name(place) for place in places)
     listed = [find_column(conversion.header, name) for name in roles.categorical_features]
     categorical = [conversion.name(place) for place in listed if place in conversion.features]
-    return Roles(target, (), categorical, group, time or roles.time, weight)
+    return Roles(target, (), categorical, group, time or roles.time, weight, has_labels=roles.has_labels)

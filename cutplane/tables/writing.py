@@ -14,17 +14,19 @@ import pandas as pd
 from cutplane.arrays import Floats
 from cutplane.extras import needs
 from cutplane.files import as_cell, replacing
-from cutplane.tables.opening import EXCEL_SUFFIXES, OPENERS, PARQUET_SUFFIXES
+from cutplane.tables.opening import EXCEL_SUFFIXES, OPENERS, PARQUET_SUFFIXES, plain_suffix
 
 SPOOLED_BYTES = 2**24  # of output that is held in memory; more waits in a temporary file
+TAB_SUFFIXES = (".tsv", ".tab")
 UNWRITTEN_SUFFIXES = (*EXCEL_SUFFIXES, ".xls", ".zip", ".zst", ".feather", ".json")  # CSV so named would mislead
 
 
 class Kept(NamedTuple):
     """Some cells of a column that is copied from the input."""
 
-    values: pd.Series
-    type: Any = None  # Arrow's, if the input declares it
+    name: str
+    values: pd.Series  # as the file has them: in Arrow's own type, if it is Parquet
+    plain: pd.Series | None = None  # if so, the same in pandas' types, which print as people expect
 
 
 class Verdicts(NamedTuple):
@@ -43,7 +45,7 @@ def write_verdicts(parts: Iterable[Verdicts], path: Path | None) -> None:
         with tempfile.SpooledTemporaryFile(
             SPOOLED_BYTES, "w+", encoding="utf-8", errors="surrogatepass", newline=""
         ) as spool:
-            _write_csv(parts, spool)
+            _write_csv(parts, spool, ",")
             spool.seek(0)
             shutil.copyfileobj(spool, sys.stdout)
         return
@@ -55,7 +57,7 @@ def write_verdicts(parts: Iterable[Verdicts], path: Path | None) -> None:
             _write_parquet(parts, draft)
         else:
             with OPENERS.get(suffix, open)(draft, "wt", encoding="utf-8", newline="") as file:
-                _write_csv(parts, file)
+                _write_csv(parts, file, "\t" if plain_suffix(path) in TAB_SUFFIXES else ",")
 
 
 class _Echo:
@@ -65,25 +67,27 @@ class _Echo:
         return text
 
 
-def _write_csv(parts: Iterable[Verdicts], file: IO[str]) -> None:
+def _write_csv(parts: Iterable[Verdicts], file: IO[str], separator: str) -> None:
     for number, part in enumerate(parts):
         if number == 0:
-            file.write(",".join(_fields(part.header)) + "\n")
+            file.write(separator.join(_fields(part.header, separator)) + "\n")
         lines = part.lines if len(part.lines) else itertools.repeat("")
-        verdicts = zip(_fields(part.labels), part.violations.tolist(), lines, strict=False)
-        rows = [f"{label},{violation:.6g},{line}" for label, violation, line in verdicts]
-        kept = [_fields(_texts(column.values)) for column in part.kept]
-        file.write("\n".join(map(",".join, zip(rows, *kept, strict=True))) + "\n")
+        verdicts = zip(_fields(part.labels, separator), part.violations.tolist(), lines, strict=False)
+        rows = [f"{label}{separator}{violation:.6g}{separator}{line}" for label, violation, line in verdicts]
+        kept = [_fields(_texts(column), separator) for column in part.kept]
+        file.write("\n".join(map(separator.join, zip(rows, *kept, strict=True)) if kept else rows) + "\n")
 
 
-def _fields(texts: Sequence[Any]) -> list[str]:
+def _fields(texts: Sequence[Any], separator: str) -> list[str]:
     """Quoted as CSV needs, and never a formula."""
-    writer = csv.writer(_Echo())
+    writer = csv.writer(_Echo(), delimiter=separator)
     field_of = {text: writer.writerow([as_cell(text)]).removesuffix("\r\n") if text else "" for text in set(texts)}
     return [field_of[text] for text in texts]
 
 
-def _texts(values: pd.Series) -> list[str]:
+def _texts(column: Kept) -> list[str]:
+    is_zoned = getattr(getattr(column.values.dtype, "pyarrow_dtype", None), "tz", None)
+    values = column.values if column.plain is None or is_zoned else column.plain
     return ["" if is_gap else str(value) for value, is_gap in zip(values.array, values.isna(), strict=True)]
 
 
@@ -93,11 +97,7 @@ def _write_parquet(parts: Iterable[Verdicts], path: Path) -> None:
         import pyarrow.parquet as pq
 
     def copied(column: Kept) -> Any:
-        if column.type is None:
-            return pa.array(_texts(column.values), pa.string())
-        if pa.types.is_dictionary(column.type):  # whose levels may differ from one part to the next
-            return pa.array(column.values.astype(object), column.type.value_type)
-        return pa.array(column.values, column.type)
+        return pa.array(_texts(column), pa.string()) if column.plain is None else pa.array(column.values)
 
     def as_table(part: Verdicts) -> Any:
         if len(set(part.header)) < len(part.header):

@@ -16,6 +16,7 @@ from cutplane.tables.cells import meaning
 from cutplane.tables.delimited import caseless
 from cutplane.workflow.survey import Survey
 
+SIDES = "inside", "outside"  # the labels of a region that holds no class
 FEWEST_ROWS = 4  # of a class: one to hold out, and one for each fold
 ALIKE = 0.75  # two labels this similar, of which one is at most
 RARE = 0.1  # this share of the other, may be one label mistyped
@@ -41,6 +42,13 @@ class Labelling(NamedTuple):
         classes, places = coded_labels(np.array(list(names.values()), dtype=object))
         _check_sizes(classes.tolist(), np.bincount(places, list(counts.values())).astype(int))
         return cls(classes, dict(zip(counts, places.tolist(), strict=True)), names.get(inner))
+
+    @classmethod
+    def of_one_class(cls, survey: Survey) -> "Labelling":
+        """For an envelope, whose rows all belong inside."""
+        if survey.totals.total() < FEWEST_ROWS:
+            raise ValueError(f"An envelope needs at least {FEWEST_ROWS} rows; got {survey.totals.total()}.")
+        return cls(np.array([SIDES[0]], dtype=object), dict.fromkeys(survey.totals, 0), None)
 
     def of_labels(self, y: Any) -> pd.Categorical:
         """The class of each."""

@@ -22,7 +22,7 @@ from cutplane.tables.opening import Format
 from cutplane.threads import cores
 from cutplane.workflow import alarms
 from cutplane.workflow.allowance import FINAL_SHARE, TRIAL_SHARE, Allowance
-from cutplane.workflow.classes import Labelling
+from cutplane.workflow.classes import SIDES, Labelling
 from cutplane.workflow.columns import features_among, find_feature
 from cutplane.workflow.model import TableModel
 from cutplane.workflow.purposes import Division, Purpose, divided
@@ -36,6 +36,7 @@ def fit_table(
     data: Any,
     target: str | None = None,
     *,
+    envelope: float | None = None,
     inner: Any = None,
     estimator: Any = None,
     group: str | None = None,
@@ -58,6 +59,9 @@ def fit_table(
     data : frame, Dask frame or path
     target : str
         The column of labels. A file's columns may also be counted, as in ``"#5"``.
+    envelope : float, optional
+        A coverage, such as 0.99, in place of a target: fit a :class:`PolytopeEnvelope`, with the labels "inside" and
+        "outside". The report's error is the share of held-out rows that it leaves outside.
     inner : label, optional
         The class inside, against all others. By default it is whichever of two does better, and with more each gets a
         region.
@@ -85,18 +89,24 @@ def fit_table(
         Fit a :class:`LiftedPolytope` or a :class:`PolytopeUnion` instead.
     increasing, decreasing : list of str, optional
         Columns of which more can only raise, or only lower, the violation. They need ``inner``.
-    decimal, encoding, no_header, gaps : optional
-        For a file: its decimal mark, its text encoding, that its first row is data, and its markers of gaps.
+    decimal, encoding, no_header, gaps, sheet, skip_rows : optional
+        For a file: its decimal mark, its text encoding, that its first row is data, its markers of gaps, a workbook's
+        sheet, and how many rows below the header are no data.
     """
     file_format = Format(**{name: options.pop(name) for name in Format._fields if name in options})
     unknown = options.keys() - Recipe._fields
     if unknown:
         raise TypeError(f"fit_table() got an unexpected keyword argument {min(unknown)!r}")
     recipe = Recipe(estimator, **options)
+    if envelope is not None:
+        labelled = {"target": target, "inner": inner, "false_alarms": false_alarms, "skip_unlabelled": skip_unlabelled}
+        recipe = recipe.for_envelope(envelope, labelled)
     inner = recipe.own_inner(inner)
-    recipe.check(inner)
+    recipe.check(inner, envelope is None)
     alarms.check_rate(false_alarms, inner)
-    roles = Roles(target, _listed(ignore), _listed(categorical_features), group, time, weight, skip_unlabelled)
+    roles = Roles(
+        target, _listed(ignore), _listed(categorical_features), group, time, weight, skip_unlabelled, envelope is None
+    )
     check_parameters({"time_limit": time_limit}, RULES)
     allowance = Allowance(time_limit)
     with ExitStack() as stack:
@@ -140,7 +150,9 @@ class _Fit:
         if any(place in survey.profile.kinds for place in kept):  # dates and lists are only counted if they are levels
             categorical += [place for place in kept if place in survey.profile.kinds]
             survey = survey_of(table.source, categorical)
-        labelling = Labelling.of(survey, inner, table.is_file)
+        labelling = (
+            Labelling.of(survey, inner, table.is_file) if table.roles.has_labels else Labelling.of_one_class(survey)
+        )
         features = features_among(names, survey, categorical, kept)
         self.inner = labelling.inner
         self.signs = recipe.signs(names, find, labelling.inner == labelling.classes[0])
@@ -193,6 +205,9 @@ class _Fit:
 
     def _record(self, fitted: Any) -> Record:
         """The inner label comes first."""
+        if not self._table.roles.has_labels:
+            parts = parts_of(fitted.region_)
+            return Record([parts._replace(features=parts.features.holding(0, SIDES[0]))], SIDES)
         first = getattr(fitted, "inner_class_", None) if self.inner is None else self.inner  # a union has none
         labels = sorted(fitted.classes_.tolist(), key=lambda label: label != first)
         regions = [parts_of(region_of(fitted, label)) for label in (labels if len(labels) > 2 else labels[:1])]

@@ -18,7 +18,8 @@ from cutplane.sources import by_chunks
 from cutplane.tables.delimited import caseless
 from cutplane.tables.matching import read_rows
 from cutplane.tables.opening import Format
-from cutplane.tables.writing import Kept, Verdicts, write_verdicts
+from cutplane.tables.writing import Verdicts, write_verdicts
+from cutplane.workflow.classes import SIDES
 from cutplane.workflow.report import Report
 from cutplane.workflow.verdicts import verdicts_of
 
@@ -82,11 +83,11 @@ class TableModel:
         for part in read_rows(self._features, path, file_format, keep=keep):
             judged = verdicts_of(self._record, part.X)
             lacking.append(judged.lacking[judged.lacking >= 0])
-            columns = [] if part.kept is None else list(part.kept.items())
-            names = [str(name) or asked for (name, _), asked in zip(columns, keep, strict=True)]
-            kept = [Kept(values, declared) for (_, values), declared in zip(columns, part.kept_types, strict=True)]
+            names = [column.name or asked for column, asked in zip(part.kept, keep, strict=True)]
             header = _distinct([self._record.target or "label", "violation", "line"], names)
-            yield Verdicts(header, labels[judged.chosen].tolist(), 0.0 - judged.scores.max(axis=1), part.lines, kept)
+            yield Verdicts(
+                header, labels[judged.chosen].tolist(), 0.0 - judged.scores.max(axis=1), part.lines, part.kept
+            )
         self._warn(np.concatenate(lacking))
 
     @property
@@ -95,7 +96,7 @@ class TableModel:
 
     @property
     def _labels(self) -> Sequence[Any]:
-        return self._record.labels or ("inside", "outside")
+        return self._record.labels or SIDES
 
     def _warn(self, lacking: Ints) -> None:
         warn_of_lacking(lacking, self._features.described(), "gets no label", stacklevel=3)

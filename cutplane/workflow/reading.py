@@ -63,11 +63,13 @@ def _input(source: Source, roles: Roles, header: list[str] | None) -> Input:
     if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
         raise ValueError(f"Each column needs a name of its own, as text; got {names[:30]}.")
     time = None if roles.time == keys.FILE_ORDER else roles.time
-    apart = [roles.target, *(name for name in (roles.group, time, roles.weight) if name is not None)]
+    if roles.has_labels and roles.target is None:
+        raise ValueError(Message("Name the column of labels with ", Setting("target"), "."))
+    apart = [name for name in (roles.target, roles.group, time, roles.weight) if name is not None]
     for name in [*apart, *roles.ignore, *roles.categorical_features]:
         if name not in names:
             raise ValueError(f"The table has no column called {name!r}, only {names[:30]}.")
-    if roles.target in apart[1:]:
+    if apart.count(roles.target or "") > 1:
         raise ValueError(f"Column {roles.target!r} holds the labels, so it can have no other role.")
     features = [name for name in names if name not in (*apart, *roles.ignore)]
     if not features:
@@ -94,7 +96,8 @@ def _separated(features: list[str], roles: Roles, chunk: Chunk) -> Chunk:
     if roles.time is not None:
         origins["times"] = _instants(roles.time, frame[roles.time])
     weights = None if roles.weight is None else _weights(roles.weight, frame[roles.weight])
-    rows = Chunk(chunk.number, frame[features], flat(frame[roles.target]), weights, origins)
+    y = flat(frame[roles.target]) if roles.has_labels else np.zeros(len(frame), dtype=np.int8)
+    rows = Chunk(chunk.number, frame[features], y, weights, origins)
     return rows if weights is None or weights.all() else rows.take(np.flatnonzero(weights))
 
 

@@ -15,6 +15,7 @@ from cutplane.estimators.base.tuning import TunedClassifier, best_settings
 from cutplane.estimators.lifted_cv import LiftedPolytopeCV
 from cutplane.estimators.lifted_polytope import LiftedPolytope
 from cutplane.estimators.polytope_cv import PolytopeSolverCV
+from cutplane.estimators.polytope_envelope import ENVELOPE_RULES, PolytopeEnvelope
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.estimators.polytope_union import PolytopeUnion
 from cutplane.estimators.union_search import UnionSearch
@@ -47,15 +48,31 @@ class Recipe(NamedTuple):
     decreasing: Sequence[str] = ()
     class_weight: Any = None
 
-    def check(self, inner: Any) -> None:
-        """Before the table is read."""
-        given = {name: value for name, value in self._asdict().items() if value is not None and value not in ((), [])}
-        given = {name: value for name, value in given.items() if value is not False}
-        check_parameters(given, RULES | dict.fromkeys(("n_facets", "max_facet_features"), COUNT))
-        if self.estimator is not None and not isinstance(self.estimator, WithRegions | GroupClassifier):
-            raise TypeError(
-                f"estimator must be one of cutplane's that has a region; got {type(self.estimator).__name__}."
+    def _given_fields(self) -> dict[str, Any]:
+        fields = self._asdict().items()
+        return {
+            name: value for name, value in fields if value is not None and value is not False and value not in ((), [])
+        }
+
+    def for_envelope(self, coverage: float, labelled: dict[str, Any]) -> "Recipe":
+        """It takes none of these settings, which need labels, and of its own only the facets."""
+        check_parameters({"envelope": coverage}, {"envelope": ENVELOPE_RULES["coverage"]})
+        others = [name for name, value in labelled.items() if value is not None and value is not False]
+        others += [name for name in self._given_fields() if name != "n_facets"]
+        if others:
+            raise ValueError(
+                Message(Setting(others[0]), " does not go with ", Setting("envelope"), ", which needs no labels.")
             )
+        check_parameters(self._given_fields(), ENVELOPE_RULES)
+        return Recipe(PolytopeEnvelope(coverage=coverage, **self._given_fields()))
+
+    def check(self, inner: Any, has_labels: bool) -> None:
+        """Before the table is read."""
+        given = self._given_fields()
+        check_parameters(given, RULES | dict.fromkeys(("n_facets", "max_facet_features"), COUNT))
+        if has_labels and not isinstance(self.estimator, WithRegions | GroupClassifier | None):
+            kind = type(self.estimator).__name__
+            raise TypeError(f"estimator must be one of cutplane's classifiers that has a region; got {kind}.")
         for_facets = "n_pieces", "max_facet_features", "increasing", "decreasing"
         clashes = {"estimator": self._fields[1:], "n_terms": ("n_facets", "union", *for_facets), "union": for_facets}
         for name, others in clashes.items():

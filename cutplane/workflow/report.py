@@ -17,6 +17,7 @@ from cutplane.region.text import counted
 from cutplane.schema.columns import Category, Column
 from cutplane.sources import Chunk, Source, each_chunk
 from cutplane.sources.sampling import Sampler
+from cutplane.workflow.classes import SIDES
 from cutplane.workflow.verdicts import verdicts_of
 
 SHOWN_NAMES = 12
@@ -96,6 +97,9 @@ def report_of(held: Tested, labels: Any, manner: str, before: list[str], after: 
     judged = [place for place in range(scores.shape[1]) if 0 < np.mean(true == place) < 1]
     aucs = [roc_auc_score(true == place, scores[:, place], sample_weight=shares) for place in judged]
     auc = float(np.mean(aucs)) if aucs else np.nan
+    if labels is SIDES:
+        lines = [f"held out: {counts.sum():,.0f} of the rows, {manner}", f"held-out rows left outside: {error:.2%}"]
+        return Report(confusion, error, baseline_error, auc, "\n".join([*before, *lines, *after]))
     lines = [
         f"held out: {counts.sum():,.0f} of the rows, {manner}",
         confusion.to_string(max_rows=SHOWN_CLASSES, max_cols=SHOWN_CLASSES, float_format="{:.6g}".format),
@@ -114,11 +118,14 @@ def about_model(record: Record, estimator: Any, rows: int, fitted: Source) -> li
     names = [_about_column(column) for column in record.regions[0].features.described()]
     if len(names) > SHOWN_NAMES:
         names[SHOWN_NAMES:] = ["..."]
+    size = f"{rows:,} rows; features: {', '.join(names)}"
+    if record.labels is SIDES:
+        return [size, str(estimator.region_), f"coverage: {estimator.coverage:g}"]
     labels = record.labels or ()
     forms = [parts.form for parts in record.regions]
     sizes = [form.own.size or form.terms.size or form.facets.size for form in forms]
     return [
-        f"{rows:,} rows; features: {', '.join(names)}",
+        size,
         *(f"class {label}: {text}" for label, text in zip(labels, _texts(record.regions, fitted), strict=False)),
         f"inner class: {labels[0] if len(forms) == 1 else 'each has its own region'}",
         f"C: {estimator.C:.4g}",

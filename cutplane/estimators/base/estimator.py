@@ -36,17 +36,9 @@ CALLER = 4  # frames above `fitting`: itself, contextlib, `fit`, and the code th
 jit.before_compiling.append(say_compiling)
 
 
-class CertifiedEstimator(BaseEstimator):
-    """Each one's ``fit`` runs its steps inside :func:`fitting` and :func:`solving`."""
+class TableEstimator(BaseEstimator):
+    """One that takes raw tables. Its ``fit`` runs its steps inside :func:`fitting`."""
 
-    tol: float
-    max_iter: int
-    time_limit: float | None
-    verbose: bool
-    standardize: bool | str
-    objective_: float
-    dual_gap_: float
-    status_: str
     _schema: Schema | None
     _layout: Layout
     _features: Features
@@ -68,6 +60,19 @@ class CertifiedEstimator(BaseEstimator):
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
         return tags
+
+
+class CertifiedEstimator(TableEstimator):
+    """One whose steps also run inside :func:`solving`."""
+
+    tol: float
+    max_iter: int
+    time_limit: float | None
+    verbose: bool
+    standardize: bool | str
+    objective_: float
+    dual_gap_: float
+    status_: str
 
 
 class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
@@ -121,7 +126,7 @@ def winners_by(classifier: CertifiedClassifier, X: Floats) -> Ints:
 
 
 @contextmanager
-def fitting(estimator: CertifiedEstimator, rules: dict[str, Rule] = RULES) -> Iterator[list[Warning]]:
+def fitting(estimator: TableEstimator, rules: dict[str, Rule] = RULES) -> Iterator[list[Warning]]:
     """Check the parameters and clear the last fit, which comes back after any error. Yields the warnings to give."""
     check_parameters(estimator.get_params(deep=False), rules)
     before = estimator.__dict__

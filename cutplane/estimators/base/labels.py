@@ -74,7 +74,13 @@ def inner_candidates(inner: Any, classes: Any) -> list[int]:
         return [labels.index(inner)]
     if isinstance(inner, str | None) and inner in (None, "auto"):
         return [0] if inner is None else [0, 1]
-    raise ValueError(f"inner must be None, 'auto' or one of the labels {labels}; got {inner!r}.")
+    refusal = f"inner must be None, 'auto' or one of the labels {labels}; got {inner!r}."
+    if labels == [0, 1]:
+        refusal += (
+            " Bagging, cross_val_predict and CalibratedClassifierCV re-encode the labels as 0 and 1, in sorted order. "
+            f"Inside those, pass inner=0 if {inner!r} sorts first, and else inner=1."
+        )
+    raise ValueError(refusal)
 
 
 def checked_weights(sample_weight: Any, rows: int) -> Floats:

@@ -68,3 +68,19 @@ def test_version_2_opens_whole(tmp_path):
         assert load(VERSION_2, label).violation(rows) == pytest.approx(violations)
     storage.write(tmp_path / "m.json", storage.read(VERSION_2))
     assert all(load(tmp_path / "m.json", label) == load(VERSION_2, label) for label in truth)
+
+
+def test_version_3_still_opens_whole(tmp_path):
+    path = VERSION_1.with_name("model-v3.json")
+    region = load(path)
+    rows = {
+        "heat": [1000, 1100, 1100, 1000],
+        "flow": [0.002, 0.005, np.nan, 0.0035],
+        "alloy": ["brass", "zinc", "new", "zinc"],
+    }
+    np.testing.assert_allclose(
+        region.violation(rows), [-2.5257829929, 3.2577684647, 0.61776676813, 1.8515508383], rtol=1e-9
+    )
+    assert region.label == "ok"
+    storage.write(tmp_path / "again.json", storage.read(path))
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(path.read_text())
