@@ -13,9 +13,8 @@ from benchmarks import (
     family,
     firmware,
     full_qp,
-    grouping,
     paper,
-    regimes,
+    real,
     scaling,
     seeds,
     simulator,
@@ -28,16 +27,15 @@ from benchmarks.harness import Options
 SUITES = {
     suite.__name__.split(".")[1]: suite
     for suite in (
+        real,
         full_qp,
         speed,
         streaming,
         everyday,
         thresholds,
         scaling,
-        regimes,
         billion,
         budget,
-        grouping,
         seeds,
         family,
         simulator,

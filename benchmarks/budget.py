@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
@@ -16,11 +17,23 @@ from benchmarks.harness import Options, Row, seconds
 from cutplane import LiftedPolytopeCV, PolytopeSolverCV, region_of
 from cutplane.arrays import Floats, chunks
 from cutplane.datasets import make_ball
-from cutplane.region.parts import form_of
+from cutplane.region.parts import parts_of
 
-SETS = ("skin", "shuttle", "magic", "grid_stability", "letter", "htru2", "occupancy", "mammography", "ringnorm")
+SETS = (
+    "skin",
+    "shuttle",
+    "magic",
+    "grid_stability",
+    "letter",
+    "htru2",
+    "occupancy",
+    "mammography",
+    "ringnorm",
+    "banana",
+)
 TUNING_ROWS = 6000  # the SVM's C is chosen by 3-fold cross-validation on this many rows
 CS = (1.0, 10.0, 100.0)
+BAGS = 2  # one for each core; its default of 14 takes seven times as long
 LEAVES = 32  # a tree that takes about the bytes of 8 facets in ten features
 
 
@@ -28,7 +41,7 @@ def run(options: Options) -> Iterator[Row]:
     """The fit time is that of one fit at the chosen settings."""
     splits = binaries(options, SETS) or {"ball": Split.of(*make_ball(300 if options.quick else 10_000, 4))}
     for name, split in splits.items():
-        regions, rivals = _regions(split), _rivals(split)
+        regions, rivals = _regions(split), _rivals(split, options.quick)
         rows = {}
         for label, model in (regions | rivals).items():
             fit = seconds(model.fit, split.X, split.y)
@@ -42,13 +55,14 @@ def run(options: Options) -> Iterator[Row]:
 def _regions(split: Split) -> dict[str, Any]:
     """Our models, at the settings that they choose for themselves."""
     searches = {f"{K} facets": PolytopeSolverCV(n_facets=K) for K in (8, 32)}
+    searches["8 curved facets"] = PolytopeSolverCV(n_facets=8, n_pieces=8)
     searches["31 terms"] = LiftedPolytopeCV(n_terms=31)
     for search in searches.values():
         seconds(search.fit, split.X, split.y)
     return {label: search.best_estimator_ for label, search in searches.items()}
 
 
-def _rivals(split: Split) -> dict[str, Any]:
+def _rivals(split: Split, quick: bool) -> dict[str, Any]:
     """Only the RBF SVM is tuned."""
     rbf = GridSearchCV(SVC(), {"C": CS}, cv=3)
     seconds(rbf.fit, split.X[:TUNING_ROWS], split.y[:TUNING_ROWS])
@@ -59,6 +73,9 @@ def _rivals(split: Split) -> dict[str, Any]:
         "MLP": MLPClassifier((units,), random_state=0),
         "small tree": DecisionTreeClassifier(max_leaf_nodes=LEAVES, random_state=0),
         "boosted trees": HistGradientBoostingClassifier(random_state=0),
+        "EBM": ExplainableBoostingClassifier(
+            outer_bags=BAGS, max_rounds=20 if quick else 50_000, n_jobs=1 if quick else 2
+        ),
         "RBF SVC": rbf.best_estimator_,
     }
 
@@ -80,7 +97,12 @@ def _predictions(predict: Any, split: Split) -> Row:
 def _numbers(model: Any) -> int:
     """How many float64 values prediction needs."""
     if hasattr(model, "inner_class_"):
-        return sum(array.size for part in form_of(region_of(model)) for array in part)
+        form, features, _ = parts_of(region_of(model))
+        knots = sum(len(bend.curve.knots) + 2 for bend in features.layout.bends)
+        return knots + sum(array.size for part in form for array in part)
+    if isinstance(model, ExplainableBoostingClassifier):
+        cuts = sum(len(each) for levels in model.bins_ for each in levels)
+        return cuts + sum(scores.size for scores in model.term_scores_)
     if isinstance(model, DecisionTreeClassifier):
         return _tree_numbers(model.get_n_leaves())
     if isinstance(model, HistGradientBoostingClassifier):

@@ -6,9 +6,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-
 from benchmarks.harness import Options, Row
 from cutplane import LiftedPolytope, PolytopeSolver, PolytopeUnion, export, region_of
 from cutplane.datasets import make_ball
@@ -18,9 +15,10 @@ FLAGS = (
     "-mcpu=cortex-m0 -mthumb -Os -nostdlib -ffreestanding -ffunction-sections -Wl,--gc-sections,-e,cutplane_contains"
 )
 MODELS = {
-    "8 facets": PolytopeSolver(n_facets=8),
+    "8 facets": PolytopeSolver(n_facets=8, inner=0),
+    "8 curved facets": PolytopeSolver(n_facets=8, n_pieces=8, inner=0),
     "a union of 8": PolytopeUnion(n_facets=8),
-    "7 terms": LiftedPolytope(n_terms=7),
+    "7 terms": LiftedPolytope(n_terms=7, inner=0),
 }
 
 
@@ -31,7 +29,7 @@ def run(options: Options) -> Iterator[Row]:
         return
     X, y = make_ball(400 if options.quick else 3000, 4)
     for name, model in MODELS.items():
-        region = region_of(make_pipeline(StandardScaler(), model).fit(2048 + 2047 * X, y), 0)
+        region = region_of(model.fit(2048 + 2047 * X, y), 0)
         yield {"model": name} | {
             dtype: _flash(export.to_c(region, dtype=dtype)) for dtype in ("double", "float", "int16")
         }

@@ -44,12 +44,21 @@ def uniform(count: int, seed: int) -> Floats:
 
 def with_specs(calls: int, seed: int) -> Judge:
     """From the outputs."""
+    return learn_region(
+        reactor, BOUNDS, specs=SPECS, n_calls=calls, random_state=seed, conservative=False
+    ).region.contains
+
+
+def conservative(calls: int, seed: int) -> Judge:
+    """The same, drawn in as it is by default."""
     return learn_region(reactor, BOUNDS, specs=SPECS, n_calls=calls, random_state=seed).region.contains
 
 
 def yes_or_no(calls: int, seed: int) -> Judge:
     """From the verdicts."""
-    return learn_region(lambda x: bool(meets(reactor(x))), BOUNDS, n_calls=calls, random_state=seed).region.contains
+    return learn_region(
+        lambda x: bool(meets(reactor(x))), BOUNDS, n_calls=calls, random_state=seed, conservative=False
+    ).region.contains
 
 
 def uniform_sample(calls: int, seed: int) -> Judge:
@@ -77,7 +86,7 @@ def run(options: Options) -> Iterator[Row]:
     truth = meets(reactor(points))
     for calls in CALLS[:1] if options.quick else CALLS:
         row: Row = {"calls": calls}
-        for method in (with_specs, yes_or_no, uniform_sample, gaussian_process):
+        for method in (with_specs, *[conservative] * (not options.quick), yes_or_no, uniform_sample, gaussian_process):
             with warnings.catch_warnings(action="ignore"):  # the table shows how poor the small runs are
                 guesses = [method(calls, seed)(points) for seed in range(1 if options.quick else SEEDS)]
             overlaps = [(guess & truth).sum() / (guess | truth).sum() for guess in guesses]

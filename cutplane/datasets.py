@@ -1,6 +1,9 @@
 """Problems, shared by the tests, the docs and the benchmarks."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from cutplane.arrays import Floats, Ints
@@ -26,3 +29,11 @@ def split_breast_cancer() -> tuple[Floats, Ints, Floats, Ints]:
 
     X, X_test, y, y_test = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
     return X, y, X_test, y_test
+
+
+def load_penguins() -> pd.DataFrame:
+    """344 real penguins of three species, with two categories and some gaps.
+
+    Gorman, Williams and Fraser measured them at Palmer Station. Horst, Hill and Gorman published the table, under CC0.
+    """
+    return pd.read_csv(Path(__file__).with_name("penguins.csv"))

@@ -7,7 +7,9 @@ from cutplane.arrays import Bools, Floats
 JUMP = 10.0  # a size that is this many times all smaller ones is a code,
 SHARED_JUMP = 2.0  # or this many times, if several calls gave exactly that size
 FEWEST_BELOW = 3  # different sizes must lie below a jump,
-SHARE_BELOW = 0.25  # and this share of them, since the calls that are nearest to a limit may be any ratio apart
+MOST_BELOW = 0.75  # and this share of them, since calls that crowd near a limit leave jumps too;
+SOME_BELOW = 0.25  # or only this share,
+GREAT_JUMP = 1e4  # if the jump is as great as this
 
 
 def without_codes(excesses: Floats, accepted: Bools) -> Floats:
@@ -21,6 +23,9 @@ def without_codes(excesses: Floats, accepted: Bools) -> Floats:
 
 def _largest_measured(sizes: Floats) -> float:
     distinct, counts = np.unique(sizes[sizes > 0], return_counts=True)
-    is_jump = distinct[1:] > distinct[:-1] * np.where(counts[1:] > 1, SHARED_JUMP, JUMP)
-    is_jump[: max(FEWEST_BELOW, int(SHARE_BELOW * len(distinct))) - 1] = False
+    ratios = distinct[1:] / distinct[:-1]
+    below = np.arange(1, len(distinct))
+    is_jump = (ratios > np.where(counts[1:] > 1, SHARED_JUMP, JUMP)) & (below >= MOST_BELOW * len(distinct))
+    is_jump |= (ratios > GREAT_JUMP) & (below >= SOME_BELOW * len(distinct))
+    is_jump &= below >= FEWEST_BELOW
     return float(distinct[is_jump.argmax()]) if is_jump.any() else np.inf

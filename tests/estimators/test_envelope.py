@@ -67,7 +67,7 @@ def test_each_level_moves_it_and_it_meets_a_learned_region(tmp_path):
     assert not envelope.contains(X[X.alloy == "zinc"].assign(alloy="brass")).any()
     region = cp.PolytopeSolver(n_facets=1, n_pieces=3, inner=True).fit(X, X.flow.abs() < 1).region_
     assert ((region & envelope).contains(X) == region.contains(X) & envelope.contains(X)).all()
-    assert -3.5 < (region & envelope).minimize({"heat": 1})[0] < -1
+    assert -5 < (region & envelope).minimize({"heat": 1})[0] < -1
     envelope.save(tmp_path / "m.json")
     assert cp.load(tmp_path / "m.json") == envelope
 

@@ -36,7 +36,7 @@ class Simulator:
 
 
 def test_chosen_calls_beat_an_even_sample():
-    learned, rng = cp.learn_region(works, BOUNDS, n_calls=160), np.random.default_rng(0)
+    learned, rng = cp.learn_region(works, BOUNDS, n_calls=160, conservative=False), np.random.default_rng(0)
     X = rng.uniform(*np.transpose(list(BOUNDS.values())), (5000, 2))
     assert learned.y.tolist() == [works(x) for x in learned.X]
     assert len(np.unique(learned.X, axis=0)) == 160
@@ -72,7 +72,7 @@ def test_no_call_is_lost_or_repeated_after_an_error(tmp_path, backend, n_jobs, e
     assert sorted(logged) == sorted(first.done + failed)
     assert len(failed) == (error is not KeyboardInterrupt)
     learned = cp.learn_region(second, BOUNDS, n_calls=40, log=log)
-    assert sorted(learned.X.tolist()) == sorted(first.done + failed + second.done)
+    assert sorted(learned.X.tolist()) == sorted(first.done + second.done)
     assert len(np.unique(learned.X, axis=0)) == 40
     assert log.read_text().startswith("""'=load,"gap, mm",""")
 
@@ -128,10 +128,12 @@ def test_what_is_wrong_is_refused_before_any_call(tmp_path):
         cp.learn_region(lambda x: x[0] - 0.3, BOUNDS)
 
 
-def test_it_explores_until_the_answers_differ_and_says_if_they_never_do(capsys):
+def test_it_explores_until_the_answers_differ_and_says_if_they_never_do(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
     assert cp.learn_region(lambda x: x[0] > 885, BOUNDS, n_calls=100, verbose=True).y.sum() > 5
     assert "calling" in capsys.readouterr().err
-    with pytest.warns(UserWarning, match="False for all 50 calls"):
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")
+    with pytest.warns(UserWarning, match="None of the 50 calls"):
         learned = cp.learn_region(lambda x: False, BOUNDS, n_calls=50)
     assert (learned.region, len(np.unique(learned.X, axis=0))) == (None, 50)
     assert not capsys.readouterr().err
@@ -169,7 +171,7 @@ def test_a_resumed_run_makes_the_same_calls_in_the_same_order(tmp_path):
 
 @pytest.mark.parametrize("form", [list, pd.DataFrame, lambda points: np.array([[5, 2e-3]])])
 def test_start_points_are_called_first(form):
-    with pytest.warns(UserWarning, match="True for all"):
+    with pytest.warns(UserWarning, match="All of the"):
         learned = cp.learn_region(lambda x: True, BOUNDS, n_calls=3, start=form([{"gap, mm": 2e-3, "=load": 5}]))
     assert learned.X[0].tolist() == [5, 2e-3]
 
@@ -180,7 +182,7 @@ def test_the_search_grows_from_a_start_point_given_after_a_run_that_found_nothin
 
     bounds = {"a": (0, 1), "b": (0, 1)}
     options = {"solver": SMALL, "log": tmp_path / "log.csv"}
-    with pytest.warns(UserWarning, match="False for all"):
+    with pytest.warns(UserWarning, match="None of the"):
         cp.learn_region(inside, bounds, n_calls=60, **options)
     region = cp.learn_region(inside, bounds, n_calls=200, start=[0.301, 0.3], **options).region
     X = np.random.default_rng(0).uniform(0.29, 0.31, (5000, 2))

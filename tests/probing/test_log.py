@@ -23,6 +23,10 @@ def simulate(x):
     return {"v": x * [1, 2], "sum": x.sum(), "state": "=ok"}
 
 
+def diverges_again(x):
+    raise RuntimeError("diverged" if x[1] > 0.8 else "called anew")
+
+
 def not_called(x):
     raise KeyboardInterrupt
 
@@ -31,7 +35,7 @@ def test_new_specs_judge_the_logged_outputs_without_a_call(tmp_path):
     log = shutil.copy(FIXTURES / "calls-outputs.csv", tmp_path)
     specs = {"v": (None, [0.7, None]), "sum": (0.4, None)}
     with pytest.warns(UserWarning, match="in the log failed.*diverged"):
-        learned = cp.learn_region(not_called, SQUARE, specs=specs, n_calls=12, log=log)
+        learned = cp.learn_region(diverges_again, SQUARE, specs=specs, n_calls=12, log=log, conservative=False)
     a, b = learned.X.T
     ran = b <= 0.8
     assert learned.y.tolist() == (ran & (a <= 0.7) & (a + b >= 0.4)).tolist()

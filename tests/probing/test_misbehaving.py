@@ -49,7 +49,7 @@ def test_wider_bounds_are_explored_or_not_claimed(tmp_path):
     simulate = lambda x: {"r": x[0] + (4 * max(0, x[1] - 1)) ** 2}  # noqa: E731
     learn_region(simulate, SQUARE, n_calls=24, **options)
     wider = SQUARE | {"b": (-1, 5)}
-    with pytest.warns(UserWarning, match="reach only b from .* kept to that"):
+    with pytest.warns(UserWarning, match="reach only .*b from .* kept to that"):
         region = learn_region(simulate, wider, n_calls=24, **options).region
     assert region.contains([[0, 0], [0, 1.5]]).tolist() == [True, False]
     with pytest.warns(UserWarning, match="explore the rest"):
@@ -105,7 +105,7 @@ def test_a_worker_that_hangs_or_dies_costs_only_its_own_call(tmp_path):
     log = tmp_path / "log.csv"
     start = [[0.5, -0.5], [0.75, -0.5]]
     learned = learn_region(
-        unruly, SQUARE, n_calls=12, start=start, n_jobs=2, timeout=3, on_error="reject", log=log, **QUICK
+        unruly, SQUARE, n_calls=12, start=start, n_jobs=2, timeout=2, on_error="reject", log=log, **QUICK
     )
     assert learned.y.tolist() == [False, False, *(learned.X[2:, 1] < 0)]
     assert log.read_text().count("TimeoutError") == log.read_text().count("process died") == 1

@@ -106,7 +106,8 @@ class PolytopeNames(WithRegions):
     @property
     def polytopes_(self) -> list[Any]:
         """Each class's, if their facets are straight."""
-        return list(map(_straight, self.regions_))
+        _straight(self.regions_[0])
+        return self.regions_
 
 
 def _straight(region: AnyRegion) -> AnyRegion:

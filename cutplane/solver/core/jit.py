@@ -6,6 +6,8 @@ numba's cache does not notice edits to a callee in another file, so its folder i
 import contextlib
 import functools
 import hashlib
+import re
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -130,6 +132,8 @@ def _cached(numba: Any, function: Callable[..., Any]) -> Any:
     """
     chosen = numba.config.CACHE_DIR
     folder = Path(chosen or platformdirs.user_cache_dir("cutplane")) / _version()
+    if not folder.exists():
+        _remove_other_versions(folder)
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()  # or numba would fall back on the package
     numba.config.CACHE_DIR = str(folder)
@@ -137,3 +141,11 @@ def _cached(numba: Any, function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = chosen
+
+
+def _remove_other_versions(folder: Path) -> None:
+    """The folder above may be shared with other programs, so only ones that are plainly ours go."""
+    for other in folder.parent.glob("*"):
+        is_version = other != folder and other.is_dir() and re.fullmatch(f"[0-9a-f]{{{VERSION_DIGITS}}}", other.name)
+        if is_version and all(file.is_dir() or file.suffix in (".nbi", ".nbc") for file in other.rglob("*")):
+            shutil.rmtree(other, ignore_errors=True)

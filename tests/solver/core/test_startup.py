@@ -58,3 +58,14 @@ def test_a_terminal_is_told_of_compiling_once(is_terminal, monkeypatch, capsys):
         exec(f"def times(x): return {factor} * x", space)
         kernel(space["times"])(1)
     assert capsys.readouterr().err.count("compiling, once") == is_terminal
+
+
+def test_a_new_cache_removes_the_older_ones_and_nothing_else(tmp_path, monkeypatch):
+    import numba
+
+    for file in ("0123456789ab/core/kernel.nbi", "ba9876543210/notes.txt", "another_program/kernel.nbi"):
+        (tmp_path / file).parent.mkdir(parents=True)
+        (tmp_path / file).touch()
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    jit._cached(numba, make_ball)
+    assert {each.name for each in tmp_path.iterdir()} == {jit._version(), "ba9876543210", "another_program"}

@@ -48,7 +48,7 @@ def test_at_most_one_pass_follows_the_limit(model, constraints, rounds, now, mon
     top, checked, count, scored = Search.top, loop._checked, itertools.count(1), []
 
     def run_out(*arguments):
-        now[0] += 99 * (next(count) == rounds)
+        now[0] += 10.5 * (next(count) == rounds)
         return checked(*arguments)
 
     def counted(search, queries, *arguments, **options):
