@@ -75,7 +75,7 @@ class RawColumn(NamedTuple):
     dtype: Any  # object or float32 where a step was fitted on that type, or else None
 
 
-class Reader(NamedTuple):
+class StepInputs(NamedTuple):
     """A step, and the raw columns that its inputs come from."""
 
     title: str
@@ -88,7 +88,7 @@ class Folding(NamedTuple):
     mapping: Affine
     features: Features
     raw: list[RawColumn]
-    readers: list[Reader]
+    readers: list[StepInputs]
 
 
 def steps_of(name: str, model: Any) -> list[tuple[str, Any]]:
@@ -141,7 +141,7 @@ class _Trace:
         self._complete: set[int] = set()  # raw columns in which a selector allows no gap
         self._imputers: dict[int, list[SimpleImputer]] = {}  # by raw column
         self._level_types: dict[int, Any] = {}  # by raw column
-        self.readers: list[Reader] = []
+        self.readers: list[StepInputs] = []
 
     def raw_columns(self) -> list[RawColumn]:
         columns = []
@@ -164,7 +164,7 @@ class _Trace:
     def _step(self, name: str, step: Any, inputs: Affine) -> Affine:
         kind = type(step)
         origins = np.unique(np.take(self._origins, inputs.matrix.indices))
-        self.readers.append(Reader(f"{name!r} ({kind.__name__})", origins))
+        self.readers.append(StepInputs(f"{name!r} ({kind.__name__})", origins))
         if kind is FunctionTransformer and step.func is None:  # what a ColumnTransformer makes of "passthrough"
             return inputs
         if kind is OwnFills:

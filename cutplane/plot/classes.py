@@ -11,7 +11,7 @@ from cutplane.plot.canvas import literal
 MOST_CLASSES = 8  # more could not be told apart by colour, and their legend would not fit
 
 
-class Classes(NamedTuple):
+class Colouring(NamedTuple):
     """A name for each class, and each row's class. The class at place k has matplotlib's colour k."""
 
     names: list[str]
@@ -42,10 +42,10 @@ def name_of(label: Any) -> str:
     return f"class {literal(label)}"
 
 
-def inner_first(y: Any, inside: Bools) -> Classes:
+def inner_first(y: Any, inside: Bools) -> Colouring:
     """The class that is most inside comes first, and so takes the region's colour. Past a few, the rest are pooled."""
     if y is None:
-        return Classes(["rows"], np.zeros(len(inside), dtype=np.int64))
+        return Colouring(["rows"], np.zeros(len(inside), dtype=np.int64))
     labels, codes = coded(y, len(inside))
     shares = np.bincount(codes, inside) / np.bincount(codes)
     order = np.argsort(-shares, kind="stable")
@@ -53,12 +53,12 @@ def inner_first(y: Any, inside: Bools) -> Classes:
     names = [name_of(labels[code]) for code in order[:MOST_CLASSES]]
     if len(labels) > MOST_CLASSES:
         names[-1] = f"{len(labels) - MOST_CLASSES + 1:,} other classes"
-    return Classes(names, np.minimum(places, MOST_CLASSES - 1))
+    return Colouring(names, np.minimum(places, MOST_CLASSES - 1))
 
 
-def in_order_of(known: list[Any], y: Any, rows: int) -> Classes:
+def in_order_of(known: list[Any], y: Any, rows: int) -> Colouring:
     """A model's classes, and after them any label that it does not know."""
     labels, codes = coded(y, rows)
     every = known + [label for label in labels if label not in known]
     places = np.array([every.index(label) for label in labels])
-    return Classes([name_of(label) for label in every], places[codes])
+    return Colouring([name_of(label) for label in every], places[codes])

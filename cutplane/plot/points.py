@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cutplane.arrays import Bools, Floats
-from cutplane.plot.classes import Classes
+from cutplane.plot.classes import Colouring
 
 MOST_POINTS = 5000  # shared among the classes; more only hide each other
 FEWEST_OF_A_CLASS = 1000  # thinning leaves a class this many,
@@ -19,7 +19,7 @@ LARGEST_AREA = 20.0  # and what stays below a rare class's
 BAND = 1.6  # with one feature, the classes share this much of the blank axis, which runs from -1 to 1
 
 
-def draw_points(ax: Axes, places: Floats, classes: Classes, passed: Bools, verdicts: tuple[str, str]) -> None:
+def draw_points(ax: Axes, places: Floats, classes: Colouring, passed: Bools, verdicts: tuple[str, str]) -> None:
     """Dots for the rows that passed, and crosses for the others. The legend counts every row, drawn or not."""
     rng = np.random.default_rng(0)
     if places.shape[1] == 1:
@@ -52,7 +52,7 @@ def _scatter(ax: Axes, places: Floats, color: str, area: float, has_passed: bool
         ax.scatter(across, up, area, color, marker="x", linewidths=stroke, label=label, zorder=under_the_lines)
 
 
-def _heights(classes: Classes, rng: np.random.Generator) -> Floats:
+def _heights(classes: Colouring, rng: np.random.Generator) -> Floats:
     """A band for each class, with a gap between bands."""
     within = rng.uniform(0.1, 0.9, len(classes.codes))
     return BAND * ((classes.codes + within) / len(classes.names) - 0.5)

@@ -11,7 +11,7 @@ from cutplane.folding.trace import steps_of
 from cutplane.probing.box import Box, too_few_for_folds
 from cutplane.probing.caution import cut_off, raised
 from cutplane.probing.corners import corners_of
-from cutplane.probing.labelling import Labelled
+from cutplane.probing.labelling import ModelledPoints
 from cutplane.probing.surrogate import Surrogate
 from cutplane.region.base import Region
 
@@ -39,7 +39,7 @@ class Teacher(NamedTuple):
     """What a region is fitted to."""
 
     surrogate: Surrogate
-    sample: Labelled
+    sample: ModelledPoints
     box: Box
 
 
@@ -103,7 +103,7 @@ def _usual_facets(box: Box) -> int:
     return int(np.clip(FACETS_PER_FEATURE * len(box.names), *FACETS))
 
 
-def _training_rows(sample: Labelled, solver: Any | None, rng: np.random.Generator) -> tuple[Floats, Bools]:
+def _training_rows(sample: ModelledPoints, solver: Any | None, rng: np.random.Generator) -> tuple[Floats, Bools]:
     """A band about the boundary, and some of the rest."""
     order = np.argsort(np.abs(sample.worst), kind="stable")
     rest = rng.permutation(order[NEAR_ROWS:])

@@ -16,7 +16,7 @@ STRIDES = (0.1, 1.5)  # as shares of the way between two walkers: short ones sta
 JITTER = 1e-4  # lets walkers that have come to share a point part again
 
 
-class Labelled(NamedTuple):
+class ModelledPoints(NamedTuple):
     """Points, and the surrogate's worst excess at each."""
 
     points: Floats
@@ -28,21 +28,23 @@ class Labelled(NamedTuple):
         return self.worst <= 0
 
 
-def labelled_sample(surrogate: Surrogate, size: int, rng: np.random.Generator) -> Labelled:
+def labelled_sample(surrogate: Surrogate, size: int, rng: np.random.Generator) -> ModelledPoints:
     """About so many points. If none is feasible, they gather where the excess is least."""
     points = rng.random((size // 4, surrogate.calls.shape[1]))
-    even = Labelled(points, surrogate.worst(points))
+    even = ModelledPoints(points, surrogate.worst(points))
     if even.inside.mean() >= AMPLE_SHARE:
         points = rng.random((size - len(points), points.shape[1]))
-        return _joined([even, Labelled(points, surrogate.worst(points))])
-    walkers = _settled(surrogate, _joined([even, Labelled(surrogate.calls, surrogate.worst(surrogate.calls))]), rng)
+        return _joined([even, ModelledPoints(points, surrogate.worst(points))])
+    walkers = _settled(
+        surrogate, _joined([even, ModelledPoints(surrogate.calls, surrogate.worst(surrogate.calls))]), rng
+    )
     level = max(0.0, walkers.worst.max())
     parts = [even]
     lower, upper = _around(walkers.points)
     points = rng.uniform(lower, upper, (size, len(lower)))
     trial = surrogate.worst(points[: size // 8])
     if np.mean(trial <= level) >= LEAST_SHARE:  # an even sample weighs the two kinds of error alike
-        return _joined([even, Labelled(points, np.r_[trial, surrogate.worst(points[len(trial) :])])])
+        return _joined([even, ModelledPoints(points, np.r_[trial, surrogate.worst(points[len(trial) :])])])
     for _ in range(size // WALKERS):
         walkers, tried = _step(surrogate, walkers, level, rng)
         parts.append(tried)
@@ -54,19 +56,21 @@ def _around(points: Floats) -> tuple[Floats, Floats]:
     return np.maximum(points.min(axis=0) - room, 0), np.minimum(points.max(axis=0) + room, 1)
 
 
-def _settled(surrogate: Surrogate, start: Labelled, rng: np.random.Generator) -> Labelled:
+def _settled(surrogate: Surrogate, start: ModelledPoints, rng: np.random.Generator) -> ModelledPoints:
     """Subset simulation: at each step, copies of the better half replace the walkers that are still outside."""
     best = np.argsort(start.worst, kind="stable")[:WALKERS]
-    walkers = Labelled(start.points[best], start.worst[best])
+    walkers = ModelledPoints(start.points[best], start.worst[best])
     for _ in range(SETTLING_STEPS):
         level = max(0.0, float(np.median(walkers.worst)))
         good = np.flatnonzero(walkers.worst <= level)
         kept = np.r_[good, rng.choice(good, WALKERS - len(good))]
-        walkers, _ = _step(surrogate, Labelled(walkers.points[kept], walkers.worst[kept]), level, rng)
+        walkers, _ = _step(surrogate, ModelledPoints(walkers.points[kept], walkers.worst[kept]), level, rng)
     return walkers
 
 
-def _step(surrogate: Surrogate, walkers: Labelled, level: float, rng: np.random.Generator) -> tuple[Labelled, Labelled]:
+def _step(
+    surrogate: Surrogate, walkers: ModelledPoints, level: float, rng: np.random.Generator
+) -> tuple[ModelledPoints, ModelledPoints]:
     """The walkers after one move, and the points tried. Moves along their differences suit a thin, slanted set."""
     differences = rng.permutation(walkers.points) - rng.permutation(walkers.points)
     shortest, longest = np.log(STRIDES)
@@ -75,9 +79,9 @@ def _step(surrogate: Surrogate, walkers: Labelled, level: float, rng: np.random.
     points = 1 - np.abs(1 - np.abs(points))  # reflected at the bounds
     worst = surrogate.worst(points)
     moves = worst <= level
-    moved = Labelled(np.where(moves[:, None], points, walkers.points), np.where(moves, worst, walkers.worst))
-    return moved, Labelled(points, worst)
+    moved = ModelledPoints(np.where(moves[:, None], points, walkers.points), np.where(moves, worst, walkers.worst))
+    return moved, ModelledPoints(points, worst)
 
 
-def _joined(parts: list[Labelled]) -> Labelled:
-    return Labelled(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+def _joined(parts: list[ModelledPoints]) -> ModelledPoints:
+    return ModelledPoints(*(np.concatenate(field) for field in zip(*parts, strict=True)))

@@ -10,7 +10,7 @@ from cutplane.arrays import Bools, Floats
 from cutplane.probing.box import Box
 from cutplane.probing.distilling import Teacher, conservative_region, plain_region, region_of_verdicts
 from cutplane.probing.findings import Findings, if_few_accepted, without_boundary
-from cutplane.probing.labelling import Labelled, labelled_sample
+from cutplane.probing.labelling import ModelledPoints, labelled_sample
 from cutplane.probing.specs import Call, Specs
 from cutplane.probing.surrogate import Surrogate
 from cutplane.threads import cores
@@ -113,7 +113,7 @@ def _errors_near_boundary(seen: Floats, held_out: Floats) -> Floats:
     return np.abs(seen - held_out)[near]
 
 
-def _with_margin(sample: Labelled, errors: Floats) -> Labelled:
+def _with_margin(sample: ModelledPoints, errors: Floats) -> ModelledPoints:
     """Points that an ordinary error would put outside are labelled as outside."""
     if not sample.inside.any():
         return sample
@@ -121,7 +121,7 @@ def _with_margin(sample: Labelled, errors: Floats) -> Labelled:
     return sample._replace(worst=sample.worst + margin)
 
 
-def _doubts(sample: Labelled, errors: Floats, error: float, accepted: Bools) -> list[str]:
+def _doubts(sample: ModelledPoints, errors: Floats, error: float, accepted: Bools) -> list[str]:
     """Calls on the boundary are misjudged even by a good model, so its errors are set against the set's depth."""
     notices = if_few_accepted(accepted)
     depths = -sample.worst[sample.inside]

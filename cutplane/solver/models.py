@@ -14,7 +14,7 @@ from cutplane.solver.core.rows import Rows
 from cutplane.solver.core.settings import Settings
 from cutplane.solver.core.stopping import StopRule
 from cutplane.solver.groups.fit import fit_each_row, fit_groups
-from cutplane.solver.groups.proposal import FIRST_SKETCH, NEXT_SKETCH, Search, assigned
+from cutplane.solver.groups.proposal import FIRST_SKETCH, NEXT_SKETCH, GroupSearch, assigned
 from cutplane.solver.groups.separability import check_clashes, check_groups, check_tries
 from cutplane.solver.lifted import soft as signs
 from cutplane.solver.lifted.data import LiftedData, about_the_mean
@@ -62,7 +62,7 @@ def stream_union(stream: Stream, per_label: int, settings: Settings, stop: StopR
 def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
     """The same with a budget, along a path and without a certificate."""
     budgets = np.array([1, min(int(n_facets), rows.labels.sum())])
-    search = Search.of(rows, budgets, plan.SKETCHING, settings)
+    search = GroupSearch.of(rows, budgets, plan.SKETCHING, settings)
     model = None
 
     def sketch(C: float, stop: StopRule) -> Form:

@@ -17,7 +17,7 @@ from cutplane.sources import rows
 Graph = dict[Any, Any]
 
 
-class Blocks(NamedTuple):
+class Partitions(NamedTuple):
     """A collection's blocks of rows, from top to bottom."""
 
     graph: Graph
@@ -40,12 +40,12 @@ def is_array(collection: Any) -> bool:
     return hasattr(collection, "numblocks") and not hasattr(collection, "divisions")
 
 
-def blocks_of(collection: Any) -> Blocks:
+def blocks_of(collection: Any) -> Partitions:
     """The graph is not optimised: that would give X and y each a read of their own from a chunk that they share."""
     delayed = collection.to_delayed(optimize_graph=False)
     if not is_array(collection):
         keys = [block.key for block in delayed]
-        return Blocks(cull(dict(delayed[0].dask), keys)[0], keys, None)
+        return Partitions(cull(dict(delayed[0].dask), keys)[0], keys, None)
     graph = dict(delayed.flat[0].dask)
     grid = delayed.reshape(len(delayed), -1)
     keys = [block.key for block in grid[:, 0]]
@@ -55,16 +55,16 @@ def blocks_of(collection: Any) -> Blocks:
         for key, row in zip(keys, grid, strict=True):
             graph[key] = Task(key, rows.side_by_side, List(*(TaskRef(block.key) for block in row)))
     sizes = None if math.isnan(collection.shape[0]) else [int(size) for size in collection.chunks[0]]
-    return Blocks(cull(graph, keys)[0], keys, sizes)
+    return Partitions(cull(graph, keys)[0], keys, sizes)
 
 
-def blocks_in_memory(values: Any, sizes: list[int]) -> Blocks:
+def blocks_in_memory(values: Any, sizes: list[int]) -> Partitions:
     """Views of an array or a frame."""
     name = new_name("rows")
     graph = {}
     for number, stop in enumerate(accumulate(sizes)):
         graph[name, number] = DataNode((name, number), rows.cut(values, stop - sizes[number], stop))
-    return Blocks(graph, list(graph), sizes)
+    return Partitions(graph, list(graph), sizes)
 
 
 def map_blocks(function: Callable[[int, Any], Any], graph: Graph, keys: list[Any]) -> list[Any]:
@@ -82,7 +82,7 @@ def _call(function: Callable[[int, Any], Any], number: int, block: Any) -> Any:
     return function(number, block)
 
 
-def counted(collections: dict[str, Blocks]) -> dict[str, Blocks]:
+def counted(collections: dict[str, Partitions]) -> dict[str, Partitions]:
     """The same with every size known, for one read of those that were not."""
     unknown = {name: blocks for name, blocks in collections.items() if blocks.sizes is None}
     if not unknown:
@@ -98,7 +98,7 @@ def _length(number: int, block: Any) -> int:
     return int(block.shape[0])
 
 
-def same_partitions(first: Blocks, second: Blocks) -> bool:
+def same_partitions(first: Partitions, second: Partitions) -> bool:
     """Whether the blocks of each pair are made from the same inputs, and no two pairs are."""
     if len(first.keys) != len(second.keys):
         return False
@@ -106,7 +106,7 @@ def same_partitions(first: Blocks, second: Blocks) -> bool:
     return len(set(origins)) == len(origins) and origins == _origins(second)
 
 
-def _origins(blocks: Blocks) -> list[frozenset[Any]]:
+def _origins(blocks: Partitions) -> list[frozenset[Any]]:
     """For each block, the tasks without inputs that it depends on."""
     _, needs = cull(blocks.graph, blocks.keys)
     inputs = {key: set(others) - {key} for key, others in needs.items()}  # a persisted block names itself

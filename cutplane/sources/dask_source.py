@@ -12,7 +12,7 @@ import pandas as pd
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 from cutplane.sources import dask_graphs, rows
-from cutplane.sources.dask_graphs import Blocks, Graph, new_name
+from cutplane.sources.dask_graphs import Graph, Partitions, new_name
 from cutplane.sources.source import FAN_IN, Chunk, T, is_lazy
 from cutplane.threads import cores
 
@@ -73,7 +73,7 @@ class DaskSource:
         return graph, [(name, number) for number in range(self.n_chunks)]
 
 
-def _table(X: Any) -> tuple[Any, Blocks]:
+def _table(X: Any) -> tuple[Any, Partitions]:
     """X's template and blocks."""
     if not is_lazy(X):
         X = rows.as_table(X)
@@ -87,21 +87,21 @@ def _table(X: Any) -> tuple[Any, Blocks]:
     return np.empty((0, X.shape[1]), X.dtype), dask_graphs.blocks_of(X)
 
 
-def _column(values: Any, name: str) -> Blocks:
+def _column(values: Any, name: str) -> Partitions:
     rows.check_column(values, name)
     return dask_graphs.blocks_of(values)
 
 
-def _pairs_uncounted(table: Blocks, column: Blocks) -> bool:
+def _pairs_uncounted(table: Partitions, column: Partitions) -> bool:
     """Whether to pair block with block. This only saves a read: each pair is checked when it is used."""
     if table.sizes is not None and column.sizes is not None:
         return table.sizes == column.sizes
     return dask_graphs.same_partitions(table, column)
 
 
-def _cut_to(sizes: list[int], column: Any, name: str) -> Blocks:
+def _cut_to(sizes: list[int], column: Any, name: str) -> Partitions:
     """Blocks of these sizes, from counted blocks or from values in memory."""
-    if not isinstance(column, Blocks):
+    if not isinstance(column, Partitions):
         values = rows.as_column(column, name)
         rows.check_length(len(values), sum(sizes), name)
         column = dask_graphs.blocks_in_memory(values, sizes)
@@ -116,7 +116,7 @@ def _cut_to(sizes: list[int], column: Any, name: str) -> Blocks:
         pieces = List(*map(TaskRef, column.keys[first : last + 1]))
         lengths = column.sizes[first : last + 1]
         graph[cut, number] = Task((cut, number), _span, pieces, lengths, start - edges[first], stop - start, name)
-    return Blocks(graph, [(cut, number) for number in range(len(sizes))], sizes)
+    return Partitions(graph, [(cut, number) for number in range(len(sizes))], sizes)
 
 
 def _span(pieces: list[Any], lengths: list[int], start: int, size: int, name: str) -> Any:

@@ -13,7 +13,7 @@ import pandas as pd
 from cutplane.extras import needs
 from cutplane.messages import Message, Setting, joined_by, text_of
 from cutplane.tables.delimited import HEADER_LINES, Sheet, caseless, find_start, tidy
-from cutplane.tables.records import Record, Request, check_one_table, frame_rows
+from cutplane.tables.records import Request, TextRow, check_one_table, frame_rows
 
 with needs("openpyxl", "tables"):
     import openpyxl
@@ -100,7 +100,7 @@ def _frames(page: Any, above: int, rows: Iterator[Row], header: list[str], reque
     width = len(header)
     while some := list(itertools.islice(rows, frame_rows(width))):
         padded = {number: [*values, *[None] * (width - len(values))] for number, values in some}
-        check_one_table([Record(number, _texts(values)) for number, values in padded.items()], header)
+        check_one_table([TextRow(number, _texts(values)) for number, values in padded.items()], header)
         for number, values in padded.items():
             if any(_texts(values[width:])):
                 raise ValueError(f"line {number} has more cells than the header's {width}. Name every column")

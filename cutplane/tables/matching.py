@@ -16,7 +16,7 @@ from cutplane.tables.delimited import NO_HEADER, Sheet, caseless, find_column, p
 from cutplane.tables.opening import Format, OpenFile, opened
 from cutplane.tables.records import Request
 from cutplane.tables.subheadings import check_first_row
-from cutplane.tables.writing import Kept
+from cutplane.tables.writing import CopiedColumn
 
 
 class Matched(NamedTuple):
@@ -25,7 +25,7 @@ class Matched(NamedTuple):
     X: pd.DataFrame  # the model's columns, typed
     lines: Sequence[int]  # none for a file in LIBSVM format
     labels: Sequence[str] | None
-    kept: Sequence[Kept] = ()  # the columns that were asked for
+    kept: Sequence[CopiedColumn] = ()  # the columns that were asked for
 
 
 def read_rows(
@@ -66,7 +66,9 @@ def read_rows(
                 check_first_row(frame, sorted(numbers), [] if numbers else places, notations[0])
             is_first = False
             labels = None if label_place is None else cells.texts(frame[label_place], file_format.decimal)
-            copies = [Kept(header[place], frame[~place], frame[place] if sheet.is_typed else None) for place in kept]
+            copies = [
+                CopiedColumn(header[place], frame[~place], frame[place] if sheet.is_typed else None) for place in kept
+            ]
             typed = map(_typed, columns, (frame[place] for place in places), notations)
             X = pd.DataFrame({column.name: values for column, values in zip(columns, typed, strict=True)}, copy=False)
             yield Matched(X, frame.index.tolist(), labels, copies)

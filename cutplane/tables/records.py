@@ -23,7 +23,7 @@ NO_HEADER = Message("If the file has no header, add ", Setting("no_header", True
 NUMERIC = re.compile(r"""[\s"]*[-+.]*[0-9]""")  # the start of a number or a date
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     """A row that is not empty."""
 
     line: int  # its first, counted from 1
@@ -52,7 +52,7 @@ def frame_rows(width: int) -> int:
     return min(CHUNK_ROWS, 1 + CHUNK_CELLS // width)
 
 
-def records(lines: Iterable[str], separator: str, above: int, is_whole: bool = True) -> Iterator[Record]:
+def records(lines: Iterable[str], separator: str, above: int, is_whole: bool = True) -> Iterator[TextRow]:
     """Unless the lines are only the start of the file, a quoted cell must end in them."""
     text: list[str] = []
 
@@ -68,7 +68,7 @@ def records(lines: Iterable[str], separator: str, above: int, is_whole: bool = T
     try:
         while (cells := _next_row(reader)) is not None:
             if cells and (cells[0].strip() or "".join(cells).strip()):
-                yield Record(line, cells, text)
+                yield TextRow(line, cells, text)
             line += len(text)
             text = []
     except csv.Error as error:
@@ -149,7 +149,7 @@ def _is_plain(block: list[str], text: str, dialect: Dialect) -> bool:
     return firsts.isdisjoint(["", dialect.header[0].lower(), f"\ufeff{dialect.header[0].lower()}"])
 
 
-def _checked(block: list[str], rest: Iterator[str], above: int, dialect: Dialect) -> list[Record]:
+def _checked(block: list[str], rest: Iterator[str], above: int, dialect: Dialect) -> list[TextRow]:
     """The rows that start in the block. The last may run on into the rest."""
     width = len(dialect.header) + dialect.has_row_names
     rows = []
@@ -165,7 +165,7 @@ def _checked(block: list[str], rest: Iterator[str], above: int, dialect: Dialect
     return rows
 
 
-def _check_width(row: Record, dialect: Dialect) -> None:
+def _check_width(row: TextRow, dialect: Dialect) -> None:
     width = len(dialect.header)
     cells = row.cells[int(dialect.has_row_names) :]
     if len(cells) < width:
@@ -181,7 +181,7 @@ def _check_width(row: Record, dialect: Dialect) -> None:
         )
 
 
-def check_quotes(row: Record, separator: str, width: int) -> None:
+def check_quotes(row: TextRow, separator: str, width: int) -> None:
     """A cell may run over several lines, unless they look like rows: as many cells, and about as many numbers."""
     first, *others = (line.split(separator) for line in row.text if line.strip())
     alike = [cells for cells in others if len(cells) >= width and 2 * _numbers_in(cells) >= _numbers_in(first)]
@@ -192,7 +192,7 @@ def check_quotes(row: Record, separator: str, width: int) -> None:
         )
 
 
-def check_one_table(rows: Sequence[Record], header: Sequence[str]) -> None:
+def check_one_table(rows: Sequence[TextRow], header: Sequence[str]) -> None:
     """Refuse the header where it comes again, and a title that stands between numbers and a row of names."""
     names = [name.lower() for name in header]
     has_words = any(name and not re.fullmatch(NUMBER, name) for name in names)  # a row may well be 0,1,2

@@ -21,7 +21,7 @@ TAB_SUFFIXES = (".tsv", ".tab")
 UNWRITTEN_SUFFIXES = (*EXCEL_SUFFIXES, ".xls", ".zip", ".zst", ".feather", ".json")  # CSV so named would mislead
 
 
-class Kept(NamedTuple):
+class CopiedColumn(NamedTuple):
     """Some cells of a column that is copied from the input."""
 
     name: str
@@ -36,7 +36,7 @@ class Verdicts(NamedTuple):
     labels: Sequence[str | None]  # None for no verdict
     violations: Floats
     lines: Sequence[int]  # none for a file in LIBSVM format
-    kept: Sequence[Kept]
+    kept: Sequence[CopiedColumn]
 
 
 def write_verdicts(parts: Iterable[Verdicts], path: Path | None) -> None:
@@ -85,7 +85,7 @@ def _fields(texts: Sequence[Any], separator: str) -> list[str]:
     return [field_of[text] for text in texts]
 
 
-def _texts(column: Kept) -> list[str]:
+def _texts(column: CopiedColumn) -> list[str]:
     is_zoned = getattr(getattr(column.values.dtype, "pyarrow_dtype", None), "tz", None)
     values = column.values if column.plain is None or is_zoned else column.plain
     return ["" if is_gap else str(value) for value, is_gap in zip(values.array, values.isna(), strict=True)]
@@ -96,7 +96,7 @@ def _write_parquet(parts: Iterable[Verdicts], path: Path) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-    def copied(column: Kept) -> Any:
+    def copied(column: CopiedColumn) -> Any:
         return pa.array(_texts(column), pa.string()) if column.plain is None else pa.array(column.values)
 
     def as_table(part: Verdicts) -> Any:

@@ -113,7 +113,9 @@ def fit_table(
         stack.enter_context(cores.borrowed())
         with bar(verbose, "reading"):
             table = stack.enter_context(opened_input(data, roles, file_format, scheduler))
-            fit = _Fit(table, recipe, inner, _listed(keep_features), false_alarms is not None, allowance, verbose)
+            fit = _DividedTable(
+                table, recipe, inner, _listed(keep_features), false_alarms is not None, allowance, verbose
+            )
         shared = {"verbose": verbose, "categorical_features": fit.categorical}
         with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
             solver = recipe.chosen(fit.division.sample, fit.inner, fit.signs, allowance, **shared)
@@ -128,7 +130,7 @@ def _listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-class _Fit:
+class _DividedTable:
     """Making one surveys the table, and gives each row its purpose."""
 
     def __init__(

@@ -10,7 +10,7 @@ from cutplane.estimators.base.basis import Basis
 from cutplane.schema.columns import spans
 from cutplane.schema.coordinates import Layout
 from cutplane.solver.core.coded import Coded
-from cutplane.solver.core.coded_kernels import Store
+from cutplane.solver.core.coded_kernels import PackedRows
 from cutplane.solver.core.lanes import padded
 from cutplane.threads import in_parallel
 
@@ -44,13 +44,13 @@ class _Places(NamedTuple):
         return cls(straight, flags, ends[:-1], padded(int(ends[-1])))
 
 
-def _stored(table: Floats, layout: Layout, places: _Places, origins: Floats | None) -> tuple[Store, Any]:
+def _stored(table: Floats, layout: Layout, places: _Places, origins: Floats | None) -> tuple[PackedRows, Any]:
     """With its numbers in float32 too. Without origins to measure them from, those are its only numbers."""
     straight, flags, firsts, _ = places
     curves = len(layout.bends)
     singles = np.zeros((len(table), padded(flags.stop)), dtype=np.float32)
     numbers = singles if origins is None else np.zeros(singles.shape)
-    store = Store(numbers, np.empty((len(table), len(firsts)), dtype=np.uint32), np.empty((len(table), curves)))
+    store = PackedRows(numbers, np.empty((len(table), len(firsts)), dtype=np.uint32), np.empty((len(table), curves)))
 
     def fill(rows: slice) -> None:
         cells = table[rows]

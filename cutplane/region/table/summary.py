@@ -29,12 +29,12 @@ def summary(form: Form, features: Features, X: Any, y: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index=rules).iloc[order]
 
 
-class _Counts(NamedTuple):
+class _RuleCounts(NamedTuple):
     labels: list[Any]
     counts: Ints  # by label, heading and rule
 
 
-def _counts(form: Form, features: Features, rules: int, X: Any, y: Any) -> _Counts:
+def _counts(form: Form, features: Features, rules: int, X: Any, y: Any) -> _RuleCounts:
     points = features.points(X)
     X = points.values
     y = np.zeros(X.shape[0]) if y is None else np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
@@ -50,7 +50,7 @@ def _counts(form: Form, features: Features, rules: int, X: Any, y: Any) -> _Coun
             labelled = codes[rows] == code
             counts[code, 0] += broken[labelled].sum(axis=0)
             counts[code, 1] += broken[labelled & breaks_one].sum(axis=0)
-    return _Counts(labels.tolist(), counts)
+    return _RuleCounts(labels.tolist(), counts)
 
 
 def _check_count(labels: int) -> None:

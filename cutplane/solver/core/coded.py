@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from cutplane.arrays import Bools, Floats, Ints, chunks
 from cutplane.solver.core import coded_kernels
-from cutplane.solver.core.coded_kernels import Store
+from cutplane.solver.core.coded_kernels import PackedRows
 from cutplane.solver.core.lanes import padded
 from cutplane.threads import in_parallel
 
@@ -21,7 +21,7 @@ MOST_PIECES = 8  # of a sum, since each has its own result to add up
 class Coded:
     """Some of a store's rows, so that folds and classes are views. It slices and multiplies as an array does."""
 
-    store: Store
+    store: PackedRows
     places: Ints  # in the store
     singles: Any  # the store's numbers in float32, which take half as long to read
     lift: Any  # the sparse matrix from a row's cells to its features, and a last 1

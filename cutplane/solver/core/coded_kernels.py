@@ -12,7 +12,7 @@ TILE = 128  # rows that go through each step together, so that none waits for th
 ONE: Any = np.uint32(1)  # keeps a code unsigned, which spares each look-up a test for a negative index
 
 
-class Store(NamedTuple):
+class PackedRows(NamedTuple):
     """A row stands for a vector of *cells*: its numbers, and then zeros but for what its codes set.
 
     A plain code sets its cell to 1. One with a fraction ``f`` sets its cell to ``1 - f``, and the next to ``f``.
@@ -24,7 +24,7 @@ class Store(NamedTuple):
 
 
 @step
-def score_of(store: Store, row: int, weights: Floats) -> float:
+def score_of(store: PackedRows, row: int, weights: Floats) -> float:
     """With a weight for each cell."""
     score = lane_dot(store.numbers[row], weights)
     curves = store.fractions.shape[1]
@@ -37,7 +37,7 @@ def score_of(store: Store, row: int, weights: Floats) -> float:
 
 
 @step
-def add_row(store: Store, row: int, factor: float, sums: Floats) -> None:
+def add_row(store: PackedRows, row: int, factor: float, sums: Floats) -> None:
     """Add its cells times the factor."""
     add_scaled(sums, factor, store.numbers[row])
     curves = store.fractions.shape[1]
@@ -51,14 +51,14 @@ def add_row(store: Store, row: int, factor: float, sums: Floats) -> None:
 
 
 @kernel
-def add_rows(store: Store, rows: Ints, factors: Floats, lines: Ints, sums: Floats) -> None:
+def add_rows(store: PackedRows, rows: Ints, factors: Floats, lines: Ints, sums: Floats) -> None:
     """Add each of these rows, times its factor, to its line of the sums."""
     for entry in range(len(rows)):
         add_row(store, rows[entry], factors[entry], sums[lines[entry]])
 
 
 @step
-def set_scores(store: Store, rows: Ints, table: Any, scores: Any) -> None:
+def set_scores(store: PackedRows, rows: Ints, table: Any, scores: Any) -> None:
     """``table`` has a line for each cell, and ``scores`` one for each row. Both have a lane for each score."""
     for place in range(len(rows)):
         set_product(scores[place], store.numbers[rows[place]], table)
@@ -75,14 +75,14 @@ def set_scores(store: Store, rows: Ints, table: Any, scores: Any) -> None:
 
 
 @kernel
-def fill_scores(store: Store, rows: Ints, table: Floats, scores: Floats) -> None:
+def fill_scores(store: PackedRows, rows: Ints, table: Floats, scores: Floats) -> None:
     """The same, a tile at a time."""
     for first in range(0, len(rows), TILE):
         set_scores(store, rows[first : first + TILE], table, scores[first : first + TILE])
 
 
 @kernel
-def add_products(store: Store, rows: Ints, weights: Floats, gram: Floats) -> None:
+def add_products(store: PackedRows, rows: Ints, weights: Floats, gram: Floats) -> None:
     """Add the codes' lines of the weighted sum of outer products, left of the diagonal and on it."""
     curves = store.fractions.shape[1]
     for entry in range(len(rows)):
@@ -96,7 +96,7 @@ def add_products(store: Store, rows: Ints, weights: Floats, gram: Floats) -> Non
 
 
 @step
-def _add_earlier_cells(store: Store, row: int, last_slot: int, factor: float, sums: Floats) -> None:
+def _add_earlier_cells(store: PackedRows, row: int, last_slot: int, factor: float, sums: Floats) -> None:
     add_scaled(sums, factor, store.numbers[row])
     curves = min(store.fractions.shape[1], last_slot + 1)
     for slot in range(curves):

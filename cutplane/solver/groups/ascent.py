@@ -24,7 +24,7 @@ FADING = 0.7  # zero multipliers mean zero weights, so the start's are added, an
 CALL_WORK = 2**24  # pairs times features in one compiled call, between which Ctrl-C is heard
 
 
-class State(NamedTuple):
+class AscentState(NamedTuple):
     """What a pass reads, and from ``multipliers`` on, what it changes."""
 
     data: GroupData
@@ -73,7 +73,7 @@ class RowAscent:
         spans = self._data.X[rows] - self._means[groups]
         return row_dots(spans, spans) / self._data.copies[groups]
 
-    def _start(self, iterate: GroupIterate) -> State:
+    def _start(self, iterate: GroupIterate) -> AscentState:
         data = self._data
         pairs = iterate.pairs
         count = len(self._means)
@@ -89,9 +89,9 @@ class RowAscent:
         levels = iterate.biases + row_dots(iterate.weights, self._means)
         rates = far + penalties[pairs.columns], self._own + penalties[data.groups]
         changing = pairs.multipliers.copy(), weights, levels, imbalance, np.zeros(len(data.X)), np.empty(len(pairs))
-        return State(data, pairs.starts, pairs.columns, self._means, penalties, *rates, *changing)
+        return AscentState(data, pairs.starts, pairs.columns, self._means, penalties, *rates, *changing)
 
-    def _passes(self, state: State, rows: Ints, count: int, stop: StopRule) -> None:
+    def _passes(self, state: AscentState, rows: Ints, count: int, stop: StopRule) -> None:
         per_call = 1 + CALL_WORK // (self._data.X.shape[1] * (2 + len(state.columns) // len(state.moves)))
         for _ in range(count):
             order = rows[self._rng.permutation(len(rows))]
@@ -103,7 +103,7 @@ class RowAscent:
 
 
 @step
-def _score(state: State, row: int, group: int) -> float:
+def _score(state: AscentState, row: int, group: int) -> float:
     score = state.levels[group]
     for axis in range(state.weights.shape[1]):
         score += state.weights[group, axis] * (state.data.X[row, axis] - state.means[group, axis])
@@ -111,7 +111,7 @@ def _score(state: State, row: int, group: int) -> float:
 
 
 @step
-def _send(state: State, row: int, group: int, flow: float) -> None:
+def _send(state: AscentState, row: int, group: int, flow: float) -> None:
     state.levels[group] += state.penalties[group] * flow
     state.imbalance[group] += flow
     flow /= state.data.copies[group]
@@ -120,7 +120,7 @@ def _send(state: State, row: int, group: int, flow: float) -> None:
 
 
 @step
-def _threshold(state: State, row: int) -> float:
+def _threshold(state: AscentState, row: int) -> float:
     """The ``θ`` at which ``λ = [shortfall - θ]₊ / rate`` is optimal, by Newton's method on a convex sum."""
     first = state.starts[row]
     end = state.starts[row + 1]
@@ -141,7 +141,7 @@ def _threshold(state: State, row: int) -> float:
 
 
 @kernel
-def _visit(state: State, rows: Ints) -> None:
+def _visit(state: AscentState, rows: Ints) -> None:
     for row in rows:
         first = state.starts[row]
         end = state.starts[row + 1]

@@ -119,13 +119,13 @@ def proposed(
         return earlier or proposal.clustered(rows, budgets, settings.init, rng, stop)
     is_coded = isinstance(rows.X, Coded)
     annealing = plan.annealing._replace(rows=thresholds.HOT_ROWS) if is_coded else plan.annealing
-    search = proposal.Search.of(rows, budgets, annealing, settings)
+    search = proposal.GroupSearch.of(rows, budgets, annealing, settings)
     cold_start = proposal.MULTICLASS_START if max(len(budgets), settings.siblings) > 2 else proposal.COLD_START
     stages = proposal.WARM_START if earlier else cold_start
     model = search.annealed(settings.C, earlier, stages, stop)
     if not is_coded:
         return model
-    cooling = proposal.Search.of(rows, budgets, plan.annealing._replace(rows=thresholds.COOLED_ROWS), settings)
+    cooling = proposal.GroupSearch.of(rows, budgets, plan.annealing._replace(rows=thresholds.COOLED_ROWS), settings)
     stages = proposal.CURVED_COOLING if rows.X.store.fractions.size else proposal.COOLING
     return cooling.annealed(settings.C, model, stages, stop)
 

@@ -40,12 +40,12 @@ class InteriorPoint:
         """The optimum over the working set."""
         if not len(iterate.pairs) or stop.expired:
             return iterate
-        point = interior.solve(_NewtonSystem(self._data, iterate), interior.ACCURACY * stop.tol, stop)
+        point = interior.solve(_GroupSystem(self._data, iterate), interior.ACCURACY * stop.tol, stop)
         pairs = iterate.pairs.with_multipliers(point.multipliers[: len(iterate.pairs)])
         return GroupIterate.from_variables(pairs, point.model)
 
 
-class _NewtonSystem:
+class _GroupSystem:
     """Surpluses and multipliers have an entry for each pair, each slack, and then each sign."""
 
     def __init__(self, data: GroupData, iterate: GroupIterate) -> None:

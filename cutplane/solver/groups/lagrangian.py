@@ -19,7 +19,7 @@ from cutplane.solver.core.working_set import WorkingSet, keys_of
 from cutplane.solver.groups import proximal_kernels
 from cutplane.solver.groups.data import GroupData
 from cutplane.solver.groups.proposal import COOLING
-from cutplane.solver.groups.proximal_kernels import Entries, Screen, Tile
+from cutplane.solver.groups.proximal_kernels import Entries, EntryScratch, Screen
 from cutplane.threads import in_parallel
 
 IMBALANCE_COST = 10.0  # of a unit of a bias's gradient, squared: about a row's squared length
@@ -99,7 +99,7 @@ class Lagrangian:
 
         def of_run(pieces: list[Entries]) -> tuple[float, float, Floats]:
             gradient = np.zeros(by_cell.shape)
-            tile = Tile(np.empty(TILE * len(table)), np.empty(TILE * len(table), dtype=np.int64))
+            tile = EntryScratch(np.empty(TILE * len(table)), np.empty(TILE * len(table), dtype=np.int64))
             arguments = by_cell, self._temperature, tile, gradient
             value, gap = np.sum(
                 [proximal_kernels.evaluate(self._X.store, piece, *arguments) for piece in pieces], axis=0

@@ -41,7 +41,7 @@ SPREAD_ROWS = 1000  # of coded rows, which are written out to find their spread
 HEAD_START = 0.5  # in margins: a revived group's lead over its parent at its target
 
 
-class Search(NamedTuple):
+class GroupSearch(NamedTuple):
     """For up to ``budgets[label]`` groups of each label."""
 
     rows: Rows
@@ -52,7 +52,7 @@ class Search(NamedTuple):
     spread: float  # of the rows
 
     @classmethod
-    def of(cls, rows: Rows, budgets: Ints, plan: Annealing, settings: Settings) -> "Search":
+    def of(cls, rows: Rows, budgets: Ints, plan: Annealing, settings: Settings) -> "GroupSearch":
         """On a sample of the rows, if there are many."""
         rng = np.random.default_rng(settings.seed)
         sample = rows.sample(plan.rows, rng)
@@ -122,7 +122,7 @@ def _spread(rows: Rows) -> float:
     return float(np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies).mean())) or 1.0
 
 
-def _first_model(search: Search, rng: np.random.Generator, stop: StopRule) -> Model:
+def _first_model(search: GroupSearch, rng: np.random.Generator, stop: StopRule) -> Model:
     """For a polytope, facets that face k-means clusters of the outer rows' directions from the inner mean."""
     rows = search.rows
     budgets = search.budgets
@@ -139,7 +139,7 @@ def _first_model(search: Search, rng: np.random.Generator, stop: StopRule) -> Mo
     return Model(weights - weights.mean(axis=0), -weights @ middle - labels, labels)
 
 
-def _revived(search: Search, model: Model, steps: int, rng: np.random.Generator, stop: StopRule) -> Model:
+def _revived(search: GroupSearch, model: Model, steps: int, rng: np.random.Generator, stop: StopRule) -> Model:
     """Replace the groups that have no rows. Each new one is a live one, tilted towards rows of great loss."""
     rows = search.rows
     groups, model = assigned(rows, model)

@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from cutplane.arrays import Floats, Ints
-from cutplane.solver.core.coded_kernels import TILE, Store, add_row, score_of, set_scores
+from cutplane.solver.core.coded_kernels import TILE, PackedRows, add_row, score_of, set_scores
 from cutplane.solver.core.jit import kernel, step
 
 LARGEST_EXPONENT = 500.0
@@ -28,7 +28,7 @@ class Entries(NamedTuple):
     pushes: Floats  # after an evaluation, each entry's share, uncut at zero; the own group's is the rest
 
 
-class Tile(NamedTuple):
+class EntryScratch(NamedTuple):
     """Scratch, with room for a tile's entries."""
 
     factors: Floats  # first the scores, and then what each entry adds to its group's gradient
@@ -51,7 +51,7 @@ class Screen(NamedTuple):
 
 @kernel
 def screen(
-    store: Store, given: Screen, first_row: int, end_row: int, scores: Any, centres: Floats, found: Entries
+    store: PackedRows, given: Screen, first_row: int, end_row: int, scores: Any, centres: Floats, found: Entries
 ) -> int:
     """Fill in ``found`` for some rows, and return how many it has. ``scores`` and ``centres`` are zeroed scratch."""
     used = end = 0
@@ -141,11 +141,11 @@ def _project(entries: Entries, row: int, factors: Floats, offset: int, temperatu
 
 @kernel
 def evaluate(
-    store: Store,
+    store: PackedRows,
     entries: Entries,
     table: Floats,
     temperature: float,
-    tile: Tile,
+    tile: EntryScratch,
     gradient: Floats,
 ) -> tuple[float, float]:
     """These rows' part of the Lagrangian, and of the duality gap. Adds their gradient, except the first group's."""
@@ -175,7 +175,7 @@ def evaluate(
 
 
 @kernel
-def soft_multipliers(store: Store, entries: Entries, table: Floats, temperature: float, faint: float) -> None:
+def soft_multipliers(store: PackedRows, entries: Entries, table: Floats, temperature: float, faint: float) -> None:
     """Set the centres to the slopes of the annealing's softened slack."""
     centres = entries.centres
     for row in range(len(entries.rows)):

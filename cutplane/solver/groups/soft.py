@@ -23,7 +23,7 @@ from cutplane.solver.core.lanes import padded
 from cutplane.solver.groups import soft_kernels
 from cutplane.solver.groups.cone import Cone
 from cutplane.solver.groups.data import Model
-from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Cooled, Objective, Scratch, Survey
+from cutplane.solver.groups.soft_kernels import BLOCK, Blocks, Cooled, Leads, Objective, Scratch
 from cutplane.solver.groups.soft_rows import NO_CODES, CodedColumns, PlainColumns
 from cutplane.threads import in_parallel
 
@@ -175,9 +175,9 @@ def _scratch(blocks: Blocks, groups: int) -> Scratch:
     return Scratch(*(np.empty(shape, dtype=np.float32) for shape in shapes))
 
 
-def _survey(blocks: Blocks, cooled: Cooled, temperature: float) -> Survey:
+def _survey(blocks: Blocks, cooled: Cooled, temperature: float) -> Leads:
     shape = blocks.shares.shape
-    found = Survey(*(np.zeros(size, dtype=np.float32) for size in (shape, (2, *shape), len(blocks.groups))))
+    found = Leads(*(np.zeros(size, dtype=np.float32) for size in (shape, (2, *shape), len(blocks.groups))))
     margin = np.float32(1 / temperature)
     _over_pieces(blocks, len(cooled.table))(
         lambda first, end, space: soft_kernels.survey(blocks, first, end, cooled, margin, space, found)

@@ -286,7 +286,7 @@ def _soft_loss(
     return loss
 
 
-class Survey(NamedTuple):
+class Leads(NamedTuple):
     """How a table stands on each row, and what each block needs."""
 
     leads: Singles  # (blocks, BLOCK): the best own score less the best rival's
@@ -304,7 +304,7 @@ def _name_highest(scores: Singles, groups: Ints, first: int, end: int, highest: 
 
 
 @kernel
-def survey(blocks: Blocks, first: int, end: int, model: Cooled, margin: Any, space: Scratch, found: Survey) -> None:
+def survey(blocks: Blocks, first: int, end: int, model: Cooled, margin: Any, space: Scratch, found: Leads) -> None:
     """Fill in ``found`` for some blocks."""
     scores, own_best, lag, rival_best, _, _ = space
     for block in range(first, end):

@@ -7,7 +7,7 @@ import numpy as np
 from cutplane.arrays import Floats, Ints
 from cutplane.solver.anneal.descent import WhitenedRows
 from cutplane.solver.core.coded import Coded
-from cutplane.solver.core.coded_kernels import Store
+from cutplane.solver.core.coded_kernels import PackedRows
 from cutplane.solver.core.jit import kernel
 from cutplane.solver.core.lanes import padded
 from cutplane.solver.groups.soft_kernels import BLOCK, Cooled
@@ -51,7 +51,7 @@ class CodedColumns:
         store = self._X.store
         widths = self._width, store.codes.shape[1], store.fractions.shape[1]
         types = np.float32, np.uint32, np.float32
-        blocks = Store(
+        blocks = PackedRows(
             *(np.empty((len(rows) // BLOCK, width, BLOCK), dtype) for width, dtype in zip(widths, types, strict=True))
         )
         _transpose(store, self._X.places[rows], blocks)
@@ -73,7 +73,7 @@ class CodedColumns:
 
 
 @kernel
-def _transpose(store: Store, rows: Ints, blocks: Store) -> None:
+def _transpose(store: PackedRows, rows: Ints, blocks: PackedRows) -> None:
     for place in range(len(rows)):
         block = place // BLOCK
         row = rows[place]

@@ -28,7 +28,7 @@ KINK_WIDTH = 0.03  # in margins: this far from its kink, an entry's penalty has 
 PROXIMAL = 1e-6  # of the least penalty: holds the bias of a group that has no entry
 
 
-class State(NamedTuple):
+class SplitState(NamedTuple):
     """A row's entries are ``starts[i]`` up to ``starts[i + 1]``, its own group first. The last three change."""
 
     lifted: Floats  # the rows that have entries, with a last coordinate of 1
@@ -77,7 +77,7 @@ class ScoreSplitting:
         rivals[state.starts[:-1]] = False
         return GroupIterate.from_variables(iterate.pairs.with_multipliers(state.multipliers[rivals]), model)
 
-    def _start(self, iterate: GroupIterate, model: Floats, best: Certificate) -> State:
+    def _start(self, iterate: GroupIterate, model: Floats, best: Certificate) -> SplitState:
         data = self._data
         used = iterate.pairs.used_rows
         pairs = iterate.pairs.take_rows(used)
@@ -102,7 +102,7 @@ class ScoreSplitting:
         def entries(of_own: Any, of_rivals: Any) -> Any:
             return np.insert(of_rivals, pairs.starts[:-1], of_own)
 
-        return State(
+        return SplitState(
             lifted=lifted,
             capacity=capacity,
             starts=pairs.starts + np.arange(len(used) + 1),
@@ -113,7 +113,7 @@ class ScoreSplitting:
             shifted=np.empty(len(used) + len(pairs)),
         )
 
-    def _inverses(self, state: State, proximal: float) -> Floats:
+    def _inverses(self, state: SplitState, proximal: float) -> Floats:
         """Of each group's matrix for least squares."""
         count = len(self._data.labels)
         width = state.lifted.shape[1]
@@ -133,7 +133,7 @@ class ScoreSplitting:
 
 
 @step
-def _threshold(state: State, first: int, end: int, capacity: float) -> float:
+def _threshold(state: SplitState, first: int, end: int, capacity: float) -> float:
     """The ``θ`` at which the multipliers ``ρ [shortfall - θ]₊`` are optimal, by Newton's method on a convex sum."""
     threshold = 0.0
     for _ in range(end - first):
@@ -153,7 +153,7 @@ def _threshold(state: State, first: int, end: int, capacity: float) -> float:
 
 
 @step
-def _move_targets(state: State, first_row: int, end_row: int, model: Floats, sides: Floats) -> None:
+def _move_targets(state: SplitState, first_row: int, end_row: int, model: Floats, sides: Floats) -> None:
     """Update some rows' targets and multipliers, and sum their part of each group's right-hand side."""
     for group in range(len(sides)):
         for axis in range(sides.shape[1]):
@@ -200,14 +200,14 @@ def _fit_groups(inverses: Floats, sides: Floats, proximal: float, model: Floats)
 
 
 @kernel
-def _steps(state: State, inverses: Floats, sides: Floats, proximal: float, model: Floats) -> None:
+def _steps(state: SplitState, inverses: Floats, sides: Floats, proximal: float, model: Floats) -> None:
     for _ in range(CALL_STEPS):
         _move_targets(state, 0, len(state.lifted), model, sides[0])
         _fit_groups(inverses, sides, proximal, model)
 
 
 @kernel
-def _move_half(state: State, first_row: int, end_row: int, model: Floats, sides: Floats) -> None:
+def _move_half(state: SplitState, first_row: int, end_row: int, model: Floats, sides: Floats) -> None:
     _move_targets(state, first_row, end_row, model, sides)
 
 

@@ -29,13 +29,13 @@ class LiftedInteriorPoint:
     def solve(self, iterate: LiftedIterate, best: Certificate, stop: StopRule) -> LiftedIterate:
         """The optimum over the working set."""
         rows = iterate.pairs.keys
-        system = _NewtonSystem(self._data.take(rows), iterate.weights)
+        system = _LiftedSystem(self._data.take(rows), iterate.weights)
         point = interior.solve(system, interior.ACCURACY * stop.tol, stop)
         alpha, mu = system.row_multipliers(point.multipliers)
         return LiftedIterate(iterate.pairs.with_multipliers(alpha), point.model, rows, mu)
 
 
-class _NewtonSystem:
+class _LiftedSystem:
     """A point's entries are each row's constraint, each slack, and then the inner rows' ``u - s`` and ``u + s``."""
 
     def __init__(self, data: LiftedData, table: Floats) -> None:

@@ -42,7 +42,7 @@ class SignSearch(NamedTuple):
     def annealed(self, C: float, start: Floats | None, stages: Sequence[Stage], stop: StopRule) -> Floats:
         """A table, from this one or else as the best of a few random starts."""
         rows = WhitenedRows(self.rows, C, self.rng)
-        objective = SoftObjective(rows, self.curvature)
+        objective = SoftSigns(rows, self.curvature)
 
         def anneal(rng: np.random.Generator) -> tuple[float, Floats]:
             table = np.zeros(self.curvature.shape) if start is None else rows.table(start[:, :-1], start[:, -1])
@@ -64,7 +64,7 @@ def _revived(table: Floats, rng: np.random.Generator) -> Floats:
     return table
 
 
-class SoftObjective:
+class SoftSigns:
     """For one set of rows, at one C."""
 
     def __init__(self, rows: WhitenedRows, curvature: Floats) -> None:

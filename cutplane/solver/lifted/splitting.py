@@ -32,7 +32,7 @@ BLOCK_SCORES = 2**15  # a block's tables stay in a core's own cache
 MOST_LANES = 8  # runs of blocks, each of which a thread takes whole
 
 
-class Block(NamedTuple):
+class ClassRows(NamedTuple):
     """Some rows of one class. A table has a line for each score, so that every loop runs along the rows."""
 
     side: float
@@ -75,7 +75,7 @@ class LiftedSplitting:
         lanes = [blocks[lane::count] for lane in range(count)]
         first_inverse, inverse = _inverses(data, penalties)
 
-        def right_side(lane: list[Block]) -> Floats:
+        def right_side(lane: list[ClassRows]) -> Floats:
             total = np.zeros(table.shape)
             for block in lane:
                 _move_targets(block, table, np.empty(block.flows.shape), np.empty(table.shape), total)
@@ -108,11 +108,11 @@ def _parts(data: LiftedData) -> list[slice]:
     ]
 
 
-def _block(data: LiftedData, penalties: Floats, table: Floats, multipliers: Floats) -> Block:
+def _block(data: LiftedData, penalties: Floats, table: Floats, multipliers: Floats) -> ClassRows:
     side = float(data.sides[0])
     columns, signs, flows = (np.array(each.T, order="C") for each in (data.lifted, data.signs, side * multipliers))
     scratch = np.empty((2, len(penalties)))
-    return Block(side, columns, data.capacity, signs, penalties, 1 / penalties, table @ columns, flows, *scratch)
+    return ClassRows(side, columns, data.capacity, signs, penalties, 1 / penalties, table @ columns, flows, *scratch)
 
 
 def _penalties(data: LiftedData, table: Floats, best: Certificate) -> Floats:
@@ -141,7 +141,7 @@ def _multiply(left: Floats, right: Floats, product: Floats) -> None:
 
 
 @step
-def _shift(block: Block, scores: Floats) -> None:
+def _shift(block: ClassRows, scores: Floats) -> None:
     """The scores give way to ``v``, the points whose nearest agreeing targets are sought."""
     rates = block.rates
     for score in range(len(scores)):
@@ -152,7 +152,7 @@ def _shift(block: Block, scores: Floats) -> None:
 
 
 @step
-def _outer_flows(block: Block, shifted: Floats) -> None:
+def _outer_flows(block: ClassRows, shifted: Floats) -> None:
     terms = len(shifted) - 1
     alpha = block.flows[0]
     for row in range(len(alpha)):
@@ -170,7 +170,7 @@ def _outer_flows(block: Block, shifted: Floats) -> None:
 
 
 @step
-def _inner_flows(block: Block, shifted: Floats) -> None:
+def _inner_flows(block: ClassRows, shifted: Floats) -> None:
     """``α / ρ`` is the root of ``1 + v_0 - T a + Σ (|v_t| - a)₊``. Newton's method goes on from the last step's."""
     terms = len(shifted) - 1
     roots, totals, counts = block.flows[0], block.totals, block.counts
@@ -198,7 +198,7 @@ def _inner_flows(block: Block, shifted: Floats) -> None:
 
 
 @kernel
-def _move_targets(block: Block, table: Floats, scores: Floats, product: Floats, right_side: Floats) -> None:
+def _move_targets(block: ClassRows, table: Floats, scores: Floats, product: Floats, right_side: Floats) -> None:
     """Update a block's targets and flows, and add its part of the right-hand side. The other two are scratch."""
     _multiply(table, block.columns, scores)
     _shift(block, scores)

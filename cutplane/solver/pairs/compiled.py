@@ -26,7 +26,7 @@ STEPS_PER_PAIR = 8  # a solve that needs more is cycling
 CALL_WORK = 2**21  # pairs times features in one compiled call, between which Ctrl-C is heard
 
 
-class Block(NamedTuple):
+class FacetScratch(NamedTuple):
     """Scratch space for one QP. The first six have an entry per variable, the next four per free variable."""
 
     spans: Floats  # p - n_i
@@ -64,9 +64,9 @@ class CompiledFacets:
             _visit(sweep, facets[first : first + per_call], self._own.block)
 
 
-def _scratch(features: int) -> Block:
+def _scratch(features: int) -> FacetScratch:
     size = 1 + min(max(FEWEST_BLOCK_PAIRS, 2 * features), MOST_BLOCK_PAIRS)
-    return Block(
+    return FacetScratch(
         spans=np.empty((size, features)),
         values=np.empty(size),
         prices=np.empty(size),
@@ -83,7 +83,7 @@ def _scratch(features: int) -> Block:
 
 
 @step
-def _update_gradient(block: Block, pairs: int, free: int, everywhere: bool) -> None:
+def _update_gradient(block: FacetScratch, pairs: int, free: int, everywhere: bool) -> None:
     for place in range(pairs if everywhere else free):
         i = place if everywhere else block.free[place]
         total = max(block.prices[i], 0.0) - 2.0
@@ -93,12 +93,12 @@ def _update_gradient(block: Block, pairs: int, free: int, everywhere: bool) -> N
 
 
 @step
-def _curvature(block: Block, i: int) -> float:
+def _curvature(block: FacetScratch, i: int) -> float:
     return block.penalties[i] if block.states[i] == PRICED else 0.0
 
 
 @step
-def _extend_factor(block: Block, factored: int, free: int, step_size: float) -> int:
+def _extend_factor(block: FacetScratch, factored: int, free: int, step_size: float) -> int:
     """Add the rows from ``factored`` on, up to the first dependent one, and return how many there are now.
 
     Row 0 is unused: that variable is the one traded against.
@@ -128,7 +128,7 @@ def _extend_factor(block: Block, factored: int, free: int, step_size: float) -> 
 
 
 @step
-def _newton_direction(block: Block, free: int) -> None:
+def _newton_direction(block: FacetScratch, free: int) -> None:
     direction = block.direction
     factor = block.factor
     for row in range(1, free):
@@ -145,7 +145,7 @@ def _newton_direction(block: Block, free: int) -> None:
 
 
 @step
-def _slope_and_curvature(block: Block, free: int, step_size: float) -> tuple[float, float]:
+def _slope_and_curvature(block: FacetScratch, free: int, step_size: float) -> tuple[float, float]:
     """Of the objective along the direction. They come from the data, so a floored pivot cannot overshoot."""
     first = block.free[0]
     slope = 0.0
@@ -165,7 +165,7 @@ def _slope_and_curvature(block: Block, free: int, step_size: float) -> tuple[flo
 
 
 @step
-def _longest_step(block: Block, free: int, length: float) -> tuple[float, int, int]:
+def _longest_step(block: FacetScratch, free: int, length: float) -> tuple[float, int, int]:
     """Shorten the step to the first change of state. Returns that variable's row, or -1, and its new state."""
     blocker = -1
     state = ZERO
@@ -185,7 +185,7 @@ def _longest_step(block: Block, free: int, length: float) -> tuple[float, int, i
 
 
 @step
-def _move(block: Block, free: int, length: float, step_size: float) -> None:
+def _move(block: FacetScratch, free: int, length: float, step_size: float) -> None:
     for row in range(free):
         i = block.free[row]
         change = length * block.direction[row]
@@ -196,14 +196,14 @@ def _move(block: Block, free: int, length: float, step_size: float) -> None:
 
 
 @step
-def _release(block: Block, i: int, free: int) -> int:
+def _release(block: FacetScratch, i: int, free: int) -> int:
     block.free[free] = i
     block.states[i] = PRICED if block.prices[i] > 0 else FLAT
     return free + 1
 
 
 @step
-def _entering(block: Block, pairs: int) -> int:
+def _entering(block: FacetScratch, pairs: int) -> int:
     """The zero variable whose gradient is furthest below the free ones', or -1."""
     entering = -1
     lowest = block.gradient[block.free[0]] - TOLERANCE
@@ -215,7 +215,7 @@ def _entering(block: Block, pairs: int) -> int:
 
 
 @step
-def _solve(block: Block, pairs: int, step_size: float) -> float:
+def _solve(block: FacetScratch, pairs: int, step_size: float) -> float:
     """Minimise, and return the gain."""
     free = 0
     factored = 1
@@ -254,7 +254,7 @@ def _solve(block: Block, pairs: int, step_size: float) -> float:
 
 
 @step
-def _gather(sweep: Sweep, facet: int, first: int, stride: int, block: Block) -> int:
+def _gather(sweep: Sweep, facet: int, first: int, stride: int, block: FacetScratch) -> int:
     """Copy every ``stride``-th pair of the facet into the block, and return how many."""
     data = sweep.data
     pairs = 0
@@ -278,7 +278,9 @@ def _gather(sweep: Sweep, facet: int, first: int, stride: int, block: Block) -> 
 
 
 @step
-def _scatter(sweep: Sweep, facet: int, first: int, stride: int, block: Block, pairs: int, step_size: float) -> None:
+def _scatter(
+    sweep: Sweep, facet: int, first: int, stride: int, block: FacetScratch, pairs: int, step_size: float
+) -> None:
     for i in range(pairs):
         pair = first + i * stride
         sweep.multipliers[pair] = block.values[i]
@@ -291,7 +293,7 @@ def _scatter(sweep: Sweep, facet: int, first: int, stride: int, block: Block, pa
 
 
 @kernel
-def _visit(sweep: Sweep, facets: Ints, block: Block) -> None:
+def _visit(sweep: Sweep, facets: Ints, block: FacetScratch) -> None:
     room = len(block.values) - 1
     for facet in facets:
         step_size = 1 / sweep.data.copies[facet] + sweep.coupling

@@ -12,7 +12,7 @@ from cutplane.solver.core.stopping import Round, StopRule
 from cutplane.solver.groups.cone import Restrictions
 from cutplane.solver.groups.data import Model
 from cutplane.solver.groups.fit import SEARCH_NAMES, GroupPlan, proposed, resumable, search_name
-from cutplane.solver.groups.proposal import Search, assigned
+from cutplane.solver.groups.proposal import GroupSearch, assigned
 from cutplane.solver.solution import Solution, StreamedSolution
 from cutplane.solver.stream.passes import share_out
 from cutplane.solver.stream.problem import CellProblem, DampedSteps
@@ -50,7 +50,7 @@ def _first_model(
     sample = stream.sample
     model = proposed(sample, budgets, settings, plan, stop, earlier)
     if settings.init not in SEARCH_NAMES and not isinstance(sample.X, Coded):
-        model = Search.of(sample, budgets, plan.annealing, settings).annealed(settings.C, model, COOLING, stop)
+        model = GroupSearch.of(sample, budgets, plan.annealing, settings).annealed(settings.C, model, COOLING, stop)
     table = np.column_stack([model.weights, model.biases])
     model = _model_at(tightened(table, model.labels, sample, settings.C), model.labels)
     if stop.expired:

@@ -25,7 +25,7 @@ CELL_ROUNDS = 100
 SLOW = 0.5  # after a pass that leaves more than this share of the gap, the next has finer cells
 
 
-class Survey(NamedTuple):
+class SolvedPass(NamedTuple):
     """A pass, and the solved QP of its cells."""
 
     tables: Tables
@@ -100,7 +100,7 @@ class CellProblem:
         table = step_towards(goal, tables, cells, self._stream.sample, self._settings.C)
         return np.column_stack([cells.allowed(table[:, :-1]), table[:, -1] - table[0, -1]])
 
-    def _survey(self, table: Floats, stop: StopRule) -> Survey:
+    def _survey(self, table: Floats, stop: StopRule) -> SolvedPass:
         sample = self._stream.sample
         tables = Tables(table, self._grouping, self._labels)
         standing = standing_of(sample.X, sample.labels, tables)
@@ -112,7 +112,7 @@ class CellProblem:
         primal = Primal(norms + self._settings.C * totals.slack, norms, model.weights, model.biases, np.zeros(0))
         rule = StopRule(CELL_TOL * stop.tol, CELL_ROUNDS, stop.time_limit, started=stop.started)  # unreported
         outcome = solve_groups(cells, model, self._settings, self._plan, rule)
-        return Survey(tables, partition, totals, cells, primal, outcome.certificate, outcome.method)
+        return SolvedPass(tables, partition, totals, cells, primal, outcome.certificate, outcome.method)
 
     def _cells(self, totals: Totals, groups: Ints) -> GroupData:
         costs = totals.sums[:, -1]

@@ -28,7 +28,7 @@ class LinearInteriorPoint:
         rows, signs, targets, capacity = self._problem.constraints.take(iterate.pairs.keys)
         A = signs[:, None] * np.column_stack([self._problem.matrix.X[rows], np.ones(len(rows))])
         margin = float(np.abs(targets).mean()) or 1.0
-        point = interior.solve(_NewtonSystem(A, targets, capacity, margin), ACCURACY, stop)
+        point = interior.solve(_MachineSystem(A, targets, capacity, margin), ACCURACY, stop)
         surpluses, multipliers = point.surpluses.reshape(2, -1), point.multipliers.reshape(2, -1)
         alpha = np.clip(multipliers[0], 0.0, capacity)
         at_zero, at_capacity = multipliers / alpha.max() < surpluses / margin
@@ -37,7 +37,7 @@ class LinearInteriorPoint:
         return self._problem.iterate(iterate.pairs.with_multipliers(np.abs(values)))
 
 
-class _NewtonSystem:
+class _MachineSystem:
     """The model is the weights and the bias. The inequalities are the constraints, and then the slacks."""
 
     def __init__(self, A: Floats, targets: Floats, capacity: Floats, margin: float) -> None:

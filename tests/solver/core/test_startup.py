@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from cutplane import PolytopeSolver
 from cutplane.datasets import make_ball
 from cutplane.progress import say_compiling
+from cutplane.solver.core import jit
 from cutplane.solver.core.jit import kernel
 
 
@@ -61,8 +62,6 @@ def test_a_terminal_is_told_of_compiling_once(is_terminal, monkeypatch, capsys):
 
 
 def test_a_new_cache_removes_the_older_ones_and_nothing_else(tmp_path, monkeypatch):
-    import numba
-
     for file in ("0123456789ab/core/kernel.nbi", "ba9876543210/notes.txt", "another_program/kernel.nbi"):
         (tmp_path / file).parent.mkdir(parents=True)
         (tmp_path / file).touch()

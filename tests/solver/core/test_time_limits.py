@@ -82,9 +82,9 @@ def test_several_solves_share_the_limit(model, now, monkeypatch):
 def test_the_search_for_groups_leaves_half_the_time(now, monkeypatch):
     from cutplane.solver.groups import proposal
 
-    annealed, left = proposal.Search.annealed, []
+    annealed, left = proposal.GroupSearch.annealed, []
     monkeypatch.setattr(
-        proposal.Search, "annealed", lambda *given: left.append(given[-1].seconds_left) or annealed(*given)
+        proposal.GroupSearch, "annealed", lambda *given: left.append(given[-1].seconds_left) or annealed(*given)
     )
     cp.PolytopeSolver(n_facets=4, inner=0, time_limit=90).fit(X, Y)
     assert left == pytest.approx([45])
