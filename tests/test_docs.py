@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
 
 import cutplane
@@ -18,10 +20,10 @@ PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
 LEFT_BEHIND = {
-    "README.md": {"region.png"},
+    "README.md": {"region.png", "region.lp", "region.c"},
     "alarm.md": {"alarm.png", "monitor", "model.png", "predictions.csv"},
-    "large.md": {"large.png", "model.json"},
-    "regions.md": {"process.lp", "quiet.json", "quiet"},
+    "large.md": {"model.json"},
+    "regions.md": {"process.lp", "quiet.json"},
     "simulator.md": {"calls.csv", "calls.png"},
 }
 SHOWN = re.compile(r"^```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -38,11 +40,25 @@ def assert_same_rules(printed, shown):
     assert [float(number) for number in NUMBER.findall(printed)] == pytest.approx(expected, rel=WEIGHT_TOLERANCE)
 
 
+def write_stand_in_flights(rows=4000):
+    rng = np.random.default_rng(0)
+    numbers = ["month", "day", "sched_dep_time", "dep_delay", "distance"]
+    flights = pd.DataFrame(rng.integers(1, 30, (rows, 5)), columns=numbers)
+    for name in ("carrier", "origin", "dest"):
+        flights[name] = rng.choice(list("ABC"), rows)
+    flights["dep_delay"] = flights["dep_delay"].mask(rng.random(rows) < 0.03)
+    flights["arr_delay"] = flights["dep_delay"] + rng.normal(0, 5, rows)
+    Path("nycflights13/data").mkdir(parents=True)
+    flights.to_csv("nycflights13/data/flights.csv.zip", index=False)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, capfd):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    if page.name == "large.md":
+        write_stand_in_flights()
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
@@ -52,7 +68,7 @@ def test_examples_run(page, tmp_path, monkeypatch, capfd):
     assert {file.name for file in tmp_path.iterdir()} >= LEFT_BEHIND.get(page.name, set())
     printed = capfd.readouterr().out
     if page.name == "README.md":
-        assert_same_rules(printed, SHOWN.findall(page.read_text("utf-8"))[0])
+        assert_same_rules(printed, "".join(SHOWN.findall(page.read_text("utf-8"))))
     if page.name == "alarm.md":
         assert "typical: ok\nhot: ALARM\n" in printed
 
