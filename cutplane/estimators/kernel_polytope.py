@@ -137,7 +137,8 @@ class KernelPolytope(CertifiedClassifier):
         return self._map.of(points, 0.0)
 
     def _unfitted_solver(self, classes: Any, rows: Rows) -> PolytopeSolver:
-        shared = {name: getattr(self, name) for name in self.get_params().keys() & PolytopeSolver().get_params()}
+        shared_names = self.get_params().keys() & PolytopeSolver().get_params()
+        shared = {name: getattr(self, name) for name in shared_names}
         factors = sums(rows.costs, rows.labels) / sums(rows.copies, rows.labels)
         shared["class_weight"] = dict(zip(classes.tolist(), factors, strict=True))
         return PolytopeSolver(**shared).set_params(standardize=False, categorical_features=None)

@@ -96,7 +96,9 @@ class LiftedPolytopeCV(TunedClassifier):
         self._model(None).check_sizes([0], counts, features, Settings(1.0))
 
     def _default_grid(self, path: Path, rows: Rows) -> list[float]:
-        return np.logspace(*EXPONENTS, int(self.Cs)).tolist() if self.Cs > 1 else [LiftedPolytope().C]
+        if self.Cs > 1:
+            return np.logspace(*EXPONENTS, int(self.Cs)).tolist()
+        return [LiftedPolytope().C]
 
     def _further(self, Cs: Sequence[float], scores: Floats) -> list[float]:
         return [C for C in beyond_the_ends(Cs, scores) if Cs[-1] < C]

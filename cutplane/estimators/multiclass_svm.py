@@ -55,6 +55,8 @@ class MulticlassSVM(GroupClassifier):
         """See :meth:`PolytopeSolver.fit`."""
         with fitting(self) as notices, solving(self) as stop:
             notices += self._fit_groups(X, y, sample_weight, 1, stop)
-            parts = self._scores
-            self.coef_, self.intercept_ = (part[1:] - part[0] if len(part) == 2 else part for part in parts)
+            weights, biases = self._scores
+            is_binary = len(biases) == 2
+            self.coef_ = weights[1:] - weights[0] if is_binary else weights
+            self.intercept_ = biases[1:] - biases[0] if is_binary else biases
         return self

@@ -96,4 +96,5 @@ class PolytopeUnion(GroupClassifier):
         others = np.arange(len(biases)) != index
         facets = Scores(weights[others] - weights[index], biases[others] - biases[index])
         label = self._group_labels[index]
-        return cast(Polytope, region_from(Form.polytope(facets), self._features.holding(label, self.classes_[label])))
+        features = self._features.holding(label, self.classes_[label])
+        return cast(Polytope, region_from(Form.polytope(facets), features))

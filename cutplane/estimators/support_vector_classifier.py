@@ -139,7 +139,9 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
         self._keep_support(kernel, data, coefficients, np.concatenate([primal.biases for primal in primals]))
         if count == 2:
             self.margin_ = (2 * primals[0].norms) ** -0.5 if primals[0].norms else np.inf
-        return [*data.notices(), *(record(self, fits, stop, rows.X) or self._below_guess(data, surely_right))]
+        notices = data.notices()
+        doubts = record(self, fits, stop, rows.X) or self._below_guess(data, surely_right)
+        return [*notices, *doubts]
 
     def _below_guess(self, data: Labelled, surely_right: Bools) -> list[Warning]:
         """A row that every machine gets right is right. The others are scored only if those do not settle it."""
@@ -180,5 +182,6 @@ class SupportVectorClassifier(KernelExpansion, CertifiedClassifier):
     def _net(self, values: Floats) -> Floats:
         """Each machine's value, added to its later class and taken from its earlier one."""
         machines = len(self._class_pairs)
-        parts = np.tile([-1.0, 1.0], machines), np.ravel(self._class_pairs), 2 * np.arange(machines + 1)
-        return values @ sp.csr_array(parts)
+        signs = np.tile([-1.0, 1.0], machines)
+        starts = 2 * np.arange(machines + 1)
+        return values @ sp.csr_array((signs, np.ravel(self._class_pairs), starts))

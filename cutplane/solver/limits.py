@@ -23,7 +23,8 @@ def check_polytope(inner: int, outer: int, features: int, n_facets: int | None, 
     if n_facets is None:
         _check_full_qp(pair_qp_size(outer, inner, features), settings)
     else:
-        _check_groups(np.array([inner, outer]), np.array([1, min(int(n_facets), outer)]), features, settings)
+        budgets = np.array([1, min(int(n_facets), outer)])
+        _check_groups(np.array([inner, outer]), budgets, features, settings)
 
 
 def check_sides(sides: list[int], sizes: Ints, features: int, n_facets: int | None, settings: Settings) -> None:

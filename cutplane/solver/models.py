@@ -40,18 +40,20 @@ def fit_polytope(
     limits.check_polytope(inner, outer, rows.X.shape[1], n_facets, settings)
     if n_facets is None:
         return _fit_paper(rows, settings, stop, warm)
-    fit = _fit_budgets(rows, np.array([1, min(int(n_facets), len(rows.X))]), settings, stop, warm)
+    budgets = np.array([1, min(int(n_facets), len(rows.X))])
+    fit = _fit_budgets(rows, budgets, settings, stop, warm)
     if stop.expired and len(rows.X) * n_facets > QUICK_ENTRIES:
         return fit
     _, _, weights, biases, _ = fit.outcome.certificate.primal
-    scores, deciding = highest_scores(rows.X, weights[1:] - weights[0], biases[1:] - biases[0])
+    scores, deciding = highest_scores(rows.X, *_against_the_first(weights, biases))
     return fit._replace(outside=scores > 0, deciding=deciding)
 
 
 def stream_polytope(stream: Stream, n_facets: int, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     """The same with a budget, for rows that are read a chunk at a time."""
     fit, leads = _stream_budgets(stream, np.array([1, n_facets]), settings, stop, warm)
-    return fit._replace(deciding=np.flatnonzero(leads[0, 1:]), cutting=np.flatnonzero(leads[1, 1:]))
+    inner_leads, outer_leads = leads[:, 1:]
+    return fit._replace(deciding=np.flatnonzero(inner_leads), cutting=np.flatnonzero(outer_leads))
 
 
 def stream_union(stream: Stream, per_label: int, settings: Settings, stop: StopRule) -> Fit:
@@ -69,7 +71,7 @@ def sketch_polytope(rows: Rows, n_facets: int, settings: Settings) -> Sketch:
         nonlocal model
         _, model = assigned(search.rows, search.annealed(C, model, NEXT_SKETCH if model else FIRST_SKETCH, stop))
         biases = rows.uncentred(model.weights, model.biases)
-        return Form.polytope(Scores(model.weights[1:] - model.weights[0], biases[1:] - biases[0]))
+        return Form.polytope(_against_the_first(model.weights, biases))
 
     return sketch
 
@@ -117,8 +119,10 @@ def fit_union(rows: Rows, per_label: int | None, settings: Settings, stop: StopR
     if np.isinf(settings.C):
         check_clashes(rows)
     if per_label is not None:
-        return _fit_budgets(rows, np.full(len(sizes), min(int(per_label), len(rows.X))), settings, stop, None)
-    method = plan.ForGroups(len(rows.X), rows.X.shape[1], len(rows.X), settings)
+        budget = min(int(per_label), len(rows.X))
+        return _fit_budgets(rows, np.full(len(sizes), budget), settings, stop, None)
+    count, features = rows.X.shape
+    method = plan.ForGroups(count, features, count, settings)
 
     def solve(C: float, stop: StopRule, _: WarmStart | None) -> Fit:
         return fit_each_row(rows, settings._replace(C=C), method, stop)
@@ -164,9 +168,15 @@ def _fit_paper(rows: Rows, settings: Settings, stop: StopRule, warm: WarmStart |
     return _at_any_c(solve, lambda fit, _: check_hull(rows, fit, stop), rows, settings.C, stop, warm)
 
 
+def _against_the_first(weights: Floats, biases: Floats) -> Scores:
+    """A polytope's facets: each outer group's score less that of the inner group."""
+    return Scores(weights[1:] - weights[0], biases[1:] - biases[0])
+
+
 def _fit_budgets(rows: Rows, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None) -> Fit:
     capped = np.minimum(budgets, np.bincount(rows.labels))
-    method = plan.ForGroups(len(rows.X), rows.X.shape[1], int(capped.sum()), settings)
+    count, features = rows.X.shape
+    method = plan.ForGroups(count, features, int(capped.sum()), settings)
 
     def solve(C: float, stop: StopRule, warm: WarmStart | None) -> Fit:
         return fit_groups(rows, capped, settings._replace(C=C), method, stop, warm)
@@ -181,7 +191,8 @@ def _stream_budgets(
     stream: Stream, budgets: Ints, settings: Settings, stop: StopRule, warm: WarmStart | None
 ) -> tuple[Fit, Ints]:
     capped = np.minimum(budgets, np.bincount(stream.sample.labels)).astype(np.int64)
-    method = plan.ForGroups(len(stream.sample.X), stream.sample.X.shape[1], int(capped.sum()), settings)
+    count, features = stream.sample.X.shape
+    method = plan.ForGroups(count, features, int(capped.sum()), settings)
     return fit_stream(stream, capped, settings, method, stop, warm)
 
 

@@ -58,7 +58,9 @@ def pair_qp_size(outer: int, inner: int, features: int) -> Size:
 def group_qp_size(sizes: Ints, budgets: Ints, features: int) -> Size:
     """For these counts of rows and of groups, by label."""
     count = int(budgets.sum())
-    return Size(int(sizes @ (count - budgets)), count * (features + 1) + int(sizes.sum()))
+    constraints = int(sizes @ (count - budgets))
+    variables = count * (features + 1) + int(sizes.sum())
+    return Size(constraints, variables)
 
 
 class ForPairs:
@@ -94,7 +96,9 @@ class ForGroups:
 
     def method(self, data: GroupData) -> GroupMethod:
         """For the QP with these groups."""
-        size = group_qp_size(np.bincount(data.row_labels), np.bincount(data.labels), data.X.shape[1])
+        sizes = np.bincount(data.row_labels)
+        budgets = np.bincount(data.labels)
+        size = group_qp_size(sizes, budgets, data.X.shape[1])
         package = _package_use(self._settings.whole_qp_solver, size, self._settings)
         if isinstance(data.X, Coded):
             return GroupMethod(package._replace(most_constraints=0), ProximalSteps(data), Unselected())

@@ -23,7 +23,8 @@ def answered(estimator: Any, X: Any, answer: Answer, blank: Any, outcome: str) -
     """For each row. One warning says that those without evidence have this ``outcome``."""
     check_is_fitted(estimator)
     travelling = for_travel(estimator) if is_lazy(X) else estimator
-    answers, lacking = map(np.concatenate, zip(*by_chunks(partial(_of_chunk, travelling, answer), X), strict=True))
+    by_chunk = by_chunks(partial(_of_chunk, travelling, answer), X)
+    answers, lacking = map(np.concatenate, zip(*by_chunk, strict=True))
     if lacking.max() >= 0:
         answers[lacking >= 0] = blank
         warn_of_lacking(lacking, estimator._layout.columns, outcome, stacklevel=3)

@@ -61,7 +61,8 @@ class Basis(NamedTuple):
         """For encoded rows, in a new array."""
         points = self.layout.of_table(table).dense()
         for _, feature, hats, curve in self.layout.bends:
-            points[:, feature].clip(curve.knots[0], curve.knots[-1], out=points[:, feature])
+            column = points[:, feature]
+            column.clip(curve.knots[0], curve.knots[-1], out=column)
             points[:, hats] = points[:, hats] @ _ramps(curve.pieces)
         points = np.subtract(points, self.centre, order="C")
         if self.scaling is not None or self.layout.bends:
@@ -115,7 +116,9 @@ class Moments(NamedTuple):
         origin = np.quantile(some, 0.5, axis=0, method="lower")  # so that a large offset costs no precision
 
         def of_part(rows: slice) -> tuple[Floats, Floats, Bools]:
-            values = np.where(np.isnan(table[rows]), fills, table[rows]) if len(layout.weighed) else table[rows]
+            values = table[rows]
+            if len(layout.weighed):
+                values = np.where(np.isnan(values), fills, values)
             are_flags = ((values == 0) | (values == 1)).all(axis=0)
             offsets = values - origin
             by_class = (labels[rows] == np.arange(len(totals))[:, None]) * weights[rows]
@@ -125,15 +128,18 @@ class Moments(NamedTuple):
             *in_parallel(of_part, chunks(len(table), table.shape[1] + len(totals))), strict=True
         )
         class_sums = np.sum(sums, axis=0)
-        variances = np.sum(squares, axis=0) / totals.sum() - (class_sums.sum(axis=0) / totals.sum()) ** 2
-        return cls(
-            totals, origin + class_sums / totals[:, None], np.sqrt(variances.clip(min=0.0)), np.all(are_flags, axis=0)
-        )
+        mean_squares = np.sum(squares, axis=0) / totals.sum()
+        mean_offsets = class_sums.sum(axis=0) / totals.sum()
+        variances = mean_squares - mean_offsets**2
+        spreads = np.sqrt(variances.clip(min=0.0))
+        class_means = origin + class_sums / totals[:, None]
+        return cls(totals, class_means, spreads, np.all(are_flags, axis=0))
 
     @property
     def means(self) -> Floats:
         """Over all the classes."""
-        return self.class_means[0] + self.totals @ (self.class_means - self.class_means[0]) / self.totals.sum()
+        origin = self.class_means[0]
+        return origin + self.totals @ (self.class_means - origin) / self.totals.sum()
 
 
 def with_statistics(
@@ -145,13 +151,15 @@ def with_statistics(
     means = np.zeros((1 + len(moments.totals), features.size))
     means[0, numbers] = moments.means[layout.numbers]
     # A flag that one person has would tell their class.
-    means[1:, numbers] = np.where(moments.are_flags, moments.means, moments.class_means)[:, layout.numbers]
+    class_means = np.where(moments.are_flags, moments.means, moments.class_means)
+    means[1:, numbers] = class_means[:, layout.numbers]
     spreads = np.sqrt(level_shares * (1 - level_shares).clip(min=0.0))
     spreads[numbers] = moments.spreads[layout.numbers]
     ends = np.outer([0.0, 1.0], np.ones(features.size))
     ends[:, numbers] = np.array(extent)[:, layout.numbers]
     classes = Classes(means[1:], moments.totals / moments.totals.sum()) if fewest >= FEWEST_AVERAGED else None
-    return features._replace(training=Training(means[0], spreads), classes=classes, extent=Extent(*ends)).discreet()
+    training = Training(means[0], spreads)
+    return features._replace(training=training, classes=classes, extent=Extent(*ends)).discreet()
 
 
 def level_shares(table: Floats, layout: Layout, weights: Floats) -> Floats:

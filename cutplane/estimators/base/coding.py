@@ -24,7 +24,8 @@ def coded(table: Floats, basis: Basis, middles: Floats, spreads: Floats) -> Code
     is_narrow = bool(np.can_cast(table.dtype, np.float32) and is_near_zero)
     origins = np.where(spreads == 0, middles, 0.0) if is_narrow else middles
     store, singles = _stored(table, basis.layout, places, None if is_narrow else origins)
-    return Coded(store, np.arange(len(table)), singles, _lift(basis, places, origins, spreads > 0))
+    lift = _lift(basis, places, origins, is_varying=spreads > 0)
+    return Coded(store, np.arange(len(table)), singles, lift)
 
 
 class _Places(NamedTuple):
@@ -40,7 +41,8 @@ class _Places(NamedTuple):
         straight = np.setdiff1d(layout.numbers, [bend.place for bend in layout.bends])
         flags = slice(1 + len(straight), 1 + len(straight) + len(layout.weighed))
         levels = np.diff(layout.starts, append=layout.size)[layout.categories]
-        ends = np.cumsum([padded(flags.stop), *(len(bend.curve.knots) for bend in layout.bends), *levels])
+        knots = [len(bend.curve.knots) for bend in layout.bends]
+        ends = np.cumsum([padded(flags.stop), *knots, *levels])
         return cls(straight, flags, ends[:-1], padded(int(ends[-1])))
 
 
@@ -50,7 +52,9 @@ def _stored(table: Floats, layout: Layout, places: _Places, origins: Floats | No
     curves = len(layout.bends)
     singles = np.zeros((len(table), padded(flags.stop)), dtype=np.float32)
     numbers = singles if origins is None else np.zeros(singles.shape)
-    store = PackedRows(numbers, np.empty((len(table), len(firsts)), dtype=np.uint32), np.empty((len(table), curves)))
+    codes = np.empty((len(table), len(firsts)), dtype=np.uint32)
+    fractions = np.empty((len(table), curves))
+    store = PackedRows(numbers, codes, fractions)
 
     def fill(rows: slice) -> None:
         cells = table[rows]
@@ -63,9 +67,10 @@ def _stored(table: Floats, layout: Layout, places: _Places, origins: Floats | No
         if origins is not None:
             singles[rows] = numbers[rows]
         for slot, bend in enumerate(layout.bends):
-            pieces, store.fractions[rows, slot] = bend.curve.located(cells[:, bend.place].astype(np.float64))
-            store.codes[rows, slot] = firsts[slot] + pieces
-        store.codes[rows, curves:] = cells[:, layout.categories] + firsts[curves:]
+            column = cells[:, bend.place].astype(np.float64)
+            pieces, fractions[rows, slot] = bend.curve.located(column)
+            codes[rows, slot] = firsts[slot] + pieces
+        codes[rows, curves:] = cells[:, layout.categories] + firsts[curves:]
 
     in_parallel(fill, chunks(*table.shape))
     return store, singles
@@ -78,15 +83,19 @@ def _lift(basis: Basis, places: _Places, origins: Floats, is_varying: Bools) -> 
     cells = np.zeros(layout.width, dtype=np.int64)  # of each of the region's coordinates
     cells[layout.starts[straight]] = np.arange(1, flags.start)
     cells[layout.flags] = np.arange(flags.start, flags.stop)
-    coded_spans = [bend.hats for bend in layout.bends] + [spans(layout.columns)[place] for place in layout.categories]
+    column_spans = spans(layout.columns)
+    coded_spans = [bend.hats for bend in layout.bends]
+    coded_spans += [column_spans[place] for place in layout.categories]
     for slot, span in enumerate(coded_spans):
         skipped = slot < len(layout.bends)  # a curve's first knot has a cell, and no hat
         cells[span] = firsts[slot] + skipped + np.arange(span.stop - span.start)
     factors = np.ones(layout.width)
     factors[layout.starts[straight]] = is_varying[straight]
-    to_region = sp.csr_array((factors, cells, np.arange(layout.width + 1)), (layout.width, count))
+    one_a_row = np.arange(layout.width + 1)
+    to_region = sp.csr_array((factors, cells, one_a_row), (layout.width, count))
     ramping, shifts = basis.ramping()
     shifts[layout.starts[straight]] += origins[straight]
-    lift = sp.vstack([sp.diags_array(1 / basis.scale) @ ramping @ to_region, sp.csr_array((1, count))])
+    to_solver = sp.diags_array(1 / basis.scale) @ ramping @ to_region
+    lift = sp.vstack([to_solver, sp.csr_array((1, count))])
     constants = np.r_[(shifts - basis.centre) / basis.scale, 1.0]
     return sp.csr_array(lift + sp.csr_array(constants[:, None]) @ sp.eye_array(1, count))

@@ -90,7 +90,8 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         """For two classes, a score that is positive for ``classes_[1]``. For more, a column for each class."""
         check_is_fitted(self)
         blank = np.where(np.arange(len(self.classes_)) == self._rarest, 1.0, -1.0)
-        return answered(self, X, type(self)._decide, blank[1] if len(blank) == 2 else blank, self._about_rarest())
+        blank_answer = blank[1] if len(blank) == 2 else blank
+        return answered(self, X, type(self)._decide, blank_answer, self._about_rarest())
 
     def predict(self, X: Any) -> Any:
         """The label of each row."""
@@ -115,7 +116,8 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
 def _tally(classifier: CertifiedClassifier, chunk: Chunk) -> tuple[float, float]:
     """The weight that is right, and all of it. A shuffle's order changes, so X and y are read together."""
     weights = np.ones(len(chunk.y)) if chunk.weights is None else chunk.weights
-    right = accuracy_score(np.asarray(chunk.y), classifier.predict(chunk.X), normalize=False, sample_weight=weights)
+    predicted = classifier.predict(chunk.X)
+    right = accuracy_score(np.asarray(chunk.y), predicted, normalize=False, sample_weight=weights)
     return right, weights.sum()
 
 

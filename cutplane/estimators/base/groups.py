@@ -69,9 +69,12 @@ class GroupClassifier(CertifiedClassifier):
         check_is_fitted(self)
         scores = self._scores
         features = self._features
-        owned = (self._group_labels == label for label in range(len(self.classes_)))
-        forms = (Form.of(features.width, own=scores.take(own), rivals=scores.take(~own)) for own in owned)
-        return [region_from(form, features.holding(label, self.classes_[label])) for label, form in enumerate(forms)]
+        regions = []
+        for label, name in enumerate(self.classes_):
+            is_own = self._group_labels == label
+            form = Form.of(features.width, own=scores.take(is_own), rivals=scores.take(~is_own))
+            regions.append(region_from(form, features.holding(label, name)))
+        return regions
 
     def _decide(self, X: Floats) -> Floats:
         """Each class's highest score; for two classes, the second's less the first's."""

@@ -22,5 +22,6 @@ def importances(forms: Iterable[Form], data: Labelled, stop: StopRule) -> Floats
     schema = data.given.schema
     sizes = np.zeros(schema.width)
     for form in forms:
-        sizes[list(schema.places)] += rows.copies @ np.abs(contributions(form, data.features, mean, points)[:, :-1])
+        by_column = contributions(form, data.features, mean, points)[:, :-1]
+        sizes[list(schema.places)] += rows.copies @ np.abs(by_column)
     return sizes / sizes.sum() if sizes.any() else np.full(schema.width, 1 / schema.width)

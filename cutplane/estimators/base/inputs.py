@@ -126,7 +126,8 @@ def _in_memory(estimator: Any, X: Any, y: Any, weights: Any, groups: Any) -> Giv
     source = ArraySource(X, None, weights if is_weighted else None)
     profile = source.reduce(partial(chunk_profile, categorical), added)
     schema = Schema.infer(profile, names, categorical)
-    return Given(schema.encode(X), classes, labels, weights, checked_groups(groups, len(X)), schema, profile)
+    table = schema.encode(X)
+    return Given(table, classes, labels, weights, checked_groups(groups, len(X)), schema, profile)
 
 
 def _if_large(estimator: Any, given: Given, streaming: Streaming) -> Given:
@@ -207,7 +208,8 @@ def _sampled(estimator: Any, source: Source) -> Given:
     schema = Schema.infer(census.profile, names, categorical)
     classes, labels = coded_labels(sample.y)
     table = schema.encode(sample.X.toarray() if sp.issparse(sample.X) else sample.X)
-    kept, weights = drawn(labels, sample.weights, _sample_size(_width(estimator, schema)), np.random.default_rng(0))
+    size = _sample_size(_width(estimator, schema))
+    kept, weights = drawn(labels, sample.weights, size, np.random.default_rng(0))
     groups = None if sample.origins is None else np.asarray(sample.origins)[kept]
     unread = Unread(source, census.rows, census.checksum)
     return Given(table[kept], classes, labels[kept], weights, groups, schema, census.profile, unread)

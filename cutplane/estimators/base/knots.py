@@ -51,6 +51,7 @@ def _knots(values: Floats, shares: Floats, pieces: int) -> Floats:
     if len(distinct) > pieces + 1:
         for _ in range(CAPPINGS):
             masses = np.minimum(masses, masses.sum() / pieces)
-        inner = np.searchsorted(masses.cumsum() / masses.sum(), np.arange(1, pieces) / pieces + CLOSEST)
+        reached = masses.cumsum() / masses.sum()
+        inner = np.searchsorted(reached, np.arange(1, pieces) / pieces + CLOSEST)
         distinct = distinct[np.unique(np.r_[0, inner, len(distinct) - 1])]
     return distinct[np.diff(distinct, prepend=-np.inf) > CLOSEST * np.ptp(distinct)]

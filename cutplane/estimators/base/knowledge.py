@@ -46,7 +46,8 @@ def directions(given: Any, names: Any, width: int) -> list[int]:
             raise ValueError(f"monotonic_cst names {unknown}, but the features are {list(names[:30])}.")
         given = [given.get(name, 0) for name in names]
     values = np.asarray(given)
-    if values.shape != (width,) or values.dtype.kind not in "iuf" or not np.isin(values, (-1, 0, 1)).all():
+    is_number_each = values.shape == (width,) and values.dtype.kind in "iuf"
+    if not (is_number_each and np.isin(values, (-1, 0, 1)).all()):
         raise ValueError(f"monotonic_cst must have -1, 0 or 1 for each of {width} features; got {given!r}.")
     return values.astype(int).tolist()
 

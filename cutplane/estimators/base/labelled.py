@@ -16,7 +16,7 @@ from cutplane.estimators.base.scaling import Scaling, has_common_scale, wild_war
 from cutplane.estimators.base.streaming import ChunkReader
 from cutplane.schema.coordinates import Layout
 from cutplane.schema.features import Extent, Features
-from cutplane.schema.inference import about_left_out
+from cutplane.schema.inference import Schema, about_left_out
 from cutplane.solver.core.clusters import mean, sums
 from cutplane.solver.core.coded import Coded
 from cutplane.solver.core.rows import Rows, distinct_counts, distinct_rows
@@ -43,20 +43,21 @@ class Labelled(NamedTuple):
     def points(self, rows: Rows | None = None) -> Any:
         """The rows, or these of them, in the solver's coordinates but not centred."""
         rows = rows or self.rows
-        return rows.X + rows.centre if isinstance(rows.X, Coded) else self.basis.points(self.given.table[rows.source])
+        if isinstance(rows.X, Coded):
+            return rows.X + rows.centre
+        return self.basis.points(self.given.table[rows.source])
 
     def notices(self) -> list[Warning]:
         """About columns that are left out, and about wild values. A stream's are counted as it is read."""
-        schema = self.given.schema
         reader = self.stream and self.stream.reader
         counts = reader.wild_counts if isinstance(reader, ChunkReader) else self.wild_counts
-        left_out = [UserWarning(about_left_out(schema.left_out))] if schema.left_out else []
-        return [*left_out, *wild_warning(counts, schema.names and [column.name for column in schema.columns])]
+        return column_notices(self.given.schema, counts)
 
     def fold(self, train: Ints) -> "Labelled":
         """Only these of the given rows, in the same coordinates."""
         weights = self.given.weights
-        shares = sums(weights[train], self.places[train], len(self.rows.X)) / _totals(weights, self.places)
+        trained = sums(weights[train], self.places[train], len(self.rows.X))
+        shares = trained / _totals(weights, self.places)
         rows = self.rows._replace(copies=self.rows.copies * shares, costs=self.rows.costs * shares)
         rows = rows.take(np.flatnonzero(shares))
         present, labels = np.unique(rows.labels, return_inverse=True)
@@ -71,7 +72,8 @@ class Labelled(NamedTuple):
         rows = self.rows.one_against_rest(inner)
         stream = self.stream and self.stream.one_against_rest(inner)
         if len(self.classes) > 2:
-            by_count, by_cost = (each.sum() / (2 * sums(each, rows.labels)) for each in (rows.copies, rows.costs))
+            by_count = rows.copies.sum() / (2 * sums(rows.copies, rows.labels))
+            by_cost = rows.costs.sum() / (2 * sums(rows.costs, rows.labels))
             factors = np.sqrt(min(by_count, by_cost, key=np.max))  # so that class weights are not undone, or doubled
             rows = rows.reweighted(factors)
             stream = stream and stream.reweighted(factors)
@@ -99,7 +101,8 @@ def labelled(estimator: Any, given: Given, check: SizeCheck | None = None, piece
     spellings = given.classes.tolist() if indices is None else range(len(given.classes))
     places = dict(zip(spellings, renumbered.tolist(), strict=True))
     reader = ChunkReader(schema, places, factors, data.basis, rows.centre, [checksum])
-    return data._replace(rows=rows, stream=Stream(source, reader, rows, np.arange(len(classes)), indices))
+    stream = Stream(source, reader, rows, np.arange(len(classes)), indices)
+    return data._replace(rows=rows, stream=stream)
 
 
 def prepared(estimator: Any, given: Given, classes: Any, labels: Ints, pieces: int = 1) -> Labelled:
@@ -110,7 +113,8 @@ def prepared(estimator: Any, given: Given, classes: Any, labels: Ints, pieces: i
     own = labels[source]
     layout = with_fills(schema.layout, table, copies)
     moments = plain = Moments.of(table, layout, own, copies)
-    extent = Extent(*(np.nan_to_num(ends[list(schema.places)], posinf=0, neginf=0) for ends in given.profile[-2:]))
+    ends = np.array(given.profile[-2:])[:, list(schema.places)]
+    extent = Extent(*np.nan_to_num(ends, posinf=0, neginf=0))
     if pieces > 1:
         layout = with_knots(layout, table, own, copies, extent, pieces)
     scaling = None
@@ -128,13 +132,15 @@ def prepared(estimator: Any, given: Given, classes: Any, labels: Ints, pieces: i
             counts = scaling.discounts(given.table[used], labels[used]).counts  # with repeated rows
             copies = weights
     features = Features.of_columns(layout.columns, schema.names is not None)
-    features = with_statistics(features, moments, extent, level_shares(table, layout, weights), np.bincount(own).min())
+    shares = level_shares(table, layout, weights)
+    features = with_statistics(features, moments, extent, shares, fewest=np.bincount(own).min())
     basis = Basis(layout, scaling)
     if scaling is not None:
         check_magnitude((np.array(extent) - scaling.centre) / scaling.scale, "X, once standardized,")
     if given.is_coded:
         X = coded(table, basis, moments.means, plain.spreads)
-        centre = mean(X[:: 1 + len(X) // CENTRE_ROWS], copies[:: 1 + len(X) // CENTRE_ROWS])
+        step = 1 + len(X) // CENTRE_ROWS
+        centre = mean(X[::step], copies[::step])
         rows = Rows(X + -centre, own, copies, copies, source, centre)
     else:
         check_size(len(table), layout.width, "X", STREAMED_MODELS)
@@ -142,6 +148,13 @@ def prepared(estimator: Any, given: Given, classes: Any, labels: Ints, pieces: i
         check_magnitude(points, "X, once standardized,")
         rows = Rows.centred(points, own, copies, source)
     return Labelled(given, classes, rows, places, basis, features, counts)
+
+
+def column_notices(schema: Schema, wild_counts: Any) -> list[Warning]:
+    """About the columns that are left out, and those that have wild cells."""
+    left_out = [UserWarning(about_left_out(schema.left_out))] if schema.left_out else []
+    names = schema.names and [column.name for column in schema.columns]
+    return [*left_out, *wild_warning(wild_counts, names)]
 
 
 def _totals(weights: Floats, places: Ints) -> Floats:

@@ -38,5 +38,6 @@ class KernelExpansion:
         centres = self.support_vectors_ - origin
         parts = []
         for rows in chunks(X.shape[0], len(self._biases), SCORED_ENTRIES):
-            parts.append(summary(self._kernel.expand(X[rows], centres, self.dual_coef_.T, origin) + self._biases))
+            expansions = self._kernel.expand(X[rows], centres, self.dual_coef_.T, origin)
+            parts.append(summary(expansions + self._biases))
         return np.concatenate(parts)

@@ -183,4 +183,5 @@ def _live(fit: Fit, whole: Form, deciding: Ints, X: Floats, stop: StopRule) -> K
         return live_facets(whole.facets, deciding, fit.cutting, X, stop)
     assert fit.deciding is not None
     assert fit.outside is not None
-    return live_facets(whole.facets, deciding, np.unique(fit.deciding[fit.outside]), X[fit.outside], stop)
+    cutting = np.unique(fit.deciding[fit.outside])
+    return live_facets(whole.facets, deciding, cutting, X[fit.outside], stop)

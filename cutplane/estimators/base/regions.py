@@ -165,7 +165,8 @@ def learn_regions(
 
     def learn(done: int) -> Learned:
         side = sides[done]
-        share = stop.share(math.ceil((len(sides) - done) / at_once)).reporting_as(done, len(sides))
+        turns_left = math.ceil((len(sides) - done) / at_once)
+        share = stop.share(turns_left).reporting_as(done, len(sides))
         return model.learn(data.one_against_rest(side), settings.with_inside(side), share, warm.get(side))
 
     turns = range(len(sides))
@@ -179,7 +180,8 @@ def learn_regions(
 def reconciled(model: RegionModel, forms: list[Form], data: Labelled, stop: StopRule) -> tuple[list[Form], bool]:
     """As ``model.trimmed``, after several classes' regions have been shifted for accuracy."""
     if len(forms) > 1:
-        forms = [form.raised(-shift) for form, shift in zip(forms, region_shifts(forms, data, stop), strict=True)]
+        shifts = region_shifts(forms, data, stop)
+        forms = [form.raised(-shift) for form, shift in zip(forms, shifts, strict=True)]
     return model.trimmed(forms, data, stop)
 
 

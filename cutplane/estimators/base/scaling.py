@@ -65,10 +65,16 @@ class Scaling(NamedTuple):
                     )
             centre[column], scale[column] = _centre_and_scale(known, weights, median)
 
-        in_parallel(fit_column, numbers.tolist()) if len(X) > QUANTILE_ROWS else list(map(fit_column, numbers.tolist()))
-        suspects = np.flatnonzero((np.abs(np.array(extent)[:, None] - middles) > radii).any(axis=(0, 1)))
+        if len(X) > QUANTILE_ROWS:
+            in_parallel(fit_column, numbers.tolist())
+        else:
+            for place in numbers.tolist():
+                fit_column(place)
+        end_distances = np.abs(np.array(extent)[:, None] - middles)  # by end, class and column
+        suspects = np.flatnonzero((end_distances > radii).any(axis=(0, 1)))
         for label, rows in enumerate(members):  # each column spares most of a class, and so must all of them together
-            excess = np.abs(X[np.ix_(rows, suspects)] - middles[label, suspects]) / radii[label, suspects]
+            offsets = X[np.ix_(rows, suspects)] - middles[label, suspects]
+            excess = np.abs(offsets) / radii[label, suspects]
             worst = np.fmax.reduce(excess, axis=1, initial=0.0)
             radii[label] *= max(1.0, quantile(worst, copies[rows], 1 - MOST_WILD) * (1 + ROUNDING))
         return cls(centre, scale, middles, radii, suspects)
@@ -89,7 +95,9 @@ class Scaling(NamedTuple):
     def _wild(self, values: Floats, labels: Ints, column: int) -> tuple[Ints, Floats]:
         """The rows at which a column is wild, and how many radii from its middle."""
         middles, radii = self.middles[:, column], self.radii[:, column]
-        rows = np.flatnonzero((values < (middles - radii).max()) | (values > (middles + radii).min()))
+        tame_low = (middles - radii).max()
+        tame_high = (middles + radii).min()
+        rows = np.flatnonzero((values < tame_low) | (values > tame_high))
         excess = np.abs(values[rows] - middles[labels[rows]]) / radii[labels[rows]]
         return rows[excess > 1], excess[excess > 1]
 
@@ -97,7 +105,8 @@ class Scaling(NamedTuple):
         """The range of all the rows, but for ends that are wild. These rows then give the end."""
         lows, highs = np.array(whole)
         for column in self.suspects.tolist():
-            tame = np.delete(X[:, column], self._wild(X[:, column], labels, column)[0])
+            wild_rows, _ = self._wild(X[:, column], labels, column)
+            tame = np.delete(X[:, column], wild_rows)
             if lows[column] < (self.middles - self.radii)[:, column].min():
                 lows[column] = np.nanmin(tame)
             if highs[column] > (self.middles + self.radii)[:, column].max():
@@ -146,7 +155,9 @@ def fence_of(values: Floats, copies: Floats) -> tuple[float, float]:
         differs = distances > max(ROUNDING * abs(median), LEAST_SCALE)
         if step == 1 or differs.sum() > FEWEST_DIFFERING:
             break
-    return median, FENCE * quantile(distances[differs], copies[rows][differs], BULK) if differs.any() else np.inf
+    if not differs.any():
+        return median, np.inf
+    return median, FENCE * quantile(distances[differs], copies[rows][differs], BULK)
 
 
 def _centre_and_scale(values: Floats, copies: Floats, median: float) -> tuple[float, float]:

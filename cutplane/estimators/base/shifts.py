@@ -33,7 +33,8 @@ def class_shifts(scores: Floats, rows: Rows) -> Floats:
     noise = np.sqrt(gains**2 @ (1 / np.maximum(rows.copies, 1.0)))
     noise *= CLEARLY + np.sqrt(len(shifts)) / 2  # each shift can fit some noise of its own
     is_clear = gains.sum() > max(noise, NEGLIGIBLE * rows.costs.sum())
-    beats_guess = np.bincount(rows.labels, rows.costs * was_right).sum() >= np.bincount(rows.labels, rows.costs).max()
+    right_cost = np.bincount(rows.labels, rows.costs * was_right).sum()
+    beats_guess = right_cost >= np.bincount(rows.labels, rows.costs).max()
     return shifts if is_clear or not beats_guess else np.zeros(len(shifts))
 
 

@@ -56,7 +56,8 @@ def walk(
         step._schema = None
         predicted = step.classes_[winners_by(step, X)]
         error = float(np.average(predicted != y, weights=weights))
-        is_constant = bool((predicted == predicted[0]).all() and (y != y[0]).any())
+        is_one_answer = (predicted == predicted[0]).all()
+        is_constant = bool(is_one_answer and (y != y[0]).any())
         with _scoring:
             score = 1 - error if scorer is None else float(scorer(step, table, y, **weighting))
         trials.append(Trial(score, error, size_of(step), finished, is_constant))
@@ -83,8 +84,9 @@ def _steps(candidate: Candidate, data: Labelled, turns: Turns) -> Steps:
     estimator, model, settings = candidate
     if isinstance(estimator, GroupClassifier):
         return _unions(candidate, data, turns)
-    sides = inner_candidates(candidate.estimator.inner, data.classes)
-    model.check_sizes(sides, np.bincount(data.rows.labels), data.rows.X.shape[1], settings)
+    sides = inner_candidates(estimator.inner, data.classes)
+    counts = np.bincount(data.rows.labels)
+    model.check_sizes(sides, counts, data.rows.X.shape[1], settings)
     sides = sides if len(data.classes) == 2 else list(range(len(data.classes)))
     return (_sketched if model.is_annealed else _solved)(candidate, data, sides, turns)
 

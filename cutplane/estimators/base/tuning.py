@@ -84,10 +84,12 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
                     raise ValueError("This many rows are searched on a sample, so cv must be a number or a splitter.")
                 sizes = self._sizes(given)
                 check = partial(self._check_sizes, sizes)
-                data = {count: labelled(self, given._replace(unread=None), check, count) for count in self._pieces()}
+                in_memory = given._replace(unread=None)
+                data = {pieces: labelled(self, in_memory, check, pieces) for pieces in self._pieces()}
             self.classes_ = data[min(data)].classes
             rows = Chunk(0, given.table, given.classes[given.labels], given.weights, given.groups)
-            race = Race(partial(self._run, data, stop, count), folds_of(self.cv, rows, draw_seed(self.random_state)))
+            folds = folds_of(self.cv, rows, draw_seed(self.random_state))
+            race = Race(partial(self._run, data, stop, count), folds)
             self._race(race, sizes, data, stop)
         path = self._choose(race)
         return self._solver(path).set_params(C=self.C_, verbose=self.verbose), race.finished
@@ -134,7 +136,8 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
         settings = [(path, C) for path, by_c in race.trials.items() for C in sorted(by_c)]
         self.cv_results_ = self._results(settings, [race.trials[path][C] for path, C in settings])
         scores = self.cv_results_["mean_score"]
-        ranked = np.lexsort([-scores.round(DIGITS), [path in race.dropped for path, _ in settings]])
+        was_dropped = [path in race.dropped for path, _ in settings]
+        ranked = np.lexsort([-scores.round(DIGITS), was_dropped])
         if np.isnan(scores[ranked[0]]):
             raise ValueError("scoring gave NaN for every setting. Does each fold hold every class?")
         chosen = self._chosen(ranked)
@@ -190,11 +193,13 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
     def _rows_worth(self, given: Given, held: Ints) -> float:
         """How far one row can move a score. A user's score may weigh the classes alike."""
         _, labels = np.unique(given.labels[held], return_inverse=True)
-        sizes = np.maximum(np.bincount(labels, given.weights[held] > 0), np.bincount(labels, given.weights[held]))
+        weights = given.weights[held]
+        sizes = np.maximum(np.bincount(labels, weights > 0), np.bincount(labels, weights))
         return 1 / max(1.0, sizes.sum() if self.scoring is None else sizes.min())
 
     def _results(self, settings: list[tuple[Path, float]], trials: list[list[Trial]]) -> dict[str, Any]:
-        scores, errors, facets, *_ = np.array([np.mean(folds, axis=0) for folds in trials]).T
+        means = np.array([np.mean(folds, axis=0) for folds in trials])
+        scores, errors, facets, *_ = means.T
         return {
             self._size_name: np.array([path.size for path, _ in settings]),
             "inner": np.array([self._label(path.side) for path, _ in settings]),
@@ -222,4 +227,6 @@ class TunedClassifier(WithRegions, CertifiedClassifier):
 def best_settings(search: TunedClassifier, X: Any, y: Any, sample_weight: Any) -> Any:
     """The estimator that the search would refit, without that refit."""
     with fitting(search, TUNING_RULES):
-        return search._search(X, y, sample_weight, None, StopRule(search.tol, search.max_iter, search.time_limit))[0]
+        stop = StopRule(search.tol, search.max_iter, search.time_limit)
+        best, _ = search._search(X, y, sample_weight, None, stop)
+        return best

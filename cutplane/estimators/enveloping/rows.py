@@ -7,9 +7,9 @@ import numpy as np
 from cutplane.arrays import Bools, Floats
 from cutplane.estimators.base.basis import Moments, level_shares, with_fills, with_statistics
 from cutplane.estimators.base.inputs import Given
-from cutplane.estimators.base.scaling import fence_of, wild_warning
+from cutplane.estimators.base.labelled import column_notices
+from cutplane.estimators.base.scaling import fence_of
 from cutplane.schema.features import Extent, Features
-from cutplane.schema.inference import about_left_out
 from cutplane.solver.core.rows import distinct_rows
 
 COMMON = 10.0  # times the usual weight: a row as heavy as this stands for a value that new rows will have too
@@ -38,7 +38,9 @@ class Unlabelled(NamedTuple):
         is_wild = np.asarray(wild_cells.any(axis=1))
         is_wild &= not is_wild.all()
         tame, weights = table[~is_wild], copies[~is_wild]
-        extent = Extent(*(np.nan_to_num(ends.reduce(tame)) for ends in (np.fmin, np.fmax)))
+        lows = np.nan_to_num(np.fmin.reduce(tame))
+        highs = np.nan_to_num(np.fmax.reduce(tame))
+        extent = Extent(lows, highs)
         moments = Moments.of(tame, layout, np.zeros(len(tame), dtype=np.int64), weights)
         features = Features.of_columns(layout.columns, schema.names is not None)
         features = with_statistics(features, moments, extent, level_shares(tame, layout, weights), fewest=0)
@@ -47,8 +49,7 @@ class Unlabelled(NamedTuple):
         if not (held_shares < 1)[~is_wild].any():
             held_shares[:] = 0.0
         counts = wild_cells[places[given.weights > 0]].sum(axis=0)
-        left_out = [UserWarning(about_left_out(schema.left_out))] if schema.left_out else []
-        notices = [*left_out, *wild_warning(counts, schema.names and [column.name for column in schema.columns])]
+        notices = column_notices(schema, counts)
         return cls(table, copies * (1 - held_shares), copies * held_shares, is_wild, features, notices)
 
 

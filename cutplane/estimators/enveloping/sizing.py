@@ -43,7 +43,8 @@ def sized(walls: Walls, rows: Unlabelled, coverage: float) -> tuple[Scores, list
             )
         )
     size = size + CLEARANCE * (1 + abs(size)) if np.isfinite(size) else 0.0
-    facets = Scores.stacked([moving.raised(-size), walls.slabs.raised(-max(size, 0.0))])
+    widened = walls.slabs.raised(-max(size, 0.0))
+    facets = Scores.stacked([moving.raised(-size), widened])
     return Scores.stacked([_without_implied(facets, walls.limits), walls.limits]), notices
 
 
@@ -68,7 +69,9 @@ def _at_rank(scores: Floats, weights: Floats, is_wild: Bools, coverage: float) -
     along = min(1.0, (reached[place] - wanted) * len(scores))
     if place == 0 or shares[order[place]] > 2 / len(scores):  # a heavy row is held whole
         along = 0.0
-    return float(scores[order[place]] - along * (scores[order[place]] - scores[order[place - 1]]))
+    above = scores[order[place]]
+    below = scores[order[place - 1]]
+    return float(above - along * (above - below))
 
 
 def _without_implied(facets: Scores, limits: Scores) -> Scores:

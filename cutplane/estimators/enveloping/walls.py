@@ -39,8 +39,9 @@ def walls_around(rows: Unlabelled, separate: Separate, rng: np.random.Generator)
     features = rows.features
     layout = features.layout
     most = min(FITTED_ROWS, FITTED_ENTRIES // layout.width)
-    chosen = rng.permutation(np.flatnonzero(~rows.is_wild))
-    chosen = np.r_[chosen[rows.fitted[chosen] > 0][:most], chosen[rows.fitted[chosen] == 0][:most]]
+    shuffled = rng.permutation(np.flatnonzero(~rows.is_wild))
+    is_fitted = rows.fitted[shuffled] > 0
+    chosen = np.r_[shuffled[is_fitted][:most], shuffled[~is_fitted][:most]]
     X = layout.of_table(rows.table[chosen]).dense()
     assert features.extent is not None
     is_moving = ~features.indicators & (features.extent.lows < features.extent.highs)
@@ -50,7 +51,8 @@ def walls_around(rows: Unlabelled, separate: Separate, rng: np.random.Generator)
         return Walls(none, none, none, limits)
     weights = rows.fitted[chosen]
     axes, flat_axes = _whitening(X, weights + rows.held[chosen], weights, features, is_moving)
-    slabs = Scores(np.r_[flat_axes.weights, -flat_axes.weights], np.r_[flat_axes.biases, -flat_axes.biases] - 1)
+    opposite = Scores(-flat_axes.weights, -flat_axes.biases)
+    slabs = Scores.stacked([flat_axes, opposite]).raised(-1.0)
     if not axes.size:
         return Walls(none, none, slabs, limits)
     Z = X[weights > 0] @ axes.weights.T + axes.biases
@@ -64,7 +66,8 @@ def _against_a_cloud(Z: Floats, weights: Floats, separate: Separate, rng: np.ran
     count = min(CLOUD_ROWS, FITTED_ENTRIES // Z.shape[1])
     cloud = rng.normal(0.0, CLOUD_WIDTH, (count, Z.shape[1]))
     shares = np.r_[REAL_WEIGHT * weights / weights.sum(), np.full(count, 1 / count)]
-    facets = separate(np.r_[Z, cloud], np.arange(len(shares)) >= len(Z), CLOUD_COST * shares)
+    is_cloud = np.arange(len(shares)) >= len(Z)
+    facets = separate(np.r_[Z, cloud], is_cloud, CLOUD_COST * shares)
     return facets.take(facets.weights.any(axis=1))
 
 
@@ -73,7 +76,8 @@ def _whitening(
 ) -> tuple[Scores, Scores]:
     """Axes of unit spread, and then the flat ones in units of ``FLAT``. Each level and gap first shifts the numbers."""
     numbers = np.flatnonzero(is_moving)
-    shifting = np.flatnonzero(np.r_[features.indicators, np.ones(X.shape[1] - features.size, dtype=bool)])
+    gap_flags = np.arange(features.size, X.shape[1])
+    shifting = np.r_[np.flatnonzero(features.indicators), gap_flags]
     residuals = np.eye(X.shape[1])[numbers]
     mean = np.average(X, axis=0, weights=weights)
     X = X - mean
@@ -98,7 +102,9 @@ def _limits(features: Features, X: Floats) -> Scores:
     lows, highs = features.extent
     is_exact = features.indicators | (lows == highs)
     X = X[:, : features.size]
-    low = np.where(is_exact | ((lows == X).sum(axis=0) >= TIED_ROWS), lows, -np.inf)
-    high = np.where(is_exact | ((highs == X).sum(axis=0) >= TIED_ROWS), highs, np.inf)
+    is_floor = (lows == X).sum(axis=0) >= TIED_ROWS
+    is_ceiling = (highs == X).sum(axis=0) >= TIED_ROWS
+    low = np.where(is_exact | is_floor, lows, -np.inf)
+    high = np.where(is_exact | is_ceiling, highs, np.inf)
     weights, biases = Ranges(low, high).facets()
     return Scores(features.padded(weights), biases)

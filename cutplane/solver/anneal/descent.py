@@ -55,13 +55,14 @@ class WhitenedRows:
         self.X = rows.X
         self._draws = rng.random(len(rows.X))
         if isinstance(rows.X, Coded):
-            few = slice(None, None, 1 + len(rows.X) // max(WHITENING_ROWS, ROWS_PER_FEATURE * rows.X.shape[1]))
-            self.whitening = Whitening.of(
-                rows.X[few].dense(), self.shares[few] / self.shares[few].sum(), self.total_cost
-            )
+            enough = max(WHITENING_ROWS, ROWS_PER_FEATURE * rows.X.shape[1])
+            step = 1 + len(rows.X) // enough
+            shares = self.shares[::step] / self.shares[::step].sum()
+            self.whitening = Whitening.of(rows.X[::step].dense(), shares, self.total_cost)
             return
         self.whitening = Whitening.of(rows.X, self.shares, self.total_cost)
-        self.lifted = np.ones((len(rows.X), rows.X.shape[1] + 1), dtype=np.float32)
+        count, features = rows.X.shape
+        self.lifted = np.ones((count, features + 1), dtype=np.float32)
         self.lifted[:, :-1] = self.whitening.apply(rows.X - self.whitening.mean)
 
     def table(self, weights: Floats, biases: Floats) -> Floats:
@@ -112,7 +113,8 @@ def descend(table: Floats, legs: Legs, stage: Stage, stop: Deadline) -> tuple[Fl
         walk.start(origin.ravel(), min(stage.leg, steps_left))
         runner_at(origin)(walk)
         now = walk.progress[0]
-        return _Leg(origin, float(now["first_value"]), walk.point.reshape(table.shape).copy(), float(now["value"]))
+        reached = walk.point.reshape(table.shape).copy()
+        return _Leg(origin, float(now["first_value"]), reached, float(now["value"]))
 
     if not stop.seconds_left:
         return table, math.inf

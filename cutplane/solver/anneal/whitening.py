@@ -46,7 +46,8 @@ class Whitening(NamedTuple):
 
     def undo(self, vectors: Floats) -> Floats:
         """Map plain weights to whitened ones."""
-        return self._replace(factors=1 / self.factors, rest=1 / self.rest if self.rest else 0.0).apply(vectors)
+        inverse_rest = 1 / self.rest if self.rest else 0.0
+        return self._replace(factors=1 / self.factors, rest=inverse_rest).apply(vectors)
 
 
 def _leading_axes(spans: Floats) -> tuple[Floats, Floats]:

@@ -77,8 +77,10 @@ def _spread_centres(X: Floats, weights: Floats, count: int, rng: np.random.Gener
     chosen: list[int] = []
     while len(chosen) < count and chances.any() and (len(chosen) < FEWEST_CENTRES or deadline.seconds_left):
         totals = chances.cumsum()
-        drawn = np.searchsorted(totals, rng.random(2 + int(np.log(count)) if chosen else 1) * totals[-1])
-        reach = np.clip(lengths[drawn, None] - 2 * X[drawn] @ X.T + lengths, 0.0, distances)
+        tries = 2 + int(np.log(count)) if chosen else 1
+        drawn = np.searchsorted(totals, rng.random(tries) * totals[-1])
+        to_drawn = lengths[drawn, None] - 2 * X[drawn] @ X.T + lengths
+        reach = np.clip(to_drawn, 0.0, distances)
         best = (reach @ weights).argmin()
         chosen.append(drawn[best])
         distances = reach[best]
@@ -110,7 +112,9 @@ def greedy_cuts(outer: Floats, inner: Floats, count: int, rng: np.random.Generat
 
 def _best_cut(outer: Floats, inner: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
     """A random search over normals, since the exact maximum is NP-hard."""
-    normals = np.r_[outer[sample(len(outer), CUT_CANDIDATES, rng)], [outer.mean(axis=0)]] - inner.mean(axis=0)
+    drawn = outer[sample(len(outer), CUT_CANDIDATES, rng)]
+    targets = np.r_[drawn, [outer.mean(axis=0)]]
+    normals = targets - inner.mean(axis=0)
     for spread in CUT_SPREADS:
         normals = directions(normals)
         bounds = np.quantile(normals @ inner.T, CUT_INNER_SHARE, axis=1, method="higher")

@@ -51,11 +51,15 @@ class Coded:
 
     def __add__(self, shifts: Floats) -> "Coded":
         """The same vector added to every row."""
-        change = sp.coo_array((shifts, (np.arange(len(shifts)), np.zeros(len(shifts), dtype=int))), self.lift.shape)
+        features = np.arange(len(shifts))
+        constant_cell = np.zeros_like(features)
+        change = sp.coo_array((shifts, (features, constant_cell)), self.lift.shape)
         return replace(self, lift=sp.csr_array(self.lift + change))
 
     def __matmul__(self, matrix: Floats) -> Floats:
-        return self.scores(np.c_[matrix.T, np.zeros(matrix.shape[1])])[:, : matrix.shape[1]]
+        count = matrix.shape[1]
+        without_biases = np.c_[matrix.T, np.zeros(count)]
+        return self.scores(without_biases)[:, :count]
 
     def scores(self, table: Floats) -> Floats:
         """For each line of weights and a bias, a column; and then columns of zeros, up to a multiple of the lanes."""
@@ -81,7 +85,8 @@ class Coded:
             coded_kernels.add_rows(self.store, self.places[piece], factors[piece], lines[piece], sums)
             return sums
 
-        return (self.lift @ np.sum(in_parallel(of_piece, self.pieces()), axis=0).T).T[:, :-1]
+        by_cell = np.sum(in_parallel(of_piece, self.pieces()), axis=0)
+        return (self.lift @ by_cell.T).T[:, :-1]
 
     def narrow(self) -> "Coded":
         """With its numbers rounded to float32. No certificate may rest on these."""
@@ -97,7 +102,8 @@ class Coded:
         holders = np.zeros(self.lift.shape[1], dtype=np.int64)
         for codes in self.store.codes.T:
             holders[codes[self.places]] = self.places
-        return replace(self, places=np.union1d(holders, self.places[:: 1 + len(self) // PROBES]))
+        probes = self.places[:: 1 + len(self) // PROBES]
+        return replace(self, places=np.union1d(holders, probes))
 
     def gram(self, weights: Floats) -> Floats:
         """The weighted sum of the outer products of the rows, each with its last 1."""
@@ -114,7 +120,9 @@ class Coded:
     def dense(self) -> Floats:
         """Written out."""
         cells = np.zeros((len(self), self.lift.shape[1]))
-        coded_kernels.add_rows(self.store, self.places, np.ones(len(self)), np.arange(len(self)), cells)
+        factors = np.ones(len(self))
+        lines = np.arange(len(self))
+        coded_kernels.add_rows(self.store, self.places, factors, lines, cells)
         return np.ascontiguousarray(cells @ self.lift[:-1].T)
 
 

@@ -75,7 +75,8 @@ def _stretched(fit: Fit) -> Fit:
     soft = fit.outcome.certificate.primal
     scale = 1 / (1 - float(soft.slacks.max()))
     norms = scale**2 * soft.norms
-    hard = Primal(norms, norms, scale * soft.weights, scale * soft.biases, np.zeros(len(soft.slacks)))
+    no_slacks = np.zeros(len(soft.slacks))
+    hard = Primal(norms, norms, scale * soft.weights, scale * soft.biases, no_slacks)
     outcome = fit.outcome._replace(certificate=fit.outcome.certificate._replace(primal=hard))
     solution = fit.solution
     if solution is not None:

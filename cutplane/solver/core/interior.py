@@ -98,5 +98,7 @@ def _predict_and_correct(system: NewtonSystem, point: Point) -> tuple[Point, flo
 
 
 def _longest(point: Point, step: Point) -> float:
-    fastest = -min((step.surpluses / point.surpluses).min(), (step.multipliers / point.multipliers).min())
+    surplus_rate = (step.surpluses / point.surpluses).min()
+    multiplier_rate = (step.multipliers / point.multipliers).min()
+    fastest = -min(surplus_rate, multiplier_rate)
     return 1 / max(float(fastest), 1 / LONGEST)

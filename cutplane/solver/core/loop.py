@@ -118,7 +118,8 @@ def solve(
             keys, best = problem.price(iterate, best, stop)
 
         facets = problem.busy_facets(iterate.pairs)
-        history.append(Round(number, best.primal.value, best.dual.value, best.gap, len(held), facets, stop.seconds))
+        upper, lower = best.primal.value, best.dual.value
+        history.append(Round(number, upper, lower, best.gap, len(held), facets, stop.seconds))
         stop.report(history[-1])
         status = stop.check(history)
         if status or failure or best.crossed:
@@ -139,7 +140,8 @@ def solve(
 def _checked(iterate: It, asked: WorkingSet) -> It:
     """A reduced solver's answer, if it is numbers for the constraints that it was given."""
     arrays = [part for part in vars(iterate).values() if isinstance(part, np.ndarray)]
-    if not all(np.abs(part).max(initial=0.0) < LARGEST_ANSWER for part in [iterate.pairs.multipliers, *arrays]):
+    arrays.append(iterate.pairs.multipliers)
+    if not all(np.abs(part).max(initial=0.0) < LARGEST_ANSWER for part in arrays):
         raise QPError("its answer overflowed")
     if not (
         iterate.has_own_pairs or iterate.pairs.keys is asked.keys or np.array_equal(iterate.pairs.keys, asked.keys)

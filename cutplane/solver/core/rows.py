@@ -40,8 +40,11 @@ class Rows(NamedTuple):
 
     def fingerprint(self) -> bytes:
         """Equal for equal rows, labels and weights."""
-        X = self.X[:: 1 + len(self.X) // PRINTED_ROWS].dense() if isinstance(self.X, Coded) else self.X
-        return hashlib.sha256(b"".join(part.tobytes() for part in (X, self.labels, self.costs))).digest()
+        X = self.X
+        if isinstance(X, Coded):
+            X = X[:: 1 + len(X) // PRINTED_ROWS].dense()
+        content = b"".join(part.tobytes() for part in (X, self.labels, self.costs))
+        return hashlib.sha256(content).digest()
 
     def dense(self) -> "Rows":
         """With their features written out."""
@@ -67,12 +70,15 @@ class Rows(NamedTuple):
         groups = self.labels if groups is None else groups
         members = np.bincount(groups)
         spreads = self.costs * self._squared_distances(groups)
-        shares = np.maximum(self.costs / self.costs.sum(), SPREAD_SHARE * spreads / (spreads.sum() or 1.0))
+        spread_shares = SPREAD_SHARE * spreads / (spreads.sum() or 1.0)
+        shares = np.maximum(self.costs / self.costs.sum(), spread_shares)
         quota = max(GROUP_SHARE * size / len(members), FEWEST_MEMBERS)
         chances = np.minimum(1.0, np.maximum(size * shares, quota / members[groups]))
         # Systematic sampling, a group at a time, so that none can come out empty.
-        is_shuffled = isinstance(self.X, Coded)
-        order = np.argsort(groups, kind="stable") if is_shuffled else np.lexsort([rng.random(len(groups)), groups])
+        if isinstance(self.X, Coded):  # such rows are shuffled already
+            order = np.argsort(groups, kind="stable")
+        else:
+            order = np.lexsort([rng.random(len(groups)), groups])
         passed = np.floor(rng.random() + chances[order].cumsum())
         chosen = np.sort(order[np.diff(passed, prepend=0.0) > 0])
         part = self.take(chosen)
@@ -115,7 +121,8 @@ def distinct_rows(X: Floats, targets: Floats | Ints, weights: Floats) -> tuple[I
     by_size = np.argsort(weights[used])  # sums of floats depend on their order
     places = np.zeros(len(X), dtype=np.int64)
     places[used] = merged_into
-    return used[first], np.bincount(merged_into[by_size], weights[used][by_size]).astype(np.float64), places
+    copies = np.bincount(merged_into[by_size], weights[used][by_size])
+    return used[first], copies.astype(np.float64), places
 
 
 def sort_keys(table: Floats) -> Any:
@@ -127,7 +134,8 @@ def sort_keys(table: Floats) -> Any:
 
 def distinct_counts(X: Floats, labels: Ints, weights: Floats) -> Ints:
     """How many rows of each label a merge would leave, from one hash a row. A rare collision counts one too few."""
-    factors = np.random.default_rng(0).integers(2**KEY_BITS, size=X.shape[1], dtype=np.uint64) | 1
+    rng = np.random.default_rng(0)
+    factors = rng.integers(2**KEY_BITS, size=X.shape[1], dtype=np.uint64) | 1
     keys = np.empty(len(X), dtype=np.uint64)
     for rows in chunks(*X.shape):
         bits = np.add(X[rows], 0.0, dtype=np.float64, order="C").view(np.uint64)

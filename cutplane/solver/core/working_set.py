@@ -64,7 +64,8 @@ class WorkingSet:
     @cached_property
     def starts(self) -> Ints:
         """Row ``r`` holds the entries ``starts[r]`` up to ``starts[r + 1]``."""
-        return np.concatenate([[0], np.bincount(self.rows, minlength=self.shape[0]).cumsum()])
+        counts = np.bincount(self.rows, minlength=self.shape[0])
+        return np.concatenate([[0], counts.cumsum()])
 
     @cached_property
     def used_rows(self) -> Ints:
@@ -124,7 +125,9 @@ class WorkingSet:
     @cached_property
     def _busy(self) -> "WorkingSet | None":
         busy = np.flatnonzero(self.multipliers > 0)
-        return None if len(busy) == len(self) else WorkingSet(self.shape, self.keys[busy], self.multipliers[busy])
+        if len(busy) == len(self):
+            return None
+        return WorkingSet(self.shape, self.keys[busy], self.multipliers[busy])
 
     def add(self, keys: Ints) -> "WorkingSet":
         """These entries too, with zero multipliers where they are new."""

@@ -33,10 +33,13 @@ class Routes(NamedTuple):
     def of(cls, data: GroupData, pairs: WorkingSet) -> "Routes":
         """Those that some pair takes."""
         shape = len(data.labels), len(data.labels)
-        of_pairs, keys = pd.factorize(keys_of(shape, data.groups[pairs.rows], pairs.columns), sort=True)
+        pair_keys = keys_of(shape, data.groups[pairs.rows], pairs.columns)
+        of_pairs, keys = pd.factorize(pair_keys, sort=True)
         ends = np.column_stack(places_of(shape, keys)).ravel()
-        parts = np.tile([1.0, -1.0], len(keys)), ends, 2 * np.arange(len(keys) + 1)
-        return cls(of_pairs, sp.csc_array(parts, shape=(shape[0], len(keys))))
+        signs = np.tile([1.0, -1.0], len(keys))
+        starts = 2 * np.arange(len(keys) + 1)
+        incidence = sp.csc_array((signs, ends, starts), shape=(shape[0], len(keys)))
+        return cls(of_pairs, incidence)
 
     def totals(self, flows: Floats) -> Floats:
         """The flow along each."""
@@ -64,9 +67,11 @@ def _kept_shares(incidence: sp.csc_array, totals: Floats, stop: StopRule) -> Flo
     excess = incidence @ totals
     unit = np.abs(excess).max()
     leeway = LEEWAY * (abs(incidence) @ totals)
-    cuts = LinearProgram(len(totals), 0.0, np.minimum(totals, np.abs(excess).sum()) / unit)
+    largest_cuts = np.minimum(totals, np.abs(excess).sum())
+    cuts = LinearProgram(len(totals), 0.0, largest_cuts / unit)
     cuts.add_rows(incidence, (excess - leeway) / unit, (excess + leeway) / unit)
     cuts.limit_time(max(stop.seconds_left, GRACE * (stop.time_limit or 0.0)))
     if cuts.run(1.0) != Status.kOptimal:
         return None
-    return np.clip(1 - unit * cuts.point / np.where(totals > 0, totals, 1.0), 0.0, 1.0)
+    cut_shares = unit * cuts.point / np.where(totals > 0, totals, 1.0)
+    return np.clip(1 - cut_shares, 0.0, 1.0)

@@ -33,7 +33,8 @@ class Cone(NamedTuple):
         shared = weights[0]
         pooled = self.forbidden(weights[1:] - shared)
         for _ in range(len(weights)):
-            shared = (weights[0] + (weights[1:] * pooled).sum(axis=0)) / (1 + pooled.sum(axis=0))
+            pooled_sum = weights[0] + (weights[1:] * pooled).sum(axis=0)
+            shared = pooled_sum / (1 + pooled.sum(axis=0))
             earlier, pooled = pooled, self.forbidden(weights[1:] - shared)
             if (earlier == pooled).all():
                 break
@@ -43,17 +44,23 @@ class Cone(NamedTuple):
         """A row over ``w_0, b_0, w_1, b_1, ...`` for each entry that may be of one sign; it must not be negative."""
         facets, features = np.nonzero((self.signs != 0) & ~self.zeros)
         width = len(self.signs) + 1
-        entries = np.outer(self.signs[features] * self.spreads[features], [-1, 1]).ravel()
+        signed_spreads = self.signs[features] * self.spreads[features]
+        entries = np.outer(signed_spreads, [-1, 1]).ravel()
         places = np.c_[features, (facets + 1) * width + features].ravel()
         starts = 2 * np.arange(len(facets) + 1)
-        return sp.csr_array((entries, places, starts), shape=(len(facets), (len(self.zeros) + 1) * width))
+        variables = (len(self.zeros) + 1) * width
+        return sp.csr_array((entries, places, starts), shape=(len(facets), variables))
 
     def ties(self) -> sp.csr_array:
         """The same variables from those that are free: an entry that is zero shares its variable with ``w_0``."""
-        places = np.arange((len(self.zeros) + 1) * (len(self.signs) + 1)).reshape(len(self.zeros) + 1, -1)
-        places[1:, :-1] = np.where(self.zeros, places[0, :-1], places[1:, :-1])
+        groups = len(self.zeros) + 1
+        width = len(self.signs) + 1
+        places = np.arange(groups * width).reshape(groups, width)
+        of_weights = places[:, :-1]
+        of_weights[1:] = np.where(self.zeros, of_weights[0], of_weights[1:])
         free = np.unique(places.ravel(), return_inverse=True)[1]
-        return sp.csr_array((np.ones(len(free)), free, np.arange(len(free) + 1)))
+        one_a_row = np.arange(len(free) + 1)
+        return sp.csr_array((np.ones(len(free)), free, one_a_row))
 
     def inside(self, weights: Floats, depth: float) -> Floats:
         """Weights whose sign rows are all at least ``depth``."""

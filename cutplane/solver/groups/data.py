@@ -61,7 +61,8 @@ class GroupData(NamedTuple):
         capacity = C * rows.costs
         varying = rows.X.varying if isinstance(rows.X, Coded) else np.asarray(rows.X.any(axis=0))
         if groups is None:
-            return cls(rows.X, capacity, rows.labels, np.arange(len(rows.X)), rows.labels, rows.copies, varying)
+            a_group_a_row = np.arange(len(rows.X))
+            return cls(rows.X, capacity, rows.labels, a_group_a_row, rows.labels, rows.copies, varying)
         labels = np.empty(groups.max() + 1, dtype=np.int64)
         labels[groups] = rows.labels
         return cls(rows.X, capacity, rows.labels, groups, labels, np.ones(len(labels)), varying)
@@ -89,9 +90,11 @@ class GroupData(NamedTuple):
         """``w_g = (Σ_{i in g} α_i x_i - Σ_i λ_ig x_i) / t_g``, projected onto the cone if there is one."""
         if isinstance(self.X, Coded):
             count = len(self.labels)
-            sent = self.X[pairs.used_rows].sums(pairs.row_sums[pairs.used_rows], self.groups[pairs.used_rows], count)
+            used = pairs.used_rows
+            sent = self.X[used].sums(pairs.row_sums[used], self.groups[used], count)
             return self.allowed(sent - self.X[pairs.rows].sums(pairs.multipliers, pairs.columns, count))
-        own = sp.csr_array((pairs.row_sums, self.groups, np.arange(len(self.X) + 1)), shape=self.shape)
+        one_a_row = np.arange(len(self.X) + 1)
+        own = sp.csr_array((pairs.row_sums, self.groups, one_a_row), shape=self.shape)
         return self.allowed((own - pairs.matrix).T @ self.X / self.copies[:, None])
 
     def norms(self, weights: Floats) -> float:
@@ -110,4 +113,5 @@ class GroupData(NamedTuple):
 
     def curvature(self) -> Floats:
         """The Hessian's diagonal over the same variables."""
-        return np.outer(self.copies, np.r_[np.ones(self.X.shape[1]), 0.0]).ravel()
+        is_weight = np.r_[np.ones(self.X.shape[1]), 0.0]
+        return np.outer(self.copies, is_weight).ravel()

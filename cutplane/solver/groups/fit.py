@@ -95,7 +95,8 @@ def solve_groups(
     if settings.working_set:
         return loop.solve(problem, reduced, iterate, stop, retain=method.selection.retain)
     everything = np.flatnonzero(data.row_labels[:, None] != data.labels)
-    return loop.solve(problem, reduced, iterate.with_pairs(iterate.pairs.add(everything)), stop, retain=loop.keep_all)
+    complete = iterate.with_pairs(iterate.pairs.add(everything))
+    return loop.solve(problem, reduced, complete, stop, retain=loop.keep_all)
 
 
 def resumable(warm: WarmStart | None, fingerprint: bytes, budgets: Ints) -> Model | None:
@@ -159,7 +160,8 @@ def _regrouped(rows: Rows, model: Model, settings: Settings, plan: GroupPlan, st
     best = held = None
     least = np.inf
     for _ in range(MOST_SOLVES):
-        data = GroupData.of(rows, settings.C, groups)._replace(cone=restrictions and restrictions.cone(model.weights))
+        cone = restrictions and restrictions.cone(model.weights)
+        data = GroupData.of(rows, settings.C, groups)._replace(cone=cone)
         outcome = solve_groups(data, model, settings, plan, stop, held)
         held = outcome.iterate.pairs
         primal = outcome.certificate.primal

@@ -78,7 +78,9 @@ class _GroupSystem:
             slacks += (FIRST_SOFTNESS * total - 1) * total / sums(inverses**2, self._row)
         products = (self._capacity / total)[self._row]
         depths = self._signs @ self._centre
-        return Point(self._centre, np.r_[1 / inverses, depths], np.r_[inverses * products, products.mean() / depths])
+        surpluses = np.r_[1 / inverses, depths]
+        multipliers = np.r_[inverses * products, products.mean() / depths]
+        return Point(self._centre, surpluses, multipliers)
 
     def objective(self, point: Point) -> float:
         """The primal value."""
@@ -97,7 +99,8 @@ class _GroupSystem:
         diagonal = np.einsum("ii->i", matrix)
         diagonal += self._curvature + self._proximal
         if self._ties is not None:
-            matrix = np.tril(matrix) + np.tril(matrix, -1).T + self._signs.T * self._D[rows:] @ self._signs
+            matrix = np.tril(matrix) + np.tril(matrix, -1).T
+            matrix += self._signs.T * self._D[rows:] @ self._signs
             matrix = self._ties.T @ matrix @ self._ties
         self._factor = interior.cholesky(matrix)
         return self._factor is not None
@@ -123,7 +126,8 @@ class _GroupSystem:
     def _solve(self, right_side: Floats) -> Floats:
         if self._ties is None:
             return scipy.linalg.lapack.dpotrs(self._factor, right_side, lower=False)[0]
-        return self._ties @ scipy.linalg.lapack.dpotrs(self._factor, right_side @ self._ties, lower=False)[0]
+        free, _ = scipy.linalg.lapack.dpotrs(self._factor, right_side @ self._ties, lower=False)
+        return self._ties @ free
 
 
 class _Couplings:
@@ -138,7 +142,9 @@ class _Couplings:
         second = first + np.arange(len(first)) - (later.cumsum() - later).repeat(later)
         second = np.where(second == first, len(pairs) + pairs.rows[first], second)
         groups = np.r_[pairs.columns, data.groups]
-        keys = keys_of(shape, np.minimum(groups[first], groups[second]), np.maximum(groups[first], groups[second]))
+        earlier_groups = np.minimum(groups[first], groups[second])
+        later_groups = np.maximum(groups[first], groups[second])
+        keys = keys_of(shape, earlier_groups, later_groups)
         order = np.argsort(keys, kind="stable")
         self._first = first[order]
         self._second = second[order]
@@ -146,7 +152,8 @@ class _Couplings:
         self._lifted = np.c_[data.X, np.ones(len(data.X))][self._rows]
         blocks, starts = np.unique(keys[order], return_index=True)
         self._g, self._h = places_of(shape, blocks)
-        self._runs = [slice(*run) for run in itertools.pairwise([*starts.tolist(), len(order)])]
+        ends = [*starts.tolist(), len(order)]
+        self._runs = [slice(*run) for run in itertools.pairwise(ends)]
 
     def matrix(self, D: Floats, total: Floats) -> Floats:
         """The lower triangle of their Laplacian."""

@@ -45,7 +45,8 @@ class Evaluation(NamedTuple):
         """Roughly the whole duality gap."""
         imbalances = self.gradient[:, -1]
         from_biases = np.abs(imbalances).sum() / 2 + IMBALANCE_COST * imbalances @ imbalances / 2
-        return self.rounding_gap + float((self.gradient[:, :-1] ** 2).sum() / 2 + from_biases)
+        from_weights = (self.gradient[:, :-1] ** 2).sum() / 2
+        return self.rounding_gap + float(from_weights + from_biases)
 
 
 class Lagrangian:
@@ -79,9 +80,11 @@ class Lagrangian:
         def of_piece(rows: slice) -> Entries:
             count = rows.stop - rows.start + 1
             by_row = [np.empty(count, dtype) for dtype in (np.int64, np.float64, np.int64)]
-            by_entry = [np.empty(count * len(table), dtype) for dtype in (np.int64, np.int64, np.float64, np.float64)]
+            entries = count * len(table)
+            by_entry = [np.empty(entries, dtype) for dtype in (np.int64, np.int64, np.float64, np.float64)]
             found = Entries._make(by_row + by_entry)
-            scratch = np.empty((TILE, lanes.shape[1]), dtype=np.float32), np.zeros(len(table))
+            tile = np.empty((TILE, lanes.shape[1]), dtype=np.float32)
+            scratch = tile, np.zeros(len(table))
             used = proximal_kernels.screen(self._X.store, given, rows.start, rows.stop, *scratch, found)
             lengths = used, used, used + 1, *[found.starts[used]] * 4
             return Entries._make(part[:length] for part, length in zip(found, lengths, strict=True))
@@ -99,14 +102,16 @@ class Lagrangian:
 
         def of_run(pieces: list[Entries]) -> tuple[float, float, Floats]:
             gradient = np.zeros(by_cell.shape)
-            tile = EntryScratch(np.empty(TILE * len(table)), np.empty(TILE * len(table), dtype=np.int64))
+            entries = TILE * len(table)
+            tile = EntryScratch(factors=np.empty(entries), busy=np.empty(entries, dtype=np.int64))
             arguments = by_cell, self._temperature, tile, gradient
             value, gap = np.sum(
                 [proximal_kernels.evaluate(self._X.store, piece, *arguments) for piece in pieces], axis=0
             )
             return value, gap, gradient
 
-        runs = [self._pieces[run] for run in chunks(len(self._pieces), 1, -(-len(self._pieces) // MOST_PIECES))]
+        run_length = -(-len(self._pieces) // MOST_PIECES)
+        runs = [self._pieces[run] for run in chunks(len(self._pieces), 1, run_length)]
         values, gaps, gradients = zip(*in_parallel(of_run, runs), strict=True)
         gradient = (self._X.lift @ np.sum(gradients, axis=0).T).T
         gradient[0] = -gradient.sum(axis=0)
@@ -127,7 +132,8 @@ class Lagrangian:
             is_kept[piece.starts[:-1]] = False
             kept = np.flatnonzero(is_kept)
             rows = piece.rows.repeat(np.diff(piece.starts))[kept]
-            return keys_of(self._data.shape, rows, piece.groups[kept]), shares[kept] * self._data.capacity[rows]
+            keys = keys_of(self._data.shape, rows, piece.groups[kept])
+            return keys, shares[kept] * self._data.capacity[rows]
 
         found = in_parallel(of_piece, self._pieces)
         return WorkingSet(self._data.shape, *map(np.concatenate, zip(*found, strict=True)))
@@ -145,13 +151,15 @@ class Lagrangian:
 
         groups, places, weights = map(np.concatenate, zip(*in_parallel(bending, self._pieces), strict=True))
         order = np.argsort(groups.astype(np.int16), kind="stable")
-        by_group = np.split(order, np.bincount(groups, minlength=len(labels)).cumsum()[:-1])
+        ends = np.bincount(groups, minlength=len(labels)).cumsum()
+        by_group = np.split(order, ends[:-1])
         capacity = self._data.capacity
         stray = STRAY_ROWS * float(np.median(capacity[:: 1 + len(capacity) // TILE])) / self._temperature
 
         def factor(mine: Ints) -> Floats:
             step = 1 + len(mine) // max(FEWEST_BLOCK_ENTRIES, BLOCK_ENTRIES * self._X.shape[1])
-            block = replace(self._X, places=places[mine[::step]]).gram(step * weights[mine[::step]])
+            sampled = mine[::step]
+            block = replace(self._X, places=places[sampled]).gram(step * weights[sampled])
             diagonal = np.einsum("ii->i", block)
             diagonal += 1.0 + stray + DIAGONAL_SHIFT * diagonal.sum()
             return scipy.linalg.cholesky(block, check_finite=False)

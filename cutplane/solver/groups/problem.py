@@ -38,7 +38,8 @@ class GroupProblem:
     def trivial_certificate(self) -> Certificate:
         """No weights and a slack of 1 for every row; or the model that was seeded from, if that is better."""
         rows, groups = self._data.shape
-        primal = self._primal(np.zeros((groups, self._data.X.shape[1])), np.zeros(groups), np.zeros(rows))
+        no_weights = np.zeros((groups, self._data.X.shape[1]))
+        primal = self._primal(no_weights, np.zeros(groups), np.zeros(rows))
         trivial = Certificate(primal, Dual(0.0, WorkingSet.empty(self._data.shape)))
         return trivial.with_primal(self._start[1]) if self._start else trivial
 
@@ -70,7 +71,8 @@ class GroupProblem:
         margins = self._least_margins(primal.weights, biases)
         if data.labels[-1] == 1:
             first = data.row_labels == 0
-            shift = best_shift(1 - margins[first], data.capacity[first], 1 - margins[~first], data.capacity[~first])
+            losses = 1 - margins
+            shift = best_shift(losses[first], data.capacity[first], losses[~first], data.capacity[~first])
             biases = biases + shift * data.labels
             margins = margins + np.where(first, -shift, shift)
         return self._primal(primal.weights, biases, margins)

@@ -76,7 +76,9 @@ class GroupSearch(NamedTuple):
             return value, model
 
         starts = self.plan.starts if start is None and self.budgets.max() > 1 else 1
-        return min(in_parallel(anneal, self.rng.spawn(starts)), key=lambda result: result[0])[1]
+        annealed = in_parallel(anneal, self.rng.spawn(starts))
+        _, best = min(annealed, key=lambda result: result[0])
+        return best
 
     def _schedule(self, stages: Sequence[Stage], start: Model | None) -> list[tuple[Stage, Restrictions | None]]:
         """A cold start has every feature in its first stage, and loses them by degrees before its second."""
@@ -85,7 +87,8 @@ class GroupSearch(NamedTuple):
         dense, *thinner = self.restrictions.by_stages(KEPT_SHARE)
         exchange = [dense, *thinner][-EXCHANGE_STAGES:] if thinner else []
         thinning = [(stages[0]._replace(steps=THINNING_STEPS), each) for each in thinner + EXCHANGES * exchange]
-        return [(stages[0], dense), *thinning, *((stage, self.restrictions) for stage in stages[1:])]
+        cooling = [(stage, self.restrictions) for stage in stages[1:]]
+        return [(stages[0], dense), *thinning, *cooling]
 
 
 def clustered(rows: Rows, budgets: Ints, init: str, rng: np.random.Generator, stop: StopRule) -> Model:
@@ -109,17 +112,21 @@ def assigned(rows: Rows, model: Model) -> tuple[Ints, Model]:
     groups = np.empty(len(rows.X), dtype=np.int64)
     for label in range(model.labels[-1] + 1):
         mine, own = rows.span(label), model.span(label)
-        groups[mine] = own.start + highest_scores(rows.X[mine], model.weights[own], model.biases[own])[1]
+        _, highest = highest_scores(rows.X[mine], model.weights[own], model.biases[own])
+        groups[mine] = own.start + highest
     kept = np.flatnonzero(np.bincount(groups))
-    return clusters.renumber(groups), Model(model.weights[kept], model.biases[kept], model.labels[kept])
+    used = Model(model.weights[kept], model.biases[kept], model.labels[kept])
+    return clusters.renumber(groups), used
 
 
 def _spread(rows: Rows) -> float:
     """By weight, so that a discounted wild row has no say."""
     if isinstance(rows.X, Coded):
-        rows = rows.take(np.arange(0, len(rows.X), 1 + len(rows.X) // SPREAD_ROWS)).dense()
+        step = 1 + len(rows.X) // SPREAD_ROWS
+        rows = rows.take(np.arange(0, len(rows.X), step)).dense()
     offsets = rows.X - np.average(rows.X, axis=0, weights=rows.copies)
-    return float(np.sqrt(np.average(offsets**2, axis=0, weights=rows.copies).mean())) or 1.0
+    variances = np.average(offsets**2, axis=0, weights=rows.copies)
+    return float(np.sqrt(variances.mean())) or 1.0
 
 
 def _first_model(search: GroupSearch, rng: np.random.Generator, stop: StopRule) -> Model:

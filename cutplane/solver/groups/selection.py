@@ -63,8 +63,8 @@ class Rivals(NamedTuple):
     def near_the_least(self, shape: tuple[int, int], near: float) -> tuple[Ints, Floats]:
         """The keys and the margins of the constraints within ``near`` of their row's least margin."""
         wanted = (self.groups >= 0) & (self.margins <= self.margins[:, :1] + near)
-        places = np.flatnonzero(wanted)
-        return keys_of(shape, places // wanted.shape[1], self.groups.ravel()[places]), self.margins.ravel()[places]
+        rows, ranks = np.nonzero(wanted)
+        return keys_of(shape, rows, self.groups[rows, ranks]), self.margins[rows, ranks]
 
 
 class Selection(Protocol):
@@ -204,8 +204,10 @@ def _with_each_groups_worst(data: GroupData, keys: Ints, iterate: GroupIterate, 
             others = np.flatnonzero(data.row_labels != label)
             search = Searches(compiled=len(mine) >= COMPILED_GROUPS).over(data.X[others])
             search.set_offsets(tolerated[others])
-            _, found = search.top(weights[mine], min(NEW_RIVALS, len(others)), -biases[mine] - near, stop)
-            keys = np.r_[keys, keys_of(data.shape, others[found], mine[:, None])[found >= 0]]
+            floors = -biases[mine] - near
+            _, found = search.top(weights[mine], min(NEW_RIVALS, len(others)), floors, stop)
+            candidates = keys_of(data.shape, others[found], mine[:, None])
+            keys = np.r_[keys, candidates[found >= 0]]
     if not data.has_a_group_a_row:
         return keys
     rows, groups = places_of(data.shape, keys)

@@ -34,5 +34,6 @@ def check_clashes(rows: Rows) -> None:
     first_twins = firsts[places.ravel()]
     clashes = np.flatnonzero(rows.labels != rows.labels[first_twins])
     if len(clashes):
-        one, other = sorted(rows.source[[clashes[0], first_twins[clashes[0]]]].tolist())
+        clash = clashes[0]
+        one, other = sorted(rows.source[[clash, first_twins[clash]]].tolist())
         raise NotSeparableError.because(f"the classes are not separable: rows {one} and {other} differ only in label")

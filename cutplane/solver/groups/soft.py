@@ -112,9 +112,11 @@ class SoftObjective:
         chosen, shares = self._rows.sample(depths)
         if len(labels) <= LISTED_GROUPS:
             return _listing_all(*self._arranged(chosen, shares)[1:], labels)
-        order = np.argsort(closest[0, chosen].astype(np.int64) * len(labels) + closest[1, chosen], kind="stable")
+        meetings = closest[0, chosen].astype(np.int64) * len(labels) + closest[1, chosen]
+        order = np.argsort(meetings, kind="stable")
         blocks = _listing_all(*self._arranged(chosen[order], shares[order])[1:], labels)
-        lags = _survey(blocks, self._columns.cooled(table / temperature), temperature).lags.reshape(-1, len(labels))
+        cooled = self._columns.cooled(table / temperature)
+        lags = _survey(blocks, cooled, temperature).lags.reshape(-1, len(labels))
         own = np.arange(len(labels)) < blocks.own_counts[:, None]
         nearest_rival = np.where(own, np.inf, lags).min(axis=1, keepdims=True)
         listed = ~(lags > GREATEST_LAG + np.where(own, 0.0, nearest_rival))
@@ -154,7 +156,8 @@ def _listing_all(columns: Any, shares: Any, block_labels: Ints, labels: Ints) ->
 
 
 def _count_pieces(blocks: Blocks) -> int:
-    work = len(blocks.groups) * (blocks.columns[0].size + 2 * blocks.codes[0].size)
+    row_work = blocks.columns[0].size + 2 * blocks.codes[0].size
+    work = len(blocks.groups) * row_work
     return min(MOST_PIECES, 1 << int(math.log2(max(1.0, work / PIECE_PRODUCTS))))
 
 
@@ -164,7 +167,8 @@ def _over_pieces(blocks: Blocks, groups: int) -> Callable[[Callable[[int, int, S
     if count == 1:
         space = _scratch(blocks, groups)
         return lambda task: [task(0, len(blocks.shares), space)]
-    ends = np.searchsorted(blocks.starts, np.linspace(0, len(blocks.groups), count + 1)).tolist()
+    even_ends = np.linspace(0, len(blocks.groups), count + 1)
+    ends = np.searchsorted(blocks.starts, even_ends).tolist()
     pieces = [(first, end, _scratch(blocks, groups)) for first, end in itertools.pairwise(ends)]
     return lambda task: in_parallel(lambda piece: task(*piece), pieces)
 
@@ -177,7 +181,11 @@ def _scratch(blocks: Blocks, groups: int) -> Scratch:
 
 def _survey(blocks: Blocks, cooled: Cooled, temperature: float) -> Leads:
     shape = blocks.shares.shape
-    found = Leads(*(np.zeros(size, dtype=np.float32) for size in (shape, (2, *shape), len(blocks.groups))))
+    found = Leads(
+        leads=np.zeros(shape, dtype=np.float32),
+        closest=np.zeros((2, *shape), dtype=np.float32),
+        lags=np.zeros(len(blocks.groups), dtype=np.float32),
+    )
     margin = np.float32(1 / temperature)
     _over_pieces(blocks, len(cooled.table))(
         lambda first, end, space: soft_kernels.survey(blocks, first, end, cooled, margin, space, found)
@@ -225,6 +233,7 @@ def _loss(blocks: Blocks, columns: PlainColumns | CodedColumns, groups: int, tem
             return soft_kernels.soft_loss(blocks, first, end, cooled, margin, space, gradient), gradient
 
         slacks, gradients = zip(*run(piece), strict=True)
-        return temperature * sum(slacks), columns.gradient(Cooled(*map(sum, zip(*gradients, strict=True))))
+        total = Cooled(*map(sum, zip(*gradients, strict=True)))
+        return temperature * sum(slacks), columns.gradient(total)
 
     return loss

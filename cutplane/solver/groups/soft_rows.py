@@ -25,7 +25,9 @@ class PlainColumns:
         """The columns, the codes and the fractions of these rows, which fill whole blocks."""
         columns = self._lifted.take(rows, axis=0).reshape(len(rows) // BLOCK, BLOCK, -1)
         none = len(columns), 0, BLOCK
-        return np.ascontiguousarray(columns.mT), np.zeros(none, dtype=np.uint32), np.zeros(none, dtype=np.float32)
+        codes = np.zeros(none, dtype=np.uint32)
+        fractions = np.zeros(none, dtype=np.float32)
+        return np.ascontiguousarray(columns.mT), codes, fractions
 
     def cooled(self, table: Floats) -> Cooled:
         """For a table in units of the temperature."""
@@ -42,17 +44,21 @@ class CodedColumns:
     def __init__(self, rows: WhitenedRows) -> None:
         self._X: Coded = rows.X.narrow()
         lift = self._X.lift.toarray()
-        whitened = rows.whitening.apply((lift[:-1] - np.outer(rows.whitening.mean, lift[-1])).T)
+        centred = lift[:-1] - np.outer(rows.whitening.mean, lift[-1])
+        whitened = rows.whitening.apply(centred.T)
         self._to_cells = np.ascontiguousarray(np.c_[whitened, lift[-1]].T)
-        self._width = 1 + int(np.flatnonzero(lift[:, : self._X.store.numbers.shape[1]].any(axis=0))[-1])  # unpadded
+        padded_width = self._X.store.numbers.shape[1]
+        is_used = lift[:, :padded_width].any(axis=0)
+        self._width = 1 + int(np.flatnonzero(is_used)[-1])
 
     def in_blocks(self, rows: Ints) -> tuple[Any, Any, Any]:
         """See :meth:`PlainColumns.in_blocks`."""
         store = self._X.store
-        widths = self._width, store.codes.shape[1], store.fractions.shape[1]
-        types = np.float32, np.uint32, np.float32
+        count = len(rows) // BLOCK
         blocks = PackedRows(
-            *(np.empty((len(rows) // BLOCK, width, BLOCK), dtype) for width, dtype in zip(widths, types, strict=True))
+            numbers=np.empty((count, self._width, BLOCK), np.float32),
+            codes=np.empty((count, store.codes.shape[1], BLOCK), np.uint32),
+            fractions=np.empty((count, store.fractions.shape[1], BLOCK), np.float32),
         )
         _transpose(store, self._X.places[rows], blocks)
         return blocks

@@ -58,8 +58,10 @@ class LiftedData(NamedTuple):
 
         def fill(part: slice) -> None:
             scores = self.lifted[part] @ table.T
-            signs = np.where(self.sides[part, None] > 0, self.signs[part], np.sign(scores[:, 1:]))
-            margins[part] = self.sides[part] * (scores[:, 0] + row_dots(signs, scores[:, 1:]))
+            sides = self.sides[part]
+            terms = scores[:, 1:]
+            signs = np.where(sides[:, None] > 0, self.signs[part], np.sign(terms))
+            margins[part] = sides * (scores[:, 0] + row_dots(signs, terms))
 
         in_parallel(fill, chunks(len(margins), len(table)))
         return margins
@@ -76,5 +78,6 @@ def curvature_of(rows: Rows, terms: int) -> Floats:
     curvature = np.ones((terms + 1, rows.X.shape[1] + 1))
     curvature[0] = 1 / terms
     curvature[0, -1] = 0.0
-    curvature[1:, -1] /= float(np.average(row_dots(rows.X, rows.X), weights=rows.copies)) or 1.0
+    mean_square = np.average(row_dots(rows.X, rows.X), weights=rows.copies)
+    curvature[1:, -1] /= float(mean_square) or 1.0
     return curvature

@@ -58,7 +58,8 @@ class _LiftedSystem:
         return Point(self._table, _joined(surpluses, slacks, above, below), multipliers)
 
     def objective(self, point: Point) -> float:
-        return self._data.norms(point.model) + float(self._data.capacity @ self._split(point.surpluses)[1])
+        slacks = self._split(point.surpluses)[1]
+        return self._data.norms(point.model) + float(self._data.capacity @ slacks)
 
     def row_multipliers(self, multipliers: Floats) -> tuple[Floats, Floats]:
         """``α`` and ``μ``."""

@@ -31,14 +31,19 @@ class LiftedProblem:
         keys = [np.flatnonzero(self._start_margins < 1 + NEAR)]
         for side in (-1, 1):
             mine = np.flatnonzero(data.sides == side)
-            keys.append(mine[np.argsort(self._start_margins[mine], kind="stable")[: ANCHORS * data.lifted.shape[1]]])
+            by_margin = mine[np.argsort(self._start_margins[mine], kind="stable")]
+            keys.append(by_margin[: ANCHORS * data.lifted.shape[1]])
         pairs = WorkingSet.of((len(data.sides), 1), np.concatenate(keys))
-        return LiftedIterate(pairs, self.start, pairs.keys[:0], np.zeros((0, data.signs.shape[1])))
+        no_terms = np.zeros((0, data.signs.shape[1]))
+        return LiftedIterate(pairs, self.start, pairs.keys[:0], no_terms)
 
     def trivial_certificate(self) -> Certificate:
         """The start, or a constant model if that is better."""
-        constant = self._primal(*self._shifted(np.zeros(self.start.shape), np.zeros(len(self._data.sides))))
-        none = Dual(0.0, WorkingSet.empty((len(self._data.sides), 1)), np.zeros((0, self._data.signs.shape[1])))
+        rows = len(self._data.sides)
+        table, margins = self._shifted(np.zeros(self.start.shape), np.zeros(rows))
+        constant = self._primal(table, margins)
+        no_terms = np.zeros((0, self._data.signs.shape[1]))
+        none = Dual(0.0, WorkingSet.empty((rows, 1)), no_terms)
         return Certificate(constant, none).with_primal(self._primal(self.start, self._start_margins))
 
     def price(self, iterate: LiftedIterate, best: Certificate, stop: StopRule) -> Priced:
@@ -67,7 +72,8 @@ class LiftedProblem:
         outer = data.sides > 0
         alpha = np.minimum(iterate.pairs.multipliers, data.capacity)
         totals = np.array([alpha[~outer].sum(), alpha[outer].sum()])
-        factors = (totals.min() / np.where(totals > 0, totals, 1.0))[outer.astype(np.int64)]
+        by_side = totals.min() / np.where(totals > 0, totals, 1.0)
+        factors = by_side[outer.astype(np.int64)]
         mu = iterate.terms_of(iterate.pairs.keys)
         np.clip(mu, -alpha[:, None], alpha[:, None], out=mu)
         mu[outer] = alpha[outer, None] * data.signs[outer]
@@ -83,7 +89,8 @@ class LiftedProblem:
         """With ``b_0`` in the middle of its best values, and no weight on a constant feature."""
         inner = self._data.sides < 0
         capacity = self._data.capacity
-        shift = best_shift(1 - margins[inner], capacity[inner], 1 - margins[~inner], capacity[~inner])
+        losses = 1 - margins
+        shift = best_shift(losses[inner], capacity[inner], losses[~inner], capacity[~inner])
         table = np.where(self._varying, table, 0.0)
         table[0, -1] += shift
         return table, margins + self._data.sides * shift
@@ -91,4 +98,5 @@ class LiftedProblem:
     def _primal(self, table: Floats, margins: Floats) -> Primal:
         norms = self._data.norms(table)
         slacks = np.maximum(0.0, 1 - margins)
-        return Primal(norms + float(self._data.capacity @ slacks), norms, table[:, :-1], table[:, -1], slacks)
+        value = norms + float(self._data.capacity @ slacks)
+        return Primal(value, norms, table[:, :-1], table[:, -1], slacks)

@@ -58,9 +58,11 @@ class SignSearch(NamedTuple):
 def _revived(table: Floats, rng: np.random.Generator) -> Floats:
     """A term at zero has no gradient, so it would stay there."""
     terms, features = len(table) - 1, table.shape[1] - 1
-    dead = 1 + np.flatnonzero(np.linalg.norm(table[1:, :-1], axis=1) < DEAD / np.sqrt(terms))
+    lengths = np.linalg.norm(table[1:, :-1], axis=1)
+    dead = 1 + np.flatnonzero(lengths < DEAD / np.sqrt(terms))
     table = table.copy()
-    table[dead] = rng.normal(size=(len(dead), features + 1)) / np.sqrt(terms * features)
+    noise = rng.normal(size=(len(dead), features + 1))
+    table[dead] = noise / np.sqrt(terms * features)
     return table
 
 
@@ -84,7 +86,8 @@ class SoftSigns:
             plain = np.column_stack(rows.plain(table))
             gradient = curvature * plain
             value = float(np.vdot(plain, gradient)) / 2
-            gradient[:, :-1] = rows.whitening.apply(gradient[:, :-1] - gradient[:, -1:] * rows.whitening.mean)
+            through_biases = gradient[:, -1:] * rows.whitening.mean
+            gradient[:, :-1] = rows.whitening.apply(gradient[:, :-1] - through_biases)
             return value, gradient
 
         def leg_near(table: Floats) -> Runner:
@@ -92,7 +95,8 @@ class SoftSigns:
             parts = chunks(len(depths), len(table), PIECE_SCORES)
             levels = np.concatenate(in_parallel(lambda part: _levels(cooled, self._columns[:, part])[0], parts))
             np.minimum(depths, self._sides * levels - 1 / temperature, out=depths)  # a row that has mattered stays
-            return runner_of(self._loss(*rows.sample(depths), len(table), temperature), norms, table.shape, stop)
+            sampled_loss = self._loss(*rows.sample(depths), len(table), temperature)
+            return runner_of(sampled_loss, norms, table.shape, stop)
 
         def whole_leg(table: Floats) -> Runner:
             loss = self._loss(np.arange(len(depths)), rows.shares, len(table), temperature)
@@ -101,10 +105,11 @@ class SoftSigns:
         return descend(table, Legs(leg_near, whole_leg), stage, stop)
 
     def _loss(self, chosen: Any, shares: Floats, scores: int, temperature: float) -> Loss:
-        pieces = [
-            (self._columns.take(chosen[part], axis=1), self._sides[chosen[part]], shares[part].astype(np.float32))
-            for part in chunks(len(chosen), scores, PIECE_SCORES)
-        ]
+        pieces = []
+        for part in chunks(len(chosen), scores, PIECE_SCORES):
+            places = chosen[part]
+            piece_columns = self._columns.take(places, axis=1)
+            pieces.append((piece_columns, self._sides[places], shares[part].astype(np.float32)))
 
         def loss(table: Floats) -> tuple[float, Floats]:
             cooled = (table / temperature).astype(np.float32)

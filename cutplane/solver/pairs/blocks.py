@@ -56,7 +56,8 @@ class PackageFacets:
         penalties = sweep.penalties[columns]
         step_size = 1 / data.copies[facet] + sweep.coupling
         capacity = data.outer_capacity[facet]
-        room = capacity - sweep.multipliers[sweep.starts[facet] : sweep.starts[facet + 1]].sum() + old.sum()
+        held = sweep.multipliers[sweep.starts[facet] : sweep.starts[facet + 1]]
+        room = capacity - held.sum() + old.sum()
         if room <= FULL * capacity:
             return
         prices = sweep.prices[columns]

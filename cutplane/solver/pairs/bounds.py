@@ -15,7 +15,8 @@ def primal_point(data: PairData, weights: Floats, slacks: Floats, margins: Float
     scale = best_scale(norms, inner_loss, margins / 2, 2 * data.outer_capacity)
     weights = scale * weights
     outer_slacks = np.maximum(0.0, 2 - scale * margins)
-    biases = np.r_[0.0, 1 - outer_slacks - row_dots(weights[1:] - weights[0], data.outer)]
+    normals = weights[1:] - weights[0]
+    biases = np.r_[0.0, 1 - outer_slacks - row_dots(normals, data.outer)]
     value = scale**2 * norms + scale * inner_loss + float(data.outer_capacity @ outer_slacks)
     return Primal(value, scale**2 * norms, weights, biases, np.r_[scale * slacks, outer_slacks])
 

@@ -35,8 +35,11 @@ class PairData(NamedTuple):
     @classmethod
     def of(cls, rows: Rows, C: float) -> "PairData":
         """From rows labelled 0 (inner, first) and 1 (outer)."""
-        m = int((rows.labels == 0).sum())
-        return cls(rows.X[m:], rows.X[:m], rows.copies[m:], C * rows.costs[m:], C * rows.costs[:m])
+        inner_count = int((rows.labels == 0).sum())
+        inner = slice(None, inner_count)
+        outer = slice(inner_count, None)
+        capacity = C * rows.costs
+        return cls(rows.X[outer], rows.X[inner], rows.copies[outer], capacity[outer], capacity[inner])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -46,7 +49,9 @@ class PairData(NamedTuple):
     def cold_start(self, keys: Ints | None = None) -> PairIterate:
         """These pairs, if any, with everything at zero."""
         pairs = WorkingSet.empty(self.shape) if keys is None else WorkingSet.of(self.shape, keys)
-        return PairIterate(pairs, np.zeros((len(self.outer) + 1, self.outer.shape[1])), np.zeros(len(self.inner)))
+        facets, features = self.outer.shape
+        weights = np.zeros((facets + 1, features))
+        return PairIterate(pairs, weights, np.zeros(len(self.inner)))
 
     def facets(self, which: Ints) -> "PairData":
         """The problem with only some of the outer rows."""
@@ -65,12 +70,14 @@ class PairData(NamedTuple):
 
     def norms(self, weights: Floats) -> float:
         """``½‖w_0‖² + ½ Σ t_j ‖w_j‖²``."""
-        return float(weights[0] @ weights[0] + self.copies @ row_dots(weights[1:], weights[1:])) / 2
+        shared, own = weights[0], weights[1:]
+        return float(shared @ shared + self.copies @ row_dots(own, own)) / 2
 
     def scores(self, pairs: WorkingSet, normals: Floats, slacks: Floats) -> Floats:
         """``u_j·n_i - ξ_i`` for each pair. A facet's highest score is its most violated constraint."""
         scores = np.empty(len(pairs))
         for part in chunks(len(pairs), normals.shape[1]):
             rows, columns = pairs.rows[part], pairs.columns[part]
-            scores[part] = row_dots(normals.take(rows, axis=0), self.inner.take(columns, axis=0)) - slacks.take(columns)
+            products = row_dots(normals.take(rows, axis=0), self.inner.take(columns, axis=0))
+            scores[part] = products - slacks.take(columns)
         return scores

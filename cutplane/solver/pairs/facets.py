@@ -27,8 +27,10 @@ def highest_facets(primal: Primal, X: Floats, searches: Searches, deadline: Dead
 def settle_biases(data: PairData, primal: Primal, inner_scores: Floats) -> tuple[Primal, float]:
     """Give every row its least slack, after shifting all facets to the middle of their best positions."""
     inner_loss = 1 + inner_scores
-    outer_loss = 1 - row_dots(primal.weights[1:] - primal.weights[0], data.outer) - primal.biases[1:]
+    normals = primal.weights[1:] - primal.weights[0]
+    outer_loss = 1 - row_dots(normals, data.outer) - primal.biases[1:]
     shift = best_shift(inner_loss, data.inner_capacity, outer_loss, data.outer_capacity)
     slacks = np.maximum(0.0, np.r_[inner_loss + shift, outer_loss - shift])
     value = primal.norms + float(np.r_[data.inner_capacity, data.outer_capacity] @ slacks)
-    return Primal(value, primal.norms, primal.weights, np.r_[0.0, primal.biases[1:] + shift], slacks), shift
+    biases = np.r_[0.0, primal.biases[1:] + shift]
+    return Primal(value, primal.norms, primal.weights, biases, slacks), shift

@@ -59,7 +59,8 @@ def fit_pairs(rows: Rows, settings: Settings, plan: PairPlan, stop: StopRule, wa
     if warm is not None and warm.fingerprint == fingerprint and isinstance(warm.iterate, PairIterate):
         start = seeding.rescaled(data, warm.iterate, settings.C / warm.C)
     outcome, problem, pricer = _solve(data, settings, plan, stop, start)
-    fit = Fit(outcome, pricer.search.name, WarmStart.of(outcome, settings.C, fingerprint), _solution(rows, outcome))
+    next_start = WarmStart.of(outcome, settings.C, fingerprint)
+    fit = Fit(outcome, pricer.search.name, next_start, _solution(rows, outcome))
     if math.isinf(outcome.certificate.primal.value):  # there was no time for a pass
         return fit
     try:

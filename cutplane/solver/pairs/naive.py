@@ -73,7 +73,8 @@ class NaiveProblem:
         self._search = search
         search.set_offsets(np.zeros(len(data.inner)))
         # Enough inner rows to outweigh any outer one, which is as far as a facet's best bias can reach.
-        enough = np.searchsorted(np.sort(data.inner_capacity).cumsum(), data.outer_capacity.max(), side="right")
+        reached = np.sort(data.inner_capacity).cumsum()
+        enough = np.searchsorted(reached, data.outer_capacity.max(), side="right")
         self._count = min(len(data.inner), int(enough) + NEW_PAIRS)
 
     def trivial_certificate(self) -> Certificate:
@@ -128,7 +129,8 @@ class NaiveProblem:
             losses[part] = row_dots(costs, inner_slacks) + data.outer_capacity[part] * outer_slacks
             slacks[part] = np.maximum(inner_slacks[:, 0], outer_slacks)
             wanted = np.arange(self._count) < (slopes < 0).sum(axis=1, keepdims=True) + NEW_PAIRS
-            keys.append(found_keys(data.shape, np.arange(part.start, part.stop), np.where(wanted, found, -1)))
+            facets = np.arange(part.start, part.stop)
+            keys.append(found_keys(data.shape, facets, np.where(wanted, found, -1)))
         norms = float(self._copies @ row_dots(normals, normals)) / 2
         value = norms + float(self._copies @ losses)
         return np.concatenate(keys), Primal(value, norms, weights, np.r_[0.0, biases], slacks)

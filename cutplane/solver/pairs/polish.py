@@ -42,7 +42,8 @@ def polish(
         keys, margins[facets] = pricer.price(part, solved.with_pairs(solved.pairs.drop_idle()), stop)
         weights[1 + facets] = solved.weights[1:]
         current = solved.with_pairs(solved.pairs.add(keys))
-    weights += -(weights[0] + data.copies @ weights[1:]) / (1 + data.copies.sum())  # the same normals, least norm
+    mean_weights = (weights[0] + data.copies @ weights[1:]) / (1 + data.copies.sum())
+    weights -= mean_weights  # the same normals, least norm
     return primal_point(data, weights, slacks, margins)
 
 

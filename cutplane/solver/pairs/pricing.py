@@ -38,7 +38,8 @@ class Pricer:
             scores, found = self.search.top(-iterate.weights[:1], self._count)
             highest[idle] = scores[0, 0]
             violated = np.flatnonzero(idle & (floors < scores[0, 0]))
-            keys.append(found_keys(data.shape, violated, np.where(scores > floors[violated, None], found, -1)))
+            above_floor = np.where(scores > floors[violated, None], found, -1)
+            keys.append(found_keys(data.shape, violated, above_floor))
 
         shares = np.minimum(1.0, pairs.multipliers / data.inner_capacity[pairs.columns])
         filled = pairs.reduce_rows(np.add, shares, 0.0)  # how many inner rows' capacities each facet takes up

@@ -49,7 +49,8 @@ class PairProblem:
     def trivial_certificate(self) -> Certificate:
         """No weights, and every outer row given up."""
         start = self._data.cold_start()
-        primal = primal_point(self._data, start.weights, start.slacks, np.zeros(len(self._data.outer)))
+        margins = np.zeros(len(self._data.outer))
+        primal = primal_point(self._data, start.weights, start.slacks, margins)
         return Certificate(primal, Dual(0.0, start.pairs))
 
     def price(self, iterate: PairIterate, best: Certificate, stop: StopRule) -> Priced:

@@ -29,12 +29,15 @@ class PairProgram:
         slacks = self._weights + np.c_[rows, facets + columns]
         places = np.c_[np.broadcast_to(axes, spans.shape), (rows + 1) * features + axes, slacks]
         starts = np.arange(len(pairs) + 1) * entries.shape[1]
-        A = sp.csr_array((entries.ravel(), places.ravel(), starts), shape=(len(pairs), self._variables))
+        shape = len(pairs), self._variables
+        A = sp.csr_array((entries.ravel(), places.ravel(), starts), shape=shape)
         start = np.r_[iterate.weights.ravel(), np.zeros(facets), iterate.slacks]
         busy = pairs.multipliers > 0
-        np.maximum.at(start, self._weights + pairs.rows[busy], (2 - A @ start)[busy])
+        shortfalls = 2 - A @ start
+        np.maximum.at(start, self._weights + pairs.rows[busy], shortfalls[busy])
+        of_weights = np.repeat(np.r_[1.0, data.copies], features)
         return Program(
-            curvature=np.r_[np.repeat(np.r_[1.0, data.copies], features), np.zeros(sum(data.shape))],
+            curvature=np.r_[of_weights, np.zeros(sum(data.shape))],
             cost=np.r_[np.zeros(self._weights), data.outer_capacity, data.inner_capacity],
             A=A,
             lower=np.full(len(pairs), 2.0),

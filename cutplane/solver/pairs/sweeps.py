@@ -58,7 +58,8 @@ class Sweep(NamedTuple):
     ) -> "Sweep":
         """Start from a copy of the pairs' multipliers."""
         fixed = data, pairs.starts, pairs.columns, penalties, coupling, 0
-        return cls(*fixed, pairs.multipliers.copy(), weights[0], weights[1:], prices, np.zeros(len(data.outer)))
+        gains = np.zeros(len(data.outer))
+        return cls(*fixed, pairs.multipliers.copy(), weights[0], weights[1:], prices, gains)
 
 
 class FacetMethod(Protocol):
@@ -106,7 +107,8 @@ class FacetSweeps:
         facets = busy = iterate.pairs.used_rows
         for _ in range(SAMPLED_SWEEPS if sampled else SWEEPS):
             slacks = self._sweep(sweep, facets, slacks, stop)
-            facets = busy[sweep.gains[busy] >= SETTLED * sweep.gains.sum() / max(1, len(busy))]
+            least_gain = SETTLED * sweep.gains.sum() / max(1, len(busy))
+            facets = busy[sweep.gains[busy] >= least_gain]
         pairs = iterate.pairs.with_multipliers(sweep.multipliers)
         # An idle facet's weights are only rounding. At exactly zero, all such facets share one search.
         sweep.weights[pairs.row_sums == 0] = 0.0
@@ -126,7 +128,8 @@ class FacetSweeps:
     def apart(self, data: PairData, iterate: PairIterate, stop: StopRule) -> PairIterate:
         """Solve the facets of ``data`` with ``w_0`` and the slacks fixed."""
         weights = iterate.weights.copy()
-        sweep = Sweep.of(data, iterate.pairs, np.zeros(len(data.inner)), 0.0, weights, iterate.slacks.copy())
+        no_penalties = np.zeros(len(data.inner))
+        sweep = Sweep.of(data, iterate.pairs, no_penalties, 0.0, weights, iterate.slacks.copy())
         self._method.visit(sweep, np.arange(len(data.outer)), stop)
         return PairIterate(iterate.pairs.with_multipliers(sweep.multipliers), weights, iterate.slacks)
 

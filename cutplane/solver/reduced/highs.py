@@ -42,7 +42,8 @@ def _solve_dual(program: Program, unit: float, seconds: float) -> tuple[Floats, 
     try:
         dual = LinearProgram(len(A), 0.0)
         dual.configure(qp_iteration_limit=STEPS_PER_VARIABLE * (len(A) + len(capacity)), time_limit=seconds)
-        dual.add_rows(A[:, flat].T, np.where(nonnegative[flat], -np.inf, capacity), capacity)
+        least = np.where(nonnegative[flat], -np.inf, capacity)
+        dual.add_rows(A[:, flat].T, least, capacity)
         dual.set_hessian(unit * factor @ factor.T)
         status = dual.run(-gain)
     except HighsError as error:
@@ -57,6 +58,8 @@ def _solve_dual(program: Program, unit: float, seconds: float) -> tuple[Floats, 
     used = multipliers[: len(lower)]
     surplus = A[: len(lower)] @ point - lower
     needless = point[flat] @ (cost[flat] - multipliers @ A[:, flat])  # slack that the multipliers do not call for
-    if not (surplus.min() >= -MISS and used @ surplus + needless <= MISS * (used.sum() + NEGLIGIBLE * unit)):
+    is_feasible = surplus.min() >= -MISS
+    gap = used @ surplus + needless
+    if not (is_feasible and gap <= MISS * (used.sum() + NEGLIGIBLE * unit)):
         raise QPError("HiGHS called a point optimal that is not")
     return point, used

@@ -12,7 +12,8 @@ PROXIMAL = 1e-4  # the curvature given to a flat variable, per unit of cost; re-
 def solve_with_quadprog(program: Program, seconds: float) -> tuple[Floats, Floats]:
     """Solve in variables whose Hessian is the identity, with rows of length 1."""
     curvature, cost, _, lower, nonnegative, start = program
-    proximal = np.where(curvature > 0, 0.0, PROXIMAL * np.where(cost > 0, cost, cost.max()))
+    positive_cost = np.where(cost > 0, cost, cost.max())
+    proximal = np.where(curvature > 0, 0.0, PROXIMAL * positive_cost)
     unit = (curvature + proximal) ** -0.5
     identity = np.eye(len(cost))
     rows = np.concatenate([program.dense_rows() * unit, identity[nonnegative]])

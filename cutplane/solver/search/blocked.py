@@ -44,11 +44,13 @@ class BlockedSearch:
         """Score every point against every query."""
         units = np.sqrt(row_dots(queries, queries)) * self._longest + self._largest_offset
         units[units == 0] = 1.0
-        lifted = np.zeros((_rounded_up(len(queries), BLOCK_QUERIES), self._blocks.shape[1]), dtype=np.float32)
+        padded_count = _rounded_up(len(queries), BLOCK_QUERIES)
+        lifted = np.zeros((padded_count, self._blocks.shape[1]), dtype=np.float32)
         lifted[: len(queries), : queries.shape[1]] = queries * self._longest / units[:, None]
         lifted[: len(queries), -1] = self._largest_offset / units
         exact = Exact(queries, 1 / units, self._points, self._offsets, self._rounding)
-        screen(lifted, self._blocks, np.empty((BLOCK_QUERIES, BLOCK_POINTS), dtype=np.float32), exact, scores, found)
+        tile = np.empty((BLOCK_QUERIES, BLOCK_POINTS), dtype=np.float32)
+        screen(lifted, self._blocks, tile, exact, scores, found)
         found[:] = np.where(found >= 0, self._order[found], -1)
 
 

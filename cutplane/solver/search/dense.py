@@ -25,6 +25,7 @@ class DenseSearch:
             each = np.arange(len(table))
             for rank in range(scores.shape[1]):
                 best = table.argmax(axis=1)
-                found[rows, rank] = np.where(table[each, best] > scores[rows, rank], best, -1)
+                is_higher = table[each, best] > scores[rows, rank]
+                found[rows, rank] = np.where(is_higher, best, -1)
                 scores[rows, rank] = np.maximum(scores[rows, rank], table[each, best])
                 table[each, best] = -np.inf

@@ -28,4 +28,5 @@ class LoopedSearch:
 
 
 def _padded(X: Floats) -> Floats:
-    return np.concatenate([X, np.zeros((len(X), -X.shape[1] % AXES_AT_ONCE))], axis=1)
+    padding = np.zeros((len(X), -X.shape[1] % AXES_AT_ONCE))
+    return np.concatenate([X, padding], axis=1)

@@ -42,7 +42,8 @@ class ShardedSearch(NamedTuple):
         if self.searches.compiled and features <= LOOP_FEATURES and size <= LOOP_SHARD_POINTS * self.shards:
             loop = LoopedSearch(self.points, point_order)
             loop.set_offsets(offsets)
-            ranges = np.c_[point_ends[:-1], point_ends[1:]].repeat(np.diff(query_ends), axis=0)
+            shard_ranges = np.c_[point_ends[:-1], point_ends[1:]]
+            ranges = shard_ranges.repeat(np.diff(query_ends), axis=0)
             scores = floors[:, None].repeat(count, axis=1)
             pieces = chunks(len(queries), 1, PIECE_QUERIES)
             in_parallel(lambda part: loop.fill(queries[part], scores[part], found[part], ranges[part]), pieces)

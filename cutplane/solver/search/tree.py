@@ -41,7 +41,13 @@ class TreeSearch:
         places[order] = np.arange(len(order))
         once = np.where(places[order] == np.arange(len(order)), order, -1)
         self._order = order
-        self._tree = Tree(np.take(coordinates, order, axis=1), once, np.empty(len(order)), boxes, np.empty(2 * leaves))
+        self._tree = Tree(
+            coordinates=np.take(coordinates, order, axis=1),
+            order=once,
+            offsets=np.empty(len(order)),
+            boxes=boxes,
+            heights=np.empty(2 * leaves),
+        )
 
     def set_offsets(self, offsets: Floats) -> None:
         """Give each point its offset, and each node a plane beneath its points' offsets."""
@@ -50,4 +56,5 @@ class TreeSearch:
 
     def fill(self, queries: Floats, scores: Floats, found: Ints) -> None:
         """Visit only the nodes whose bound beats the scores so far."""
-        descend(self._tree, queries, scores, found, np.empty(DEEPEST, dtype=np.int64), np.empty(DEEPEST))
+        stack = np.empty(DEEPEST, dtype=np.int64), np.empty(DEEPEST)
+        descend(self._tree, queries, scores, found, *stack)

@@ -74,7 +74,9 @@ def _regrouped(
         problem = CellProblem(stream, model, cone, settings, plan, stop)
         best = problem.trivial_certificate()
         held = problem.held()
-        stop.report(Round(0, best.primal.value, best.dual.value, best.gap, len(held), len(model.labels), stop.seconds))
+        upper, lower = best.primal.value, best.dual.value
+        facets = len(model.labels)
+        stop.report(Round(0, upper, lower, best.gap, len(held), facets, stop.seconds))
         if best.gap <= max(SETTLED, stop.tol) or turn == most or stop.expired:
             break
         model = _model_at(problem.stepped(), model.labels)
@@ -84,7 +86,8 @@ def _regrouped(
 
 
 def _model_at(table: Floats, labels: Ints) -> Model:
-    return Model(table[:, :-1].copy(), table[:, -1] - table[0, -1], labels)
+    biases = table[:, -1] - table[0, -1]
+    return Model(table[:, :-1].copy(), biases, labels)
 
 
 def _solution(stream: Stream, problem: CellProblem) -> Solution | StreamedSolution:

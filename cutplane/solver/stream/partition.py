@@ -44,7 +44,8 @@ def partition_for(
     for meeting, start, end in zip(known, starts, ends, strict=True):
         near = _nearest(order[start:end], distances, width - 1)
         one, other = divmod(meeting, count)
-        planes.append(_planes(sample.take(near), table[one, :-1] - table[other, :-1], sets * bits, rng))
+        normal = table[one, :-1] - table[other, :-1]
+        planes.append(_planes(sample.take(near), normal, sets * bits, rng))
     anywhere = _nearest(order, distances, width - 1)
     planes.append(_planes(sample.take(anywhere), np.zeros(width - 1), sets * bits, rng))
     dealt = np.reshape(planes, (len(planes), bits, sets, width)).swapaxes(1, 2)  # so that each set has a leading axis
@@ -93,12 +94,15 @@ def _planes(rows: Rows, normal: Floats, count: int, rng: np.random.Generator) ->
     if normal @ along > 0:  # the bands tell this direction
         covariance -= np.outer(along, along) / (normal @ along)
     _, vectors = np.linalg.eigh(covariance)
-    axes = vectors.T[::-1][: min(count, max(1, len(mean) - 1))]
+    axis_count = min(count, max(1, len(mean) - 1))
+    axes = vectors.T[::-1][:axis_count]
     more = count - len(axes)
     spreads = (offsets @ axes.T).std(axis=0)
     spreads = np.where(spreads > 0, spreads, 1.0)
     directions = np.r_[axes, rng.normal(size=(more, len(axes))) / spreads @ axes]
     between = rows.X[rng.integers(len(shares), size=(2, more))]
     ways = rng.random((more, 1))
-    points = np.r_[np.tile(mean, (len(axes), 1)), ways * between[0] + (1 - ways) * between[1]]
+    at_the_mean = np.tile(mean, (len(axes), 1))
+    between_rows = ways * between[0] + (1 - ways) * between[1]
+    points = np.r_[at_the_mean, between_rows]
     return np.c_[directions, -(directions * points).sum(axis=1)]

@@ -44,7 +44,8 @@ class Pass(NamedTuple):
         for block, groups, places, totals in self._sorted(chunk):
             cells = np.searchsorted(keys, totals.keys).clip(max=len(keys) - 1)[places]
             members = block.costs / costs[cells], cells, np.arange(len(cells) + 1)
-            parts.append((groups, sp.csr_array(members, shape=(len(cells), len(keys))) @ multipliers, block.tally))
+            membership = sp.csr_array(members, shape=(len(cells), len(keys)))
+            parts.append((groups, membership @ multipliers, block.tally))
         return parts
 
     def _sorted(self, chunk: Chunk) -> Iterator[tuple[Block, Ints, Ints, Totals]]:
@@ -53,12 +54,14 @@ class Pass(NamedTuple):
         partition = copy.deepcopy(self.partition)
         for block in self.reader.blocks(chunk):
             if self.factors is not None:
-                block = block._replace(costs=block.costs * np.take(self.factors, self.labels[block.labels]))
+                factors = np.take(self.factors, self.labels[block.labels])
+                block = block._replace(costs=block.costs * factors)
             rows, features = block.X.shape
             leads = np.zeros((2, len(tables.labels)), dtype=np.int64)
             standing = standing_of(block.X, self.labels[block.labels], tables, leads)
             slots = np.full(2 ** (rows.bit_length() + 1), -1, dtype=np.int32)
-            bins = Bins(slots, np.empty(rows, dtype=np.int64), np.empty((rows, features + 1)))
+            sums = np.empty((rows, features + 1))
+            bins = Bins(slots, np.empty(rows, dtype=np.int64), sums)
             places = np.empty(rows, dtype=np.int64)
             count = kernels.sum_cells(block.X, block.costs, standing, len(tables.labels), partition, bins, places)
             slack = float((block.costs * standing.shortfalls.clip(min=0.0)).sum())
@@ -69,7 +72,11 @@ class Pass(NamedTuple):
 def standing_of(X: Floats, labels: Ints, tables: Tables, leads: Ints | None = None) -> Standing:
     """Each row's group, strongest rival and shortfall."""
     rows, features = X.shape
-    standing = Standing(np.empty(rows, dtype=np.int64), np.empty(rows, dtype=np.int64), np.empty(rows))
+    standing = Standing(
+        groups=np.empty(rows, dtype=np.int64),
+        rivals=np.empty(rows, dtype=np.int64),
+        shortfalls=np.empty(rows),
+    )
     names = np.zeros((4, TILE), dtype=np.int64)
     scores = np.zeros((5, TILE))
     tile = Tile(np.empty((features, TILE)), names[0], *scores, *names[1:])
@@ -80,7 +87,8 @@ def standing_of(X: Floats, labels: Ints, tables: Tables, leads: Ints | None = No
 
 def sum_up(stream: Stream, tables: Tables, partition: Partition) -> Totals:
     """Read every row once. The cells come sorted by their keys, and so by their groups."""
-    totals = stream.source.reduce(Pass(stream.reader, stream.labels, stream.factors, tables, partition).totals, _added)
+    task = Pass(stream.reader, stream.labels, stream.factors, tables, partition)
+    totals = stream.source.reduce(task.totals, _added)
     stream.reader.audit(totals and totals.tally)
     assert totals is not None
     return totals
@@ -91,7 +99,8 @@ def share_out(
 ) -> tuple[Ints, sp.csr_array]:
     """Each row's group, and its cell's multipliers in proportion to its cost. They are feasible, and of equal value."""
     task = Pass(stream.reader, stream.labels, stream.factors, tables, partition).shares
-    parts = stream.source.reduce(partial(task, totals.keys, totals.sums[:, -1], multipliers), joined)
+    costs = totals.sums[:, -1]
+    parts = stream.source.reduce(partial(task, totals.keys, costs, multipliers), joined)
     groups, shares, tallies = zip(*parts, strict=True)
     stream.reader.audit(np.sum(tallies, axis=0))
     return np.concatenate(groups), sp.vstack(shares, format="csr")
@@ -103,5 +112,8 @@ def _added(parts: list[Totals | None]) -> Totals | None:
         return None
     slacks, keys, sums, leads, tallies = zip(*present, strict=True)
     cells, places = np.unique(np.concatenate(keys), return_inverse=True)
-    members = sp.csc_array((np.ones(len(places)), places, np.arange(len(places) + 1)), shape=(len(cells), len(places)))
-    return Totals(sum(slacks), cells, members @ np.concatenate(sums), np.sum(leads, axis=0), np.sum(tallies, axis=0))
+    count = len(places)
+    one_a_column = np.arange(count + 1)
+    members = sp.csc_array((np.ones(count), places, one_a_column), shape=(len(cells), count))
+    cell_sums = members @ np.concatenate(sums)
+    return Totals(sum(slacks), cells, cell_sums, np.sum(leads, axis=0), np.sum(tallies, axis=0))

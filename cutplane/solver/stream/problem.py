@@ -98,7 +98,9 @@ class CellProblem:
         tables, _, _, cells, _, (target, _), _ = self.last
         goal = np.column_stack([target.weights, target.biases])
         table = step_towards(goal, tables, cells, self._stream.sample, self._settings.C)
-        return np.column_stack([cells.allowed(table[:, :-1]), table[:, -1] - table[0, -1]])
+        weights = cells.allowed(table[:, :-1])
+        biases = table[:, -1] - table[0, -1]
+        return np.column_stack([weights, biases])
 
     def _survey(self, table: Floats, stop: StopRule) -> SolvedPass:
         sample = self._stream.sample
@@ -109,7 +111,8 @@ class CellProblem:
         cells = self._cells(totals, groups_of(totals.keys, partition, len(table)))
         model = Model(table[:, :-1].copy(), table[:, -1].copy(), self._labels)
         norms = cells.norms(model.weights)
-        primal = Primal(norms + self._settings.C * totals.slack, norms, model.weights, model.biases, np.zeros(0))
+        value = norms + self._settings.C * totals.slack
+        primal = Primal(value, norms, model.weights, model.biases, np.zeros(0))
         rule = StopRule(CELL_TOL * stop.tol, CELL_ROUNDS, stop.time_limit, started=stop.started)  # unreported
         outcome = solve_groups(cells, model, self._settings, self._plan, rule)
         return SolvedPass(tables, partition, totals, cells, primal, outcome.certificate, outcome.method)

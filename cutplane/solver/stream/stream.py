@@ -50,7 +50,8 @@ class Stream(NamedTuple):
 
     def classes_of(self, labels: Ints) -> Ints:
         """The class that each of the QP's labels stands for, or -1 if it stands for several."""
-        classes = np.argsort(self.labels, kind="stable")[np.searchsorted(np.sort(self.labels), labels)]
+        by_label = np.argsort(self.labels, kind="stable")
+        classes = by_label[np.searchsorted(self.labels[by_label], labels)]
         return np.where(np.bincount(self.labels)[labels] == 1, classes, -1)
 
     def of_sample(self) -> "Stream":

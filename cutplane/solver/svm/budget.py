@@ -44,7 +44,8 @@ def fit_budget(machine: Machine, unit: Constraints, budget: float, stop: StopRul
     for number in range(1, MOST_SOLVES + 1):
         norm = max(bound, over.primal.norms)
         share = norm / (norm + C * budget) if under else 1.0  # of the objective at C, which is what tol is relative to
-        fit = fit_machine(machine, unit, C, stop.part(stop.tol * max(share, LEAST_SHARE) * ACCURACY), warm)
+        tol = stop.tol * max(share, LEAST_SHARE) * ACCURACY
+        fit = fit_machine(machine, unit, C, stop.part(tol), warm)
         warm = fit.warm
         history += fit.outcome.history
         primal, dual = fit.outcome.certificate
@@ -93,7 +94,9 @@ def _mixture(judge: KernelProblem, under: End, over: End, budget: float) -> Prim
 
 def _most_slack(unit: Constraints) -> float:
     """A constant model gives the lighter class a slack of 2."""
-    return 2 * float(min(unit.capacity[unit.signs > 0].sum(), unit.capacity[unit.signs < 0].sum()))
+    positive = unit.capacity[unit.signs > 0].sum()
+    negative = unit.capacity[unit.signs < 0].sum()
+    return 2 * float(min(positive, negative))
 
 
 def _outside(budget: float, matrix: KernelMatrix, unit: Constraints, stop: StopRule, reason: str) -> ValueError:

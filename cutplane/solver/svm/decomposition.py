@@ -91,12 +91,14 @@ def solve_by_quadprog(K: Floats, gradient: Floats, values: Floats, low: Floats, 
     unit = steepest / curvature
     proximal = float(np.clip(FLATTEST * unit / widest, *PROXIMAL_RANGE))
     G = K / curvature + proximal * np.eye(size) + 1 / size
-    rows = np.concatenate([np.ones((1, size)), np.eye(size), -np.eye(size)])
+    identity = np.eye(size)
+    rows = np.concatenate([np.ones((1, size)), identity, -identity])
     room = np.minimum(np.concatenate([values - low, high - values]) / unit, WIDEST_ROOM)
     bounds = np.r_[0.0, -room - nudges(2 * size) * min(1.0, widest / unit)]
     change, held = guarded_quadprog(G, gradient / steepest, rows, bounds, BLOCK_SECONDS, equalities=1)
     at_low, at_high = held[1:].reshape(2, size) > 0
-    new = np.where(at_low, low, np.where(at_high, high, np.clip(values + unit * change, low, high)))
+    moved = np.clip(values + unit * change, low, high)
+    new = np.where(at_low, low, np.where(at_high, high, moved))
     return rebalanced(new, values.sum() - new.sum(), low, high)
 
 

@@ -34,7 +34,9 @@ def classification(signs: Floats, costs: Floats) -> Constraints:
 def regression(y: Floats, epsilon: float, costs: Floats) -> Constraints:
     """The constraints at C = 1 for a tube of half-width ``epsilon``."""
     signs = np.repeat([1.0, -1.0], len(y))
-    return Constraints(np.tile(np.arange(len(y)), 2), signs, signs * np.tile(y, 2) - epsilon, np.tile(costs, 2))
+    rows = np.tile(np.arange(len(y)), 2)
+    targets = signs * np.tile(y, 2) - epsilon
+    return Constraints(rows, signs, targets, np.tile(costs, 2))
 
 
 def fit_machine(machine: Machine, unit: Constraints, C: float, stop: StopRule, warm: WarmStart | None = None) -> Fit:
@@ -63,9 +65,11 @@ def least_slack(matrix: KernelMatrix, unit: Constraints, stop: StopRule) -> floa
     if stop.expired or features.shape[1] >= min(most, places.max() + 1):
         return clashes
     scaled = features / (np.abs(features).max(axis=0) + np.finfo(float).tiny)
-    basis, sizes, _ = np.linalg.svd(np.c_[scaled, np.ones(len(places))], full_matrices=False)
+    with_bias = np.c_[scaled, np.ones(len(places))]
+    basis, sizes, _ = np.linalg.svd(with_bias, full_matrices=False)
     dual = LinearProgram(len(places), 0.0, unit.capacity / unit.capacity.mean())
-    dual.add_rows(basis.T[sizes > RANK_ROUNDING * sizes[0]] * unit.signs * len(places) ** 0.5, 0.0, 0.0)
+    spanning = basis.T[sizes > RANK_ROUNDING * sizes[0]]
+    dual.add_rows(spanning * unit.signs * len(places) ** 0.5, 0.0, 0.0)
     dual.limit_time(stop.seconds_left)
     if dual.run(-1.0) != Status.kOptimal:
         return clashes

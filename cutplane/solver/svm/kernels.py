@@ -33,7 +33,10 @@ class Kernel(NamedTuple):
         X = rows.X + (rows.centre - rows.centre.mean())
         if isinstance(gamma, str):
             mean = np.average(X.mean(axis=1), weights=rows.copies)
-            variance = np.average(((X - mean) ** 2).mean(axis=1), weights=rows.copies) if gamma == "scale" else 1.0
+            variance = 1.0
+            if gamma == "scale":
+                by_row = ((X - mean) ** 2).mean(axis=1)
+                variance = np.average(by_row, weights=rows.copies)
             gamma = 1 / (X.shape[1] * variance) if variance > LEAST_VARIANCE else 1.0
         if name != "poly":
             return cls(name, float(gamma), degree, coef0, rows.centre)
@@ -53,8 +56,11 @@ class Kernel(NamedTuple):
     def between(self, A: Floats, B: Floats) -> Floats:
         """The kernel of each row of A with each row of B."""
         if self.name == "rbf":  # the whole exponent as one matrix product
-            left = np.column_stack([2 * self.gamma * A, -self.gamma * row_dots(A, A), np.full(len(A), -self.gamma)])
-            table = left @ np.vstack([B.T, np.ones(len(B)), row_dots(B, B)])
+            gamma = self.gamma
+            own_terms = -gamma * row_dots(A, A)
+            left = np.column_stack([2 * gamma * A, own_terms, np.full(len(A), -gamma)])
+            right = np.vstack([B.T, np.ones(len(B)), row_dots(B, B)])
+            table = left @ right
             return np.exp(np.clip(table, LOWEST_EXPONENT, 0.0, out=table), out=table)
         table = A @ B.T
         return table if self.name == "linear" else self._power(table)
@@ -74,7 +80,8 @@ class Kernel(NamedTuple):
             part = (X[rows].toarray() if sp.issparse(X) else X[rows]) - origin
             result[rows] = self.between(part, centres) @ coefficients if direct is None else part @ direct
 
-        in_parallel(fill, chunks(X.shape[0], X.shape[1] + (len(centres) if direct is None else 0)))
+        row_entries = X.shape[1] + (len(centres) if direct is None else 0)
+        in_parallel(fill, chunks(X.shape[0], row_entries))
         return result
 
     def factor(self, X: Floats, most: int, deadline: Deadline) -> tuple[Floats, Ints]:
@@ -89,7 +96,8 @@ class Kernel(NamedTuple):
                 break
             pivot = int(np.where(open_rows, left, 0.0).argmax())
             rank = len(pivots)
-            column = self.between(X[[pivot]], X)[0] - columns[:rank, pivot] @ columns[:rank]
+            explained = columns[:rank, pivot] @ columns[:rank]
+            column = self.between(X[[pivot]], X)[0] - explained
             columns[rank] = column / np.sqrt(left[pivot])
             left -= columns[rank] ** 2
             left[pivot] = 0.0
@@ -125,7 +133,9 @@ class KernelMatrix:
             return self.kernel.expand(self.X.take(at, axis=0), self.X[rows], coefficients)
         missing = rows[~self._known[rows]]
         for part in chunks(len(missing), len(self.X)):
-            self._rows[missing[part]] = self.kernel.between(self.X[missing[part]], self.X)
+            new = missing[part]
+            self._rows[new] = self.kernel.between(self.X[new], self.X)
         self._known[missing] = True
-        chosen = sp.csr_array((coefficients, rows, [0, len(rows)]), shape=(1, len(self.X)))
+        one_row = [0, len(rows)]
+        chosen = sp.csr_array((coefficients, rows, one_row), shape=(1, len(self.X)))
         return (chosen @ self._rows)[0, at]

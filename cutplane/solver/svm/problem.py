@@ -101,7 +101,8 @@ class KernelProblem:
     def _primal(self, weights: Floats, losses: Floats, bias: float) -> Primal:
         norms = self.norm(weights)
         slacks = np.maximum(0.0, losses)
-        return Primal(norms + float(self.constraints.capacity @ slacks), norms, weights, np.array([bias]), slacks)
+        value = norms + float(self.constraints.capacity @ slacks)
+        return Primal(value, norms, weights, np.array([bias]), slacks)
 
     def _losses(self, weights: Floats) -> tuple[Floats, float]:
         rows, signs, targets, capacity = self.constraints
