@@ -101,7 +101,9 @@ class _Comparison:
         matrix, shifts = self._folding.mapping
         outputs = features @ matrix.T + shifts
         sizes = np.abs(features) @ abs(matrix).T + np.abs(shifts) + 1
-        return outputs.shape == expected.shape and bool((np.abs(outputs - expected) <= TOLERANCE * sizes).all())
+        if outputs.shape != expected.shape:
+            return False
+        return bool((np.abs(outputs - expected) <= TOLERANCE * sizes).all())
 
     def _transformed(self, table: Any) -> Floats:
         for _, step in self._steps:

@@ -37,7 +37,8 @@ def category_of(name: str, step: OneHotEncoder, place: int, column: str, gap: An
     merged = infrequent[place] if infrequent else None
     rare = np.array([merged is not None and _position(list(merged), level) is not None for level in levels])
     outputs = np.where(rare, (~rare).sum(), (~rare).cumsum() - 1)  # the rare levels share the last one
-    matrix = sp.csr_array((np.ones(len(levels)), (outputs, np.arange(len(levels)))))
+    inputs = np.arange(len(levels))
+    matrix = sp.csr_array((np.ones(len(levels)), (outputs, inputs)))
     dropped = None if step.drop_idx_ is None or step.drop_idx_[place] is None else int(step.drop_idx_[place])
     if dropped is not None:
         matrix = matrix[np.delete(np.arange(matrix.shape[0]), outputs[dropped])]

@@ -16,7 +16,8 @@ class OwnFills(NamedTuple):
 
     def transform(self, X: Any) -> Floats:
         """Like a pipeline's step, it refuses what it has no answer for."""
-        points = self.layout.of_table(np.asarray(X.toarray() if hasattr(X, "toarray") else X)[:, self.places])
+        table = np.asarray(X.toarray() if hasattr(X, "toarray") else X)
+        points = self.layout.of_table(table[:, self.places])
         if not points.is_known.all():
             raise ValueError("a column has a gap, and had none in training.")
         return points.dense()

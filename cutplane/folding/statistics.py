@@ -21,7 +21,8 @@ def raw_features(fitted: Features, steps: list[tuple[str, Any]], folding: Foldin
     def raw(points: Floats) -> Floats:
         return origin + (points - shifts - matrix @ origin) @ inverse.T
 
-    training = Training(raw(fitted.training.means), np.sqrt(inverse**2 @ fitted.training.spreads**2))
+    spreads = np.sqrt(inverse**2 @ fitted.training.spreads**2)
+    training = Training(raw(fitted.training.means), spreads)
     classes = fitted.classes and fitted.classes._replace(means=raw(fitted.classes.means))
     extent = fitted.extent and _raw_extent(fitted.extent, matrix, shifts)
     wide = folding.features._replace(training=training, classes=classes, extent=extent, label=fitted.label)
@@ -43,7 +44,9 @@ def _raw_extent(extent: Extent, matrix: Any, shifts: Floats) -> Extent:
     if not len(mixed) or np.linalg.matrix_rank(mixing) < len(mixed):
         return raw
     terms = np.linalg.pinv(mixing) * ends[:, None, ~is_alone]
-    return raw.within(Extent(terms.min(axis=0).sum(axis=1), terms.max(axis=0).sum(axis=1)), mixed.tolist())
+    lows = terms.min(axis=0).sum(axis=1)
+    highs = terms.max(axis=0).sum(axis=1)
+    return raw.within(Extent(lows, highs), mixed.tolist())
 
 
 def _before_projection(steps: list[tuple[str, Any]], folding: Folding) -> tuple[Floats, Any]:

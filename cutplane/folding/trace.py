@@ -170,7 +170,8 @@ class _Trace:
         if kind is OwnFills:
             inputs = inputs.take(list(step.places))
             flags = self._flagged(name, step, inputs.take(step.layout.weighed), ())
-            return self._stacked([self._filled(name, step, inputs, step.layout.fills.tolist(), ()), flags])
+            filled = self._filled(name, step, inputs, step.layout.fills.tolist(), ())
+            return self._stacked([filled, flags])
         if any(isinstance(step, base) and _overrides_transform(step, base) for base in (SelectorMixin, Pipeline)):
             raise refusal(name, step, "it has a transform of its own")
         known = kind in (*SCALERS, *PROJECTIONS, ColumnTransformer, SimpleImputer, OneHotEncoder)
@@ -210,7 +211,8 @@ class _Trace:
     def _imputed(self, name: str, step: SimpleImputer, inputs: Affine) -> Affine:
         markers = _markers(step)
         kept = np.flatnonzero(~pd.isna(step.statistics_))
-        parts = [self._filled(name, step, inputs.take(kept), step.statistics_[kept].tolist(), markers)]
+        fills = step.statistics_[kept].tolist()
+        parts = [self._filled(name, step, inputs.take(kept), fills, markers)]
         if step.add_indicator:
             parts.append(self._flagged(name, step, inputs.take(step.indicator_.features_), markers))
         return self._stacked(parts)
@@ -218,7 +220,9 @@ class _Trace:
     def _flagged(self, name: str, step: Any, inputs: Affine, markers: tuple[Any, ...]) -> Affine:
         """A new source for each of these inputs, which is 1 where it has a gap."""
         sources = inputs.matrix.indices
-        if (np.diff(inputs.matrix.indptr) != 1).any() or (sources >= self._raw.size).any():
+        is_mixed = (np.diff(inputs.matrix.indptr) != 1).any()
+        is_filled = (sources >= self._raw.size).any()
+        if is_mixed or is_filled:
             raise refusal(name, step, "it flags the gaps of a column that has been filled or mixed")
         flags = [self._new_sources(origin, 1) for origin in sources.tolist()]
         self._flags |= dict.fromkeys(flags, markers)
@@ -237,11 +241,14 @@ class _Trace:
                 fill = fill if is_plain else (fill - inputs.shifts[row]) / matrix.data[entries[0]]
                 self._fills[self._sources] = Gap(fill, markers)
                 matrix.indices[entries[0]] = self._new_sources(int(matrix.indices[entries[0]]), 1)
-        matrix = sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(fills), self._sources))
+        shape = len(fills), self._sources
+        matrix = sp.csr_array((matrix.data, matrix.indices, matrix.indptr), shape)
         return Affine(matrix, inputs.shifts)
 
     def _encoded(self, name: str, step: OneHotEncoder, inputs: Affine) -> Affine:
-        if (np.diff(inputs.matrix.indptr) != 1).any() or (inputs.matrix.data != 1).any() or inputs.shifts.any():
+        is_mixed = (np.diff(inputs.matrix.indptr) != 1).any()
+        is_scaled = (inputs.matrix.data != 1).any()
+        if is_mixed or is_scaled or inputs.shifts.any():
             raise refusal(name, step, "it encodes a column that has been changed")
         blocks = []
         first = self._sources
@@ -256,7 +263,8 @@ class _Trace:
             self._level_types[origin] = step.categories_[place].dtype
             blocks.append(block)
         matrix = sp.block_diag(blocks, format="csr")
-        matrix = sp.hstack([sp.csr_array((matrix.shape[0], first)), matrix], format="csr")
+        earlier_sources = sp.csr_array((matrix.shape[0], first))
+        matrix = sp.hstack([earlier_sources, matrix], format="csr")
         return Affine(sp.csr_array(matrix), np.zeros(matrix.shape[0]))
 
     def _new_sources(self, origin: int, count: int) -> int:
@@ -280,7 +288,8 @@ class _Trace:
         for origin, name in enumerate(self._raw.labels):
             if origin in categories:
                 category, first = self._categories[origin]
-                if any(not first <= source < first + len(category.levels) for source in used.get(origin, [])):
+                of_levels = range(first, first + len(category.levels))
+                if any(source not in of_levels for source in used.get(origin, [])):
                     raise ValueError(
                         f"The column {name!r} is used as a number and as a category, so it cannot be folded."
                     )
@@ -299,7 +308,8 @@ class _Trace:
         sources += flags
         places = np.repeat(np.arange(len(sources)), [len(each) for each in sources])
         flat = [source for each in sources for source in each]
-        gather = sp.csr_array((np.ones(len(flat)), (flat, places)), shape=(self._sources, len(sources)))
+        shape = self._sources, len(sources)
+        gather = sp.csr_array((np.ones(len(flat)), (flat, places)), shape)
         return Affine(matrix @ gather, outputs.shifts), Features.of_columns(columns, self._raw.names is not None)
 
     def _looks_raw(self, numbers: int) -> bool:

@@ -33,7 +33,8 @@ def as_series(cells: Any) -> pd.Series:
         return cells
     if np.ndim(cells) == 0:
         cells = np.asarray(cells)[None] if isinstance(cells, np.ndarray | np.number) else [cells]
-    return pd.Series(cells, dtype=getattr(cells, "dtype", object) if not _is_text(cells) else object, copy=False)
+    dtype = object if _is_text(cells) else getattr(cells, "dtype", object)
+    return pd.Series(cells, dtype=dtype, copy=False)
 
 
 def _is_text(cells: Any) -> bool:
@@ -64,7 +65,8 @@ def numbers_of(cells: pd.Series, name: str) -> Floats:
     if cells.dtype.kind == "m" or _holds_durations(cells):
         return np.asarray(pd.to_timedelta(cells) / SECOND, dtype=np.float64)
     try:
-        return cells.astype(object if cells.dtype.kind == "O" else cells.dtype).to_numpy(np.float64, na_value=np.nan)
+        dtype = object if cells.dtype.kind == "O" else cells.dtype
+        return cells.astype(dtype).to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"Column {name!r} must hold numbers: {error}.") from error
 

@@ -112,7 +112,8 @@ class Category(NamedTuple):
             is_used = np.bincount(places + 1, minlength=len(values) + 1)[1:] > 0
             strangers = [value for value, used in zip(values, is_used, strict=True) if used and value not in found]
             self._warn_of_respellings(strangers, self.fill is None and bool((places < 0).any()))
-        return np.array([*(found.get(value, self.unknown) for value in values), gap], dtype=np.float64)[places]
+        positions = [found.get(value, self.unknown) for value in values]
+        return np.array([*positions, gap], dtype=np.float64)[places]
 
     def _found(self, values: list[Any], gap: int | None) -> dict[Any, int | None]:
         """The position for each of these values that is a level or a marker."""
@@ -160,7 +161,8 @@ Column = Number | Category
 def spans(columns: Sequence[Column]) -> list[slice]:
     """Each column's features."""
     widths = [1 if isinstance(column, Number) else len(column.shown) for column in columns]
-    return [slice(end - width, end) for width, end in zip(widths, np.cumsum(widths).tolist(), strict=True)]
+    ends = np.cumsum(widths).tolist()
+    return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
 
 
 def encoded_table(columns: Sequence[Column], cells: Sequence[pd.Series]) -> Floats:

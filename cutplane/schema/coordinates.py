@@ -78,7 +78,8 @@ class Layout(NamedTuple):
     @property
     def owners(self) -> Ints:
         """The column of each coordinate."""
-        of_features = np.repeat(np.arange(len(self.columns)), np.diff(self.starts, append=self.size))
+        widths = np.diff(self.starts, append=self.size)
+        of_features = np.repeat(np.arange(len(self.columns)), widths)
         of_hats = (np.full(bend.curve.pieces, bend.place) for bend in self.bends)
         return np.concatenate([of_features, self.weighed, *of_hats])
 
@@ -114,12 +115,15 @@ class Layout(NamedTuple):
             values[:, slot + 1] = fractions
             places[:, slot + 1] = bend.hats.start + pieces
         starts = values.shape[1] * np.arange(len(table) + 1)
-        return Points(sp.csr_array((values.ravel(), places.ravel(), starts), (len(table), self.width)), lacking)
+        shape = len(table), self.width
+        matrix = sp.csr_array((values.ravel(), places.ravel(), starts), shape)
+        return Points(matrix, lacking)
 
     def with_hats(self, X: Floats) -> Floats:
         """The coordinates of rows of features that have no gaps, whether or not they are within the fences."""
         hats = (bend.curve.hats(X[:, bend.feature]) for bend in self.bends)
-        return np.column_stack([X, np.zeros((len(X), len(self.weighed))), *hats])
+        flags = np.zeros((len(X), len(self.weighed)))
+        return np.column_stack([X, flags, *hats])
 
     def indicators_of(self, place: int, positions: Floats) -> Ints:
         """The feature of each of these levels of one category, or -1 if it has none."""
@@ -140,7 +144,9 @@ class Layout(NamedTuple):
             is_unknown = ~X[:, span].any(axis=1) & column.needs_a_level
             if column.unknown is not None:
                 values[is_unknown, span.start + column.unknown] = 1.0
-            table[np.isnan(X[:, span]).any(axis=1) | (is_unknown & (column.unknown is None)), place] = np.nan
+            is_gap = np.isnan(X[:, span]).any(axis=1)
+            has_no_level = is_unknown & (column.unknown is None)
+            table[is_gap | has_no_level, place] = np.nan
         filled, flags, lacking = self._filled(table)
         values[:, self.starts[self.numbers]] = filled[:, self.numbers]
         coordinates = self.with_hats(values)
@@ -151,7 +157,8 @@ class Layout(NamedTuple):
         """The cells with their gaps filled, the flags, and what each row lacks."""
         filled, flags, lacking = self._with_fills(table)
         for place, _, _, curve in self.bends:
-            lacking[(filled[:, place] < curve.low) | (filled[:, place] > curve.high)] = place
+            along = filled[:, place]
+            lacking[(along < curve.low) | (along > curve.high)] = place
         return filled, flags, lacking
 
     def _with_fills(self, table: Floats) -> tuple[Floats, Bools, Ints]:
@@ -163,16 +170,19 @@ class Layout(NamedTuple):
         is_infinite = np.isinf(filled).any(axis=0)
         if is_infinite.any():
             raise ValueError(f"Column {self.columns[is_infinite.argmax()].name!r} of X contains infinity.")
-        for place in np.flatnonzero(np.isnan(self.fills) & ~is_finite.all(axis=0))[::-1]:
+        has_unfilled_gaps = np.isnan(self.fills) & ~is_finite.all(axis=0)
+        for place in np.flatnonzero(has_unfilled_gaps)[::-1]:
             lacking[~is_finite[:, place]] = place
-        return np.where(is_finite, filled, np.nan_to_num(self.fills)), ~is_finite[:, self.weighed], lacking
+        flags = ~is_finite[:, self.weighed]
+        return np.where(is_finite, filled, np.nan_to_num(self.fills)), flags, lacking
 
 
 def _bends(columns: Sequence[Column], starts: Ints, first: int) -> tuple[Bend, ...]:
     bends = []
     for place, column in enumerate(columns):
         if isinstance(column, Number) and column.curve is not None:
-            bends.append(Bend(place, int(starts[place]), slice(first, first + column.curve.pieces), column.curve))
+            hats = slice(first, first + column.curve.pieces)
+            bends.append(Bend(place, int(starts[place]), hats, column.curve))
             first += column.curve.pieces
     return tuple(bends)
 

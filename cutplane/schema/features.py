@@ -134,7 +134,8 @@ class Features(NamedTuple):
 
     def padded(self, values: Floats) -> Floats:
         """Values for the features, and then zero for each other coordinate."""
-        return np.concatenate([values, np.zeros((*values.shape[:-1], self.width - self.size))], axis=-1)
+        zeros = np.zeros((*values.shape[:-1], self.width - self.size))
+        return np.concatenate([values, zeros], axis=-1)
 
     def discreet(self) -> "Features":
         """Without the means of indicators, which could tell one person's class. Each level counts alike instead."""
@@ -155,7 +156,9 @@ class Features(NamedTuple):
 
     def spreads(self) -> Floats:
         """Each feature's standard deviation in training; 1 where that is unknown or zero."""
-        return np.ones(self.size) if self.training is None else self.training.spreads + (self.training.spreads == 0)
+        if self.training is None:
+            return np.ones(self.size)
+        return self.training.spreads + (self.training.spreads == 0)
 
     @property
     def indicators(self) -> Bools:
@@ -174,8 +177,10 @@ class Features(NamedTuple):
 
     def is_ready(self, X: Any) -> bool:
         """Whether X is a few clean rows of coordinates. In a control loop, checks would take longer than the answer."""
-        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.shape[-1:] == (self.size,) and X.ndim <= 2
-        return is_plain and not self.columns and X.size <= FEW_ENTRIES and math.isfinite(sum(X.ravel().tolist()))
+        if type(X) is not np.ndarray or X.dtype != np.float64 or self.columns:
+            return False
+        are_rows = X.shape[-1:] == (self.size,) and X.ndim <= 2
+        return are_rows and X.size <= FEW_ENTRIES and math.isfinite(sum(X.ravel().tolist()))
 
     def points(self, X: Any) -> Points:
         """From raw rows, or rows of features. One point may be given as a vector."""
@@ -229,7 +234,8 @@ class Features(NamedTuple):
 
     def span(self, key: Any) -> slice:
         """The features of the raw column that is given by its name, or by one of its features."""
-        places = dict(zip((column.name for column in self.described()), spans(self.described()), strict=True))
+        columns = self.described()
+        places = {column.name: span for column, span in zip(columns, spans(columns), strict=True)}
         if isinstance(key, str) and key in places:
             return places[key]
         return next(span for span in places.values() if span.stop > self.place(key))

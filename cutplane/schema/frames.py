@@ -24,7 +24,8 @@ def labels_of(X: Any) -> set[Any] | None:
     """Those of a frame's columns, or a dict's or a Series's keys; None unless at least one is a string."""
     if isinstance(X, np.ndarray):
         return None
-    labels = set(X.keys() if is_keyed(X) or isinstance(X, pd.DataFrame) else getattr(_frame(X), "columns", ()))
+    has_keys = is_keyed(X) or isinstance(X, pd.DataFrame)
+    labels = set(X.keys() if has_keys else getattr(_frame(X), "columns", ()))
     return labels if any(isinstance(label, str) for label in labels) else None
 
 
@@ -37,7 +38,8 @@ def named_columns(X: Any, names: tuple[str, ...]) -> list[Any] | None:
     missing = [name for name in names if name not in labels]
     if missing:
         raise ValueError(f"The features {missing} are missing." if is_keyed(X) else f"X lacks the columns {missing}.")
-    columns = [X[name] if frame is X and not isinstance(X, nw.DataFrame) else _cells(frame[name]) for name in names]
+    is_native = frame is X and not isinstance(X, nw.DataFrame)
+    columns = [X[name] if is_native else _cells(frame[name]) for name in names]
     repeated = [name for name, column in zip(names, columns, strict=True) if isinstance(column, pd.DataFrame)]
     if repeated:
         raise ValueError(f"X has several columns called {repeated[0]!r}.")

@@ -166,7 +166,8 @@ def _check_not_numbers(name: str, levels: Counter[Any]) -> None:
     words = [level for level, value in parsed.items() if isinstance(value, str)]
     if sum(levels[word] for word in words) > (1 - MOSTLY) * levels.total():
         return
-    if 0 < len(words) <= FEW_LEVELS or any(value % 1 for value in parsed.values() if not isinstance(value, str)):
+    has_fractions = any(value % 1 for value in parsed.values() if not isinstance(value, str))
+    if 0 < len(words) <= FEW_LEVELS or has_fractions:
         among = f", and {words[0]!r} among them" if words else ""
         cause = f"Column {name!r} holds numbers that are typed as text or as levels{among}. Make numbers of them"
         raise ValueError(Message(cause, ", or name the column in ", Setting("categorical_features"), "."))

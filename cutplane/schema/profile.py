@@ -60,7 +60,10 @@ class Profile(NamedTuple):
             return cls({}, {}, *_ranges(X))
         X = pd.DataFrame(X, copy=False)
         width = X.shape[1]
-        profile = cls({}, {}, np.zeros(width, dtype=bool), np.full(width, np.inf), np.full(width, -np.inf))
+        has_gaps = np.zeros(width, dtype=bool)
+        lows = np.full(width, np.inf)
+        highs = np.full(width, -np.inf)
+        profile = cls({}, {}, has_gaps, lows, highs)
         for place, (name, column) in enumerate(X.items()):
             kind = cells.LEVELS if place in categorical else cells.kind_of(column)
             if kind == cells.NUMBERS:
@@ -70,7 +73,8 @@ class Profile(NamedTuple):
             profile.kinds[place] = kind
             if kind == cells.LEVELS:
                 places, values = cells.distinct(column)
-                rows = np.bincount(places + 1, None if weights is None else weights.clip(min=1), len(values) + 1)
+                copies = None if weights is None else weights.clip(min=1)
+                rows = np.bincount(places + 1, copies, len(values) + 1)
                 profile.has_gaps[place] = rows[0] > 0
                 counts = Counts.of(values, rows[1:].astype(np.float64))
                 profile.counts[place] = counts._replace(filled=int((places >= 0).sum()))
@@ -79,7 +83,8 @@ class Profile(NamedTuple):
     def plus(self, other: "Profile") -> "Profile":
         """Of the rows of both."""
         counts = self.counts | other.counts
-        counts |= {place: self.counts[place].plus(other.counts[place]) for place in self.counts.keys() & other.counts}
+        for place in self.counts.keys() & other.counts:
+            counts[place] = self.counts[place].plus(other.counts[place])
         lows = np.minimum(self.lows, other.lows)
         highs = np.maximum(self.highs, other.highs)
         return Profile(self.kinds | other.kinds, counts, self.has_gaps | other.has_gaps, lows, highs)

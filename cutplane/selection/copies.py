@@ -40,7 +40,8 @@ def keys_by_column(X: Any, y: Any) -> list[Keys]:
 
 def parted_labels(columns: list[Keys], parts: int) -> Keys:
     """The keys of the labels whose copies may part: all, if copies come by chance, and else the very rare ones."""
-    labels, counts = np.unique(columns[0][~pd.Index(combined(columns)).duplicated()], return_counts=True)
+    is_first = ~pd.Index(combined(columns)).duplicated()
+    labels, counts = np.unique(columns[0][is_first], return_counts=True)
     return labels if _repeat_by_chance(columns) else labels[counts < parts]
 
 
@@ -48,7 +49,8 @@ def row_keys(columns: list[Keys], parted: Keys, chunk: int = 0) -> Keys:
     """A key for each row, which it shares with the copies that must stay with it."""
     keys = combined(columns)
     free = np.flatnonzero(np.isin(columns[0], parted))
-    turns = pd.Series(keys[free]).groupby(keys[free], sort=False).cumcount().to_numpy(np.uint64)
+    copies = pd.Series(keys[free]).groupby(keys[free], sort=False)
+    turns = copies.cumcount().to_numpy(np.uint64)
     keys[free] = combined([keys[free], turns, np.full_like(turns, chunk)])
     return keys
 

@@ -24,7 +24,8 @@ def folds_of(cv: Any, rows: Chunk, seed: int) -> list[Split]:
     used, y, *columns = (values[order] for values in (used, y, *columns))
     keys = copies.row_keys(columns, copies.parted_labels(columns, int(cv)))
     origins = Origins(keys, None if groups is None else copies.keys_of(groups)[order])
-    return [(used[train], used[test]) for train, test in origins.folds(y, int(cv), seed)]
+    folds = origins.folds(y, int(cv), seed)
+    return [(used[train], used[test]) for train, test in folds]
 
 
 def _given_folds(cv: Any, rows: Chunk) -> list[Split]:

@@ -26,14 +26,16 @@ def have_alike_neighbours(X: pd.DataFrame, y: Any) -> bool:
 def _correlations(classes: list[pd.DataFrame]) -> Floats:
     """Of each row's rank with the next one's, for each column that is neither constant nor sorted."""
     ranks = [rows.rank(pct=True).fillna(0.5).to_numpy() for rows in classes]
-    steps = [np.diff(rows.ffill().bfill().fillna(0).to_numpy(), axis=0) for rows in classes]
+    filled = (rows.ffill().bfill().fillna(0) for rows in classes)
+    steps = [np.diff(rows.to_numpy(), axis=0) for rows in filled]
     never_fall = np.all([(each >= 0).all(axis=0) for each in steps], axis=0)
     never_rise = np.all([(each <= 0).all(axis=0) for each in steps], axis=0)
     has_sorted_column = bool((never_fall != never_rise).any())
     # Sorting by one column gives a trend to those that go with it, which says nothing of the rows' origin.
     degree = 1 if has_sorted_column else 0
     residuals = [_without_trend(each[:, ~(never_fall | never_rise)], degree) for each in ranks]
-    products = np.sum([(each[1:] * each[:-1]).sum(axis=0) for each in residuals], axis=0)
+    with_next = (each[1:] * each[:-1] for each in residuals)
+    products = np.sum([each.sum(axis=0) for each in with_next], axis=0)
     squares = np.sum([(each**2).sum(axis=0) for each in residuals], axis=0)
     return products / np.maximum(squares, np.finfo(float).eps)
 

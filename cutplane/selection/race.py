@@ -58,7 +58,8 @@ class Race:
         """Run the first fold, and then the others for the sides that are left. One row is worth this much score."""
         self._add(grids, self.folds[:1])
         self.dropped = {path for path in grids if self._is_losing(path, SPARE_ROWS * rows_worth)}
-        self._add({path: Cs for path, Cs in grids.items() if path not in self.dropped}, self.folds[1:])
+        left = {path: Cs for path, Cs in grids.items() if path not in self.dropped}
+        self._add(left, self.folds[1:])
 
     def extend(self, further: Callable[[Sequence[float], Floats], list[float]], deadline: Deadline) -> None:
         """For each size's best side, add the values of C that ``further`` asks for, a few times over."""
@@ -80,12 +81,15 @@ class Race:
 
     def _add(self, grids: dict[Path, list[float]], folds: list[Split]) -> None:
         tasks: list[Task] = [(path, Cs, fold) for path, Cs in grids.items() for fold in folds]
-        for (path, Cs, _), trials in zip(tasks, self._run(tasks) if tasks else [], strict=True):
+        results = self._run(tasks) if tasks else []
+        for (path, Cs, _), trials in zip(tasks, results, strict=True):
             for C, trial in zip(Cs, trials, strict=True):
                 self.trials.setdefault(path, {}).setdefault(C, []).append(trial)
 
     def _means(self, path: Path) -> Floats:
-        return np.array([np.mean([trial.score for trial in trials]) for _, trials in sorted(self.trials[path].items())])
+        by_C = self.trials[path]
+        scores = [[trial.score for trial in by_C[C]] for C in sorted(by_C)]
+        return np.array([np.mean(each) for each in scores])
 
     def _is_losing(self, path: Path, spare: float) -> bool:
         """A loss is the distance from a perfect score: 1, or 0 for scores that are negated losses."""

@@ -45,7 +45,10 @@ class Origins(NamedTuple):
         splits = self._dealt(y, parts, 0) if self.times is None else [self._by_time(1 / parts)]
 
         def shortfall(split: Split) -> tuple[int, float]:
-            return -len(pd.unique(y[split[1]])), abs(len(split[1]) / len(y) - 1 / parts)
+            _, test = split
+            classes = len(pd.unique(y[test]))
+            share = len(test) / len(y)
+            return -classes, abs(share - 1 / parts)
 
         return min(self._usable(splits, y, "hold rows out"), key=shortfall)
 
@@ -62,7 +65,8 @@ class Origins(NamedTuple):
             splits = self._dealt(y, min(count, holders.min()), seed)
         else:
             splits = self._back_in_time(count)
-        return [(train, self._unseen(train, test)) for train, test in self._usable(splits, y, "cross-validate")]
+        usable = self._usable(splits, y, "cross-validate")
+        return [(train, self._unseen(train, test)) for train, test in usable]
 
     def _unseen(self, train: Ints, test: Ints) -> Ints:
         """A copy may lie in another group, or at another time."""
@@ -89,7 +93,9 @@ class Origins(NamedTuple):
             groups = np.unique(self.groups, return_inverse=True)[1]
             ends = pd.Series(times).groupby(groups).transform("max").to_numpy()
             sides.append(_is_late(ends * (groups.max() + 1) + groups, share))
-        return np.flatnonzero(~np.any(sides, axis=0)), np.flatnonzero(np.all(sides, axis=0))
+        is_early = ~np.any(sides, axis=0)
+        is_late = np.all(sides, axis=0)
+        return np.flatnonzero(is_early), np.flatnonzero(is_late)
 
     def _back_in_time(self, count: int) -> list[Split]:
         splits: list[Split] = []

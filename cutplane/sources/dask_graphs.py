@@ -53,8 +53,10 @@ def blocks_of(collection: Any) -> Partitions:
         name = new_name("join")
         keys = [(name, number) for number in range(len(grid))]
         for key, row in zip(keys, grid, strict=True):
-            graph[key] = Task(key, rows.side_by_side, List(*(TaskRef(block.key) for block in row)))
-    sizes = None if math.isnan(collection.shape[0]) else [int(size) for size in collection.chunks[0]]
+            blocks = List(*(TaskRef(block.key) for block in row))
+            graph[key] = Task(key, rows.side_by_side, blocks)
+    is_unknown = math.isnan(collection.shape[0])
+    sizes = None if is_unknown else [int(size) for size in collection.chunks[0]]
     return Partitions(cull(graph, keys)[0], keys, sizes)
 
 
@@ -63,7 +65,8 @@ def blocks_in_memory(values: Any, sizes: list[int]) -> Partitions:
     name = new_name("rows")
     graph = {}
     for number, stop in enumerate(accumulate(sizes)):
-        graph[name, number] = DataNode((name, number), rows.cut(values, stop - sizes[number], stop))
+        block = rows.cut(values, stop - sizes[number], stop)
+        graph[name, number] = DataNode((name, number), block)
     return Partitions(graph, list(graph), sizes)
 
 
@@ -90,7 +93,9 @@ def counted(collections: dict[str, Partitions]) -> dict[str, Partitions]:
     graph = {key: task for blocks in unknown.values() for key, task in blocks.graph.items()}
     keys = [key for blocks in unknown.values() for key in blocks.keys]
     sizes = dict(zip(keys, map_blocks(_length, graph, keys), strict=True))
-    known = {name: blocks._replace(sizes=[sizes[key] for key in blocks.keys]) for name, blocks in unknown.items()}
+    known = {}
+    for name, blocks in unknown.items():
+        known[name] = blocks._replace(sizes=[sizes[key] for key in blocks.keys])
     return collections | known
 
 

@@ -56,7 +56,8 @@ class DaskSource:
                 if len(group) == 1:
                     keys.append(group[0])
                     continue
-                graph[name, number] = Task((name, number), _combine, TaskRef(shared), List(*map(TaskRef, group)))
+                results = List(*map(TaskRef, group))
+                graph[name, number] = Task((name, number), _combine, TaskRef(shared), results)
                 keys.append((name, number))
         return dask_graphs.run(graph, keys)[0]
 
@@ -115,7 +116,8 @@ def _cut_to(sizes: list[int], column: Any, name: str) -> Partitions:
         last = max(bisect_right(edges, stop - 1) - 1, first)
         pieces = List(*map(TaskRef, column.keys[first : last + 1]))
         lengths = column.sizes[first : last + 1]
-        graph[cut, number] = Task((cut, number), _span, pieces, lengths, start - edges[first], stop - start, name)
+        offset = start - edges[first]
+        graph[cut, number] = Task((cut, number), _span, pieces, lengths, offset, stop - start, name)
     return Partitions(graph, [(cut, number) for number in range(len(sizes))], sizes)
 
 
@@ -138,9 +140,13 @@ def _check_unchanged(length: int, expected: int, what: str) -> None:
         )
 
 
+def _is_count(index: pd.Index) -> bool:
+    return index.dtype.kind == "i" and bool((np.diff(index) == 1).all())
+
+
 def _differ(index: pd.Index, other: pd.Index) -> bool:
     """Two that merely count their rows say nothing of them, since each file's count starts again."""
-    are_counts = all(each.dtype.kind == "i" and (np.diff(each) == 1).all() for each in (index, other))
+    are_counts = _is_count(index) and _is_count(other)
     return not (are_counts or index.equals(other))
 
 
@@ -149,7 +155,8 @@ def _paired(X: Any, values: Any, name: str, number: int) -> Any:
     remedy = "Take both from the same frame or array, after any filtering or sorting."
     if len(values) != X.shape[0]:
         raise ValueError(f"Chunk {number} has {X.shape[0]:,} rows of X but {len(values):,} of {name}. {remedy}")
-    if isinstance(X, rows.PANDAS) and isinstance(values, rows.PANDAS) and _differ(X.index, values.index):
+    have_indexes = isinstance(X, rows.PANDAS) and isinstance(values, rows.PANDAS)
+    if have_indexes and _differ(X.index, values.index):
         raise ValueError(f"In chunk {number}, X and {name} have different indexes, so their rows may differ. {remedy}")
     return rows.flat(values)
 
@@ -168,7 +175,8 @@ def _chunk(expected: _Expected, number: int, X: Any, *values: Any) -> Chunk:
         _check_unchanged(X.shape[0], expected.size, f"Chunk {number} of X")
     given = {name: _paired(X, each, name, number) for name, each in zip(expected.names, values, strict=True)}
     weights = given.get("sample_weight", rows.repeated(expected.weight, X.shape[0]))
-    return Chunk(number, rows.in_order(X, expected.columns, number), given.get("y"), weights, given.get("groups"))
+    X = rows.in_order(X, expected.columns, number)
+    return Chunk(number, X, given.get("y"), weights, given.get("groups"))
 
 
 def _apply(task: Callable[[Chunk], T], number: int, chunk_of: Callable[..., Chunk], *blocks: Any) -> T:

@@ -42,10 +42,15 @@ class ArraySource:
         """One after another."""
         return map(self._chunk, range(self.n_chunks))
 
+    def _rows_between(self, start: int, stop: int) -> Any:
+        if self._order is None:
+            return rows.cut(self._X, start, stop)
+        return rows.picked(self._X, self._order[start:stop])
+
     def _chunk(self, number: int) -> Chunk:
         start = number * self._step
         stop = start + self.sizes[number]
-        X = rows.cut(self._X, start, stop) if self._order is None else rows.picked(self._X, self._order[start:stop])
+        X = self._rows_between(start, stop)
         columns = (None if values is None else rows.flat(rows.cut(values, start, stop)) for values in self._columns)
         return Chunk(number, X, *columns)
 

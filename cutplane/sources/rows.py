@@ -57,7 +57,8 @@ def stacked(pieces: Sequence[Any]) -> Any:
 
 def check_alike(labels: Sequence[Any]) -> None:
     """Refuse chunks of which some have text for labels, and others numbers. NumPy would make text of them all."""
-    firsts = {isinstance(each[0], str): each[0] for each in labels if each is not None and len(each)}
+    filled = [each for each in labels if each is not None and len(each)]
+    firsts = {isinstance(each[0], str): each[0] for each in filled}
     if len(firsts) > 1:
         raise ValueError(
             f"y is text in some chunks, such as {firsts[True]!r}, and not in others, such as {firsts[False]}. Give "

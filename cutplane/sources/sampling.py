@@ -37,7 +37,8 @@ class Sampler(NamedTuple):
     def combined(self, parts: list[Chunk]) -> Chunk:
         """The sample of neighbouring chunks, from their parts."""
         whole = Chunk.stacked(parts)
-        return _thinned(whole, self.size, np.random.default_rng([self.seed, parts[-1].number, len(parts)]))
+        rng = np.random.default_rng([self.seed, parts[-1].number, len(parts)])
+        return _thinned(whole, self.size, rng)
 
     def in_one_read(self, chunks: Iterable[Chunk]) -> Chunk:
         """The sample of chunks whose number is not known."""
@@ -84,7 +85,8 @@ def drawn(codes: Ints, weights: Floats, size: int, rng: np.random.Generator) -> 
     quota = _even_share(counts, size)
     priorities = weights / (1 - rng.random(len(codes)))
     standing_for = weights.copy()
-    by_class = np.split(used[np.argsort(codes[used].astype(np.int16), kind="stable")], counts.cumsum()[:-1])
+    order = np.argsort(codes[used].astype(np.int16), kind="stable")
+    by_class = np.split(used[order], counts.cumsum()[:-1])
     for rows in by_class:
         if len(rows) > quota:
             threshold = np.partition(priorities[rows], -quota)[-quota]
@@ -98,4 +100,5 @@ def _even_share(counts: Ints, size: int) -> int:
     """The most that a class may have, where those with fewer keep all theirs."""
     counts = np.sort(counts)
     left = size - (counts.cumsum() - counts)
-    return max(1, int((left // np.arange(len(counts), 0, -1)).max()))
+    classes_left = np.arange(len(counts), 0, -1)
+    return max(1, int((left // classes_left).max()))

@@ -22,14 +22,16 @@ class Chunk(NamedTuple):
 
     def take(self, places: Any) -> "Chunk":
         """A copy of these rows."""
-        return Chunk(self.number, *(None if part is None else rows.picked(part, places) for part in self[1:]))
+        parts = (None if part is None else rows.picked(part, places) for part in self[1:])
+        return Chunk(self.number, *parts)
 
     @classmethod
     def stacked(cls, chunks: "list[Chunk]") -> "Chunk":
         """One below another."""
         numbers, *parts = zip(*chunks, strict=True)
         rows.check_alike(parts[1])
-        return cls(numbers[0], *(None if pieces[0] is None else rows.stacked(pieces) for pieces in parts))
+        wholes = (None if pieces[0] is None else rows.stacked(pieces) for pieces in parts)
+        return cls(numbers[0], *wholes)
 
 
 @runtime_checkable
@@ -100,7 +102,8 @@ def _listed(task: Callable[[Chunk], T], chunk: Chunk) -> list[T]:
 
 def loaded(source: Source) -> Chunk:
     """All the rows, in memory."""
-    return Chunk.stacked(each_chunk(source, Chunk._make) or [Chunk(0, source.template, rows.flat([]))])
+    chunks = each_chunk(source, Chunk._make)
+    return Chunk.stacked(chunks or [Chunk(0, source.template, rows.flat([]))])
 
 
 def count_rows(source: Source) -> int:

@@ -43,7 +43,9 @@ class Notation:
 
     def is_text_gap(self, text: str) -> bool:
         """The same in a column of text, where only the markers that were given count."""
-        return self.is_gap(text) and (caseless(text) in self._text_gaps or bool(self.number(text) in self.gap_numbers))
+        if not self.is_gap(text):
+            return False
+        return caseless(text) in self._text_gaps or self.number(text) in self.gap_numbers
 
     def number(self, text: str) -> float | None:
         """If it is a plain one, with this decimal mark."""
@@ -96,7 +98,9 @@ def texts(column: pd.Series, decimal: str = ".") -> Any:
 
 def is_nested(column: pd.Series) -> bool:
     """Whether its cells are lists or records."""
-    return column.dtype.kind == "O" and any(map(pd.api.types.is_list_like, column.dropna().head(1)))
+    if column.dtype.kind != "O":
+        return False
+    return any(map(pd.api.types.is_list_like, column.dropna().head(1)))
 
 
 def gaps(column: pd.Series, notation: Notation) -> Bools:
@@ -110,7 +114,8 @@ def gaps(column: pd.Series, notation: Notation) -> Bools:
 def parsed(column: pd.Series, notation: Notation) -> Parsed:
     """A number is plain and finite. True and False are 1 and 0."""
     if column.dtype.kind == "b":
-        return Parsed(column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), dtype=bool), True)
+        no_words = np.zeros(len(column), dtype=bool)
+        return Parsed(column.to_numpy(np.float64, na_value=np.nan), no_words, has_truths=True)
     values = _at_once(column, notation.decimal)
     if values is not None:
         words = np.isinf(values)

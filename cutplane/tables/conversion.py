@@ -31,6 +31,12 @@ class Roles(NamedTuple):
     skip_unlabelled: bool = False
     has_labels: bool = True  # an envelope's table has none
 
+    def places_in(self, header: Sequence[str]) -> list[int | None]:
+        """Those of the target, the group, the time and the weight."""
+        time = None if self.time == keys.FILE_ORDER else self.time
+        named = self.target, self.group, time, self.weight
+        return [None if name is None else find_column(header, name) for name in named]
+
 
 class Conversion(NamedTuple):
     """Each field from ``numbers`` on has places in the header."""
@@ -51,8 +57,7 @@ class Conversion(NamedTuple):
     def of(cls, sheet: Sheet, frame: pd.DataFrame, roles: Roles, notation: cells.Notation) -> "Conversion":
         """For this sample of the labelled rows. One error lists the slips of every column."""
         header = sheet.header
-        named = roles.target, roles.group, None if roles.time == keys.FILE_ORDER else roles.time, roles.weight
-        target, group, time, weight = (None if name is None else find_column(header, name) for name in named)
+        target, group, time, weight = roles.places_in(header)
         if target is not None and target in (group, time, weight):
             raise ValueError(f"column {header[target]!r} holds the labels, so it can have no other role")
         if not sheet.is_typed and _is_a_row(header, frame.head(COMPARED_ROWS), notation):
@@ -82,7 +87,8 @@ class Conversion(NamedTuple):
             columns[self.time] = keys.instants(header[self.time], frame[self.time], notation, self.date_format)
         if self.target is not None:
             columns[self.target] = cells.labels(header[self.target], frame[self.target], notation, self.spellings)
-        return pd.DataFrame({self.name(place): values for place, values in columns.items()}, frame.index, copy=False)
+        named = {self.name(place): values for place, values in columns.items()}
+        return pd.DataFrame(named, frame.index, copy=False)
 
     def name(self, place: int) -> str:
         """A column without one is called by its position."""

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -77,7 +78,7 @@ def find_column(names: Sequence[str], name: str) -> int:
 
 def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], fewest: int) -> Sheet:
     """The header is the first line that has the ``wanted`` names, and at least so many in all."""
-    head = [head[0].removeprefix("# "), *head[1:]]  # as NumPy writes a header
+    head = [_uncommented(head[0], wanted), *head[1:]]
     first, separator = find_start(head, wanted, fewest)
     lines, ahead = itertools.tee(itertools.chain(head[first:], rest))
     names, *sample = itertools.islice(records(ahead, separator, first), 1 + HEADER_LINES)
@@ -91,6 +92,12 @@ def with_header(head: list[str], rest: Iterable[str], wanted: Sequence[str], few
     above = names.line - 1 + len(names.text)
     body = itertools.islice(lines, above - first, None)
     return Sheet(header, partial(frames, body, above, Dialect(header, separator, has_row_names)))
+
+
+def _uncommented(line: str, wanted: Sequence[str]) -> str:
+    """NumPy writes "# " before a header, but the same may start a name, as in "# of parts"."""
+    starts = ["# of ", *(caseless(name) for name in wanted if name.startswith("# "))]
+    return line if caseless(line).startswith(tuple(starts)) else line.removeprefix("# ")
 
 
 def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
@@ -108,11 +115,22 @@ def without_header(head: list[str], rest: Iterable[str], fewest: int) -> Sheet:
 
 def _has_row_names(rows: list[list[str]], names: int, separator: str) -> bool:
     """As R writes a table: every row has one cell more than the header, and the first is different in each."""
-    longer = bool(rows) and all(len(cells) == names + 1 for cells in rows) and any(cells[-1].strip() for cells in rows)
+    are_one_longer = all(len(cells) == names + 1 for cells in rows)
+    longer = are_one_longer and any(cells[-1].strip() for cells in rows)
     firsts = [cells[0].strip() for cells in rows]
     is_count = len(rows) > 1 and firsts == [str(k + 1) for k in range(len(rows))]
     may_be_split = separator == "," and len(rows) < FEW_ROWS and all(re.fullmatch(NUMBER, cell) for cell in firsts)
     return longer and len(set(firsts)) == len(rows) and (is_count or not may_be_split)  # as by a decimal comma
+
+
+class _Candidate(NamedTuple):
+    """A line that may start the table. The least is the likeliest, so the fields are in the order of their weight."""
+
+    doubts: tuple[bool, ...]
+    first: int
+    lacks_decimal_commas: bool  # where the cells have them, the comma is no separator
+    minus_names: int
+    separator: str
 
 
 def find_start(
@@ -125,19 +143,24 @@ def find_start(
     keys = {caseless(name) for name in wanted}
     nearest: list[str] = []
     found = []
+
+    def nearness(row: list[str]) -> tuple[int, int]:
+        shared = keys.intersection(map(caseless, row))
+        return len(shared), len(row)
+
     for separator in separators:
         rows = [(row.line, row.cells) for row in records(head, separator, 0, is_whole=False)]
         for (line, cells), (_, below) in itertools.pairwise([*rows, (0, [])]):
             names = [cell.strip() for cell in cells if cell.strip()]
             if keys <= set(map(caseless, names)) and len(names if keys else cells) >= fewest:
                 doubts = _doubts(cells, below, separator, bool(keys))
-                has_decimal_commas = any(map(DECIMAL_COMMA.fullmatch, names))  # then the comma is no separator
-                found.append((doubts, line - 1, not has_decimal_commas, -len(names), separator))
+                has_decimal_commas = any(map(DECIMAL_COMMA.fullmatch, names))
+                found.append(_Candidate(doubts, line - 1, not has_decimal_commas, -len(names), separator))
             elif separator != " ":
-                nearest = max(nearest, names, key=lambda row: (len(keys & set(map(caseless, row))), len(row)))
+                nearest = max(nearest, names, key=nearness)
     if found:
-        _, first, *_, separator = min(found)
-        return first, separator
+        best = min(found)
+        return best.first, best.separator
     if not nearest:
         raise ValueError("it is empty")
     missing = [name for name in wanted if caseless(name) not in map(caseless, nearest)]

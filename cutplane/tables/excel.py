@@ -57,7 +57,8 @@ def _sheet(page: Any, wanted: Sequence[str], fewest: int, no_header: bool) -> Sh
     texts = [_texts(values) for _, values in head]
     widths = [max(k + 1 for k, cell in enumerate(cells) if cell) for cells in texts]
     width = max(widths, default=0)
-    first, _ = find_start([_as_line(cells, width) for cells in texts], () if no_header else wanted, fewest, ["\t"])
+    lines = [_as_line(cells, width) for cells in texts]
+    first, _ = find_start(lines, () if no_header else wanted, fewest, ["\t"])
     if no_header:
         header = [f"#{k + 1}" for k in range(width)]
         if first:
@@ -69,9 +70,13 @@ def _sheet(page: Any, wanted: Sequence[str], fewest: int, no_header: bool) -> Sh
     return Sheet(header, partial(_frames, page, above, itertools.chain(head[first:], rows), header))
 
 
+def _padded(cells: Sequence[Any], width: int, blank: Any) -> list[Any]:
+    return [*cells, *[blank] * (width - len(cells))]
+
+
 def _as_line(cells: list[str], width: int) -> str:
     """As a text file with tabs would hold them."""
-    padded = [*cells, *[""] * width][:width]
+    padded = _padded(cells, width, "")[:width]
     escaped = [" ".join(cell.replace('"', '""').split()) for cell in padded]
     return "\t".join(f'"{cell}"' for cell in escaped)
 
@@ -99,7 +104,7 @@ def _frames(page: Any, above: int, rows: Iterator[Row], header: list[str], reque
     marks.check_formulas([*request.used, *request.verbatim])
     width = len(header)
     while some := list(itertools.islice(rows, frame_rows(width))):
-        padded = {number: [*values, *[None] * (width - len(values))] for number, values in some}
+        padded = {number: _padded(values, width, None) for number, values in some}
         check_one_table([TextRow(number, _texts(values)) for number, values in padded.items()], header)
         for number, values in padded.items():
             if any(_texts(values[width:])):

@@ -37,7 +37,8 @@ class Marks:
                     self._note_formula(element)
                 elif element.tag == ROW:
                     element.clear()
-        self._waiting = sorted((merge for merge in merges if merge.top > above), key=lambda merge: -merge.top)
+        below = [merge for merge in merges if merge.top > above]
+        self._waiting = sorted(below, key=lambda merge: -merge.top)
         self._open: dict[Merge, Any] = {}  # with their values
 
     def _note_formula(self, cell: Any) -> None:
@@ -63,7 +64,8 @@ class Marks:
         """With a merged cell's value in all of its cells. Lines must come in order."""
         while self._waiting and self._waiting[-1].top <= line:
             merge = self._waiting.pop()
-            self._open[merge] = values[merge.left - 1] if merge.top == line and merge.left <= len(values) else None
+            has_value = merge.top == line and merge.left <= len(values)
+            self._open[merge] = values[merge.left - 1] if has_value else None
         self._open = {merge: value for merge, value in self._open.items() if merge.bottom >= line}
         for merge, value in self._open.items():
             span = slice(merge.left - 1, merge.right)

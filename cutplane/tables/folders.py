@@ -23,11 +23,10 @@ def parts_of(path: Path) -> list[Part]:
     if not path.is_dir():
         return [Part(path, {})]
     names = [file.relative_to(path).parts for file in path.rglob("*") if file.is_file()]
-    names = sorted(
-        (name for name in names if not any(step.startswith(("_", ".")) and "=" not in step for step in name)),
-        key=_natural,
-    )
-    _check_plain(path, {path.joinpath(*name[:depth]) for name in names for depth in range(len(name))})
+    shown = [name for name in names if not any(map(_is_hidden, name))]
+    names = sorted(shown, key=_natural)
+    folders = {name[:depth] for name in names for depth in range(len(name))}
+    _check_plain(path, {path.joinpath(*folder) for folder in folders})
     parts = [Part(path.joinpath(*name), _keys(name[:-1])) for name in names]
     parts = [part for part in parts if part.path.stat().st_size]
     if not parts:
@@ -35,9 +34,17 @@ def parts_of(path: Path) -> list[Part]:
     return parts
 
 
+def _is_hidden(step: str) -> bool:
+    return step.startswith(("_", ".")) and "=" not in step
+
+
 def _natural(name: Sequence[str]) -> list[Any]:
-    runs = (re.split(r"([0-9]+)", step) for step in name)
-    return [([int(run) if place % 2 else run for place, run in enumerate(each)], each) for each in runs]
+    key = []
+    for step in name:
+        runs = re.split(r"([0-9]+)", step)
+        by_value = [int(run) if place % 2 else run for place, run in enumerate(runs)]
+        key.append((by_value, runs))
+    return key
 
 
 def _keys(folders: Sequence[str]) -> dict[str, str | None]:

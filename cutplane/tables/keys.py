@@ -38,7 +38,8 @@ def date_format(name: str, column: pd.Series, notation: cells.Notation) -> str |
     readings = {form: _dates(column, form) for form in _date_formats(first)}
     orders = {form: _ranks(dates) for form, dates in readings.items() if dates.notna().all()}
     if not orders:
-        raise _no_date(name, column, max(int(dates.isna().argmax()) for dates in readings.values()))
+        first_failures = [int(dates.isna().argmax()) for dates in readings.values()]
+        raise _no_date(name, column, max(first_failures))
     form, order = next(iter(orders.items()))
     if not all(np.array_equal(order, other) for other in orders.values()):
         raise ValueError(Message(f"the dates in column {name!r} could start with the day or with the month. ", USE_ISO))
@@ -76,7 +77,8 @@ def _date_formats(first: str) -> list[str]:
     with warnings.catch_warnings(action="ignore"):  # pandas remarks on a guess that goes against dayfirst
         guesses = [guess_datetime_format(first, dayfirst=day_first) for day_first in (False, True)]
     dated = [guess for guess in guesses if guess and "%y" in guess.lower()]
-    return ["ISO8601", *(guess for guess in dated if not guess[1:].startswith(("Y-%d", "Y/%d", "Y.%d", "Y%d")))]
+    day_after_year = "Y-%d", "Y/%d", "Y.%d", "Y%d"
+    return ["ISO8601", *(guess for guess in dated if not guess[1:].startswith(day_after_year))]
 
 
 def _check_filled(name: str, column: pd.Series, notation: cells.Notation, noun: str) -> None:

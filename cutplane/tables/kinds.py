@@ -37,7 +37,8 @@ def is_text(column: pd.Series, notation: cells.Notation, is_typed: bool) -> bool
     if not counts or column.dtype.kind == "f":
         return False
     numbers = values[~np.isnan(values)]
-    return _total(counts, DATE) > (counts.total() + len(numbers)) / 2 or not _are_slips(counts, numbers, has_truths)
+    are_mostly_dates = _total(counts, DATE) > (counts.total() + len(numbers)) / 2
+    return are_mostly_dates or not _are_slips(counts, numbers, has_truths)
 
 
 def _is_stored_as_codes(column: pd.Series, values: Floats) -> bool:

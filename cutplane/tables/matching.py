@@ -40,13 +40,15 @@ def read_rows(
 
     The labels are those in ``target``, or else in ``usual`` if there is such a column.
     """
+    columns = features.described()
+    names = [column.name for column in columns]
     with opened(path, file_format.encoding) as source:
         if source.is_libsvm:
             if keep:
                 raise ValueError(Message("it is in LIBSVM format, which has no column for ", Setting("keep")))
             X, labels = source.libsvm(features.names)
             _check_count(X.shape[1], features)
-            yield Matched(X.set_axis([column.name for column in features.described()], axis=1), (), labels)
+            yield Matched(X.set_axis(names, axis=1), (), labels)
             return
         sheet, places = _matched(source, features, file_format, target)
         header = sheet.header
@@ -54,7 +56,6 @@ def read_rows(
             target = usual
         label_place = None if target is None else find_column(header, target)
         kept = [find_column(header, name) for name in keep]
-        columns = features.described()
         numbers = {place for column, place in zip(columns, places, strict=True) if isinstance(column, Number)}
         numbers -= {place for column, place in zip(columns, places, strict=True) if getattr(column, "ignored", False)}
         notations = [_notation_of(column, file_format.decimal) for column in columns]
@@ -70,7 +71,7 @@ def read_rows(
                 CopiedColumn(header[place], frame[~place], frame[place] if sheet.is_typed else None) for place in kept
             ]
             typed = map(_typed, columns, (frame[place] for place in places), notations)
-            X = pd.DataFrame({column.name: values for column, values in zip(columns, typed, strict=True)}, copy=False)
+            X = pd.DataFrame(dict(zip(names, typed, strict=True)), copy=False)
             yield Matched(X, frame.index.tolist(), labels, copies)
         if is_first:
             raise ValueError("it has no rows below its header")
@@ -127,4 +128,5 @@ def _typed(column: Column, written: pd.Series, notation: cells.Notation) -> Any:
             return text
         return np.nan if notation.is_gap(text) else as_parsed(text) if as_parsed(text) in known else text
 
-    return pd.Series(np.array([*map(as_fitted, levels.categories), np.nan], dtype=object)[levels.codes], dtype=object)
+    values = np.array([*map(as_fitted, levels.categories), np.nan], dtype=object)
+    return pd.Series(values[levels.codes], dtype=object)

@@ -114,7 +114,8 @@ class OpenFile(NamedTuple):
         check_size(len(y), len(indices), "it")
         X.resize(len(y), max(X.shape[1], max(indices) + 1))
         labels = np.array([f"{value:.15g}" for value in y], dtype=object)
-        return pd.DataFrame(X[:, indices].toarray(), columns=names or list(map(str, indices))), labels
+        names = names or list(map(str, indices))
+        return pd.DataFrame(X[:, indices].toarray(), columns=names), labels
 
 
 def _joined(parts: Sequence[Part], wanted: Sequence[str], fewest: int, file_format: Format) -> Sheet:

@@ -33,7 +33,10 @@ def parquet_sheet(parts: Sequence[Part], no_header: bool) -> Sheet:
         missing = [name for name in names if name not in types and name not in part.keys]
         if missing:
             raise ValueError(f"{part.path.name} lacks the column {missing[0]!r}. Keep one table in a folder")
-    fields = [pa.field(name, _common([types[name] for types in by_part if name in types])) for name in names]
+    fields = []
+    for name in names:
+        own_types = [types[name] for types in by_part if name in types]
+        fields.append(pa.field(name, _common(own_types)))
     keys = dict.fromkeys(name for part in parts for name in part.keys if name not in names)
     fields += [pa.field(name, pa.string()) for name in keys]
     header = [f"#{k + 1}" if no_header else tidy(field.name) for k, field in enumerate(fields)]
@@ -87,7 +90,8 @@ def _frames(parts: Sequence[Part], fields: list[Any], request: Request) -> Itera
                 arrays = {place: _column(batch, field, part) for place, field in wanted.items()}
                 columns = {place: _as_pandas(arrays[place], fields[place].type) for place in wanted}
                 columns |= {~place: pd.arrays.ArrowExtensionArray(arrays[place]) for place in request.verbatim}
-                yield pd.DataFrame(columns, copy=False).set_axis(range(above + 1, above + 1 + len(batch)))
+                lines = range(above + 1, above + 1 + len(batch))
+                yield pd.DataFrame(columns, copy=False).set_axis(lines)
                 above += len(batch)
 
 
@@ -101,11 +105,14 @@ def _column(batch: Any, field: Any, part: Part) -> Any:
     """In the type of the column's values."""
     wanted = _of_values(field.type)
     if field.name not in batch.schema.names:
-        return pa.array([part.keys.get(field.name)] * len(batch), pa.string()).cast(wanted)
+        from_path = part.keys.get(field.name)
+        return pa.array([from_path] * len(batch), pa.string()).cast(wanted)
     column = batch.column(field.name)
     if pa.types.is_floating(column.type) and not pa.types.is_floating(wanted):  # or NaN would become the text "nan"
         column = pc.if_else(pc.is_nan(column), None, column)
-    return pa.nulls(len(column), wanted) if column.null_count == len(column) else column.cast(wanted, safe=False)
+    if column.null_count == len(column):
+        return pa.nulls(len(column), wanted)
+    return column.cast(wanted, safe=False)
 
 
 def _as_pandas(column: Any, arrow_type: Any) -> pd.Series:

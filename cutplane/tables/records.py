@@ -110,12 +110,14 @@ def frames(lines: Iterator[str], above: int, dialect: Dialect, request: Request)
 
 def _parsed(text: str, dialect: Dialect, places: Sequence[int], numbers: Sequence[int]) -> pd.DataFrame:
     frame = _read(text, dialect, places, numbers, skips_spaces=True)
-    read = [
-        place for place in numbers if frame[place].dtype.kind in "iuf" and np.isfinite(frame[place].to_numpy()).all()
-    ]
+    read = [place for place in numbers if _are_finite_numbers(frame[place])]
     if len(read) < len(numbers):  # pandas respells cells such as TRUE and 1e999, which a message must quote as typed
         return _parsed(text, dialect, places, read)
     return frame.astype({place: float for place in read if frame[place].dtype.kind != "f"})
+
+
+def _are_finite_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" and bool(np.isfinite(column.to_numpy()).all())
 
 
 def _read(
@@ -197,10 +199,12 @@ def check_one_table(rows: Sequence[TextRow], header: Sequence[str]) -> None:
     names = [name.lower() for name in header]
     has_words = any(name and not re.fullmatch(NUMBER, name) for name in names)  # a row may well be 0,1,2
     for k, (line, cells, _) in enumerate(rows):
-        may_repeat = has_words and names[-1] in cells[min(len(cells), len(names)) - 1].lower()
+        last = min(len(cells), len(names)) - 1
+        may_repeat = has_words and names[-1] in cells[last].lower()
         if may_repeat and [cell.strip("\ufeff \t").lower() for cell in cells[: len(names)]] == names:
             raise ValueError(Message(f"line {line} repeats the header. Delete it. ", NO_HEADER))
-        if not cells[-1] and 0 < k < len(rows) - 1 and _is_title(rows[k - 1].cells, cells, rows[k + 1].cells):
+        may_be_title = not cells[-1] and 0 < k < len(rows) - 1
+        if may_be_title and _is_title(rows[k - 1].cells, cells, rows[k + 1].cells):
             raise ValueError(f"line {line} seems to be the title of a second table. Give each table a file of its own")
 
 

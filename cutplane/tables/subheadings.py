@@ -19,18 +19,25 @@ def check_first_row(
     """Refuse it if it has words and no number above columns of numbers, or only levels that no other row has."""
     head = frame.head(COMPARED_ROWS)
     if len(head) > 1 and (_stands_above_numbers(head, numbers, notation) if numbers else _has_lone_levels(head, texts)):
-        shown = [cells.as_text(head[place].iloc[0]).strip()[: cells.SHOWN_LENGTH] for place in (numbers or texts)[:4]]
+        firsts = [_first_text(head[place]) for place in (numbers or texts)[:4]]
+        shown = [text.strip()[: cells.SHOWN_LENGTH] for text in firsts]
         cause = (
             f"line {head.index[0]} holds {shown}, and seems to be a second row of headings. Delete it, or skip it with "
         )
         raise ValueError(Message(cause, Setting("skip_rows", 1), ", which counts the rows below the header"))
 
 
+def _first_text(column: pd.Series) -> str:
+    return cells.as_text(column.iloc[0])
+
+
 def _stands_above_numbers(head: pd.DataFrame, numbers: Sequence[int], notation: cells.Notation) -> bool:
     has_a_word = False
     for place in numbers:
         values, words, _ = cells.parsed(head[place], notation)
-        if not np.isnan(values[0]) or (words[0] and cells.as_text(head[place].iloc[0]).strip(" -+<>$€£")[:1].isdigit()):
+        bare = _first_text(head[place]).strip(" -+<>$€£")
+        is_slip = words[0] and bare[:1].isdigit()
+        if is_slip or not np.isnan(values[0]):
             return False
         has_a_word |= bool(words[0] and not words[-1])
     return has_a_word

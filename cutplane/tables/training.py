@@ -51,7 +51,8 @@ def read_training(path: Path, file_format: Format, roles: Roles) -> Table:
             )
         if not held:
             raise ValueError("no row has a label" if roles.skip_unlabelled else "it has no rows below its header")
-        rows = _sample(itertools.chain(_emptied(held), frames), len(sheet.header)) if is_long else _joined(held)
+        every = itertools.chain(_emptied(held), frames)
+        rows = _sample(every, len(sheet.header)) if is_long else _joined(held)
         conversion = Conversion.of(sheet, rows, roles, _notation(file_format))
         pieces = _pieces(path, file_format, roles, conversion) if is_long else [conversion.converted(rows)]
         return Table(pieces, _by_name(roles, conversion), sheet.header, is_long)
@@ -96,9 +97,8 @@ def _sheet(file: OpenFile, file_format: Format, roles: Roles) -> Sheet:
 
 def _request(sheet: Sheet, roles: Roles) -> Request:
     """For every column that is not ignored, or that has a role all the same."""
-    named = roles.target, roles.group, None if roles.time == keys.FILE_ORDER else roles.time, roles.weight
     ignored = {find_column(sheet.header, name) for name in roles.ignore}
-    ignored -= {find_column(sheet.header, name) for name in named if name is not None}
+    ignored = ignored.difference(roles.places_in(sheet.header))
     return Request([place for place in range(len(sheet.header)) if place not in ignored])
 
 
@@ -140,16 +140,18 @@ def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _sample(frames: Iterator[pd.DataFrame], width: int) -> pd.DataFrame:
-    chunks = (Chunk(number, frame, np.zeros(len(frame), dtype=np.int8)) for number, frame in enumerate(frames))
+    def of_one_class(number: int, frame: pd.DataFrame) -> Chunk:
+        return Chunk(number, frame, np.zeros(len(frame), dtype=np.int8))
+
+    chunks = itertools.starmap(of_one_class, enumerate(frames))
     return Sampler(min(SAMPLE_ROWS, 1 + SAMPLE_CELLS // width)).in_one_read(chunks).X
 
 
 def _pieces(path: Path, file_format: Format, roles: Roles, conversion: Conversion) -> Iterator[pd.DataFrame]:
     with opened(path, file_format.encoding) as file, warnings.catch_warnings(action="ignore"):  # they have been given
         sheet = _sheet(file, file_format, roles)
-        frames = _labelled(
-            sheet.frames(_request(sheet, roles)._replace(numbers=conversion.numbers)), sheet, roles, file_format
-        )
+        request = _request(sheet, roles)._replace(numbers=conversion.numbers)
+        frames = _labelled(sheet.frames(request), sheet, roles, file_format)
         while piece := _up_to(frames, PIECE_CELLS):
             yield conversion.converted(_joined(piece))
 

@@ -14,6 +14,7 @@ import pandas as pd
 from cutplane.arrays import Floats
 from cutplane.extras import needs
 from cutplane.files import as_cell, replacing
+from cutplane.tables.cells import is_nested
 from cutplane.tables.opening import EXCEL_SUFFIXES, OPENERS, PARQUET_SUFFIXES, plain_suffix
 
 SPOOLED_BYTES = 2**24  # of output that is held in memory; more waits in a temporary file
@@ -75,20 +76,29 @@ def _write_csv(parts: Iterable[Verdicts], file: IO[str], separator: str) -> None
         verdicts = zip(_fields(part.labels, separator), part.violations.tolist(), lines, strict=False)
         rows = [f"{label}{separator}{violation:.6g}{separator}{line}" for label, violation, line in verdicts]
         kept = [_fields(_texts(column), separator) for column in part.kept]
-        file.write("\n".join(map(separator.join, zip(rows, *kept, strict=True)) if kept else rows) + "\n")
+        if kept:
+            rows = list(map(separator.join, zip(rows, *kept, strict=True)))
+        file.write("\n".join(rows) + "\n")
 
 
 def _fields(texts: Sequence[Any], separator: str) -> list[str]:
     """Quoted as CSV needs, and never a formula."""
     writer = csv.writer(_Echo(), delimiter=separator)
-    field_of = {text: writer.writerow([as_cell(text)]).removesuffix("\r\n") if text else "" for text in set(texts)}
+
+    def quoted(text: str) -> str:
+        return writer.writerow([as_cell(text)]).removesuffix("\r\n")
+
+    field_of = {text: quoted(text) if text else "" for text in set(texts)}
     return [field_of[text] for text in texts]
 
 
 def _texts(column: CopiedColumn) -> list[str]:
     is_zoned = getattr(getattr(column.values.dtype, "pyarrow_dtype", None), "tz", None)
-    values = column.values if column.plain is None or is_zoned else column.plain
-    return ["" if is_gap else str(value) for value, is_gap in zip(values.array, values.isna(), strict=True)]
+    values = column.values
+    if column.plain is not None and not is_zoned and not is_nested(column.plain):  # NumPy would abridge a list
+        values = column.plain
+    cells = zip(values.array, values.isna(), strict=True)
+    return ["" if is_gap else str(value) for value, is_gap in cells]
 
 
 def _write_parquet(parts: Iterable[Verdicts], path: Path) -> None:
@@ -97,14 +107,17 @@ def _write_parquet(parts: Iterable[Verdicts], path: Path) -> None:
         import pyarrow.parquet as pq
 
     def copied(column: CopiedColumn) -> Any:
-        return pa.array(_texts(column), pa.string()) if column.plain is None else pa.array(column.values)
+        if column.plain is None:
+            return pa.array(_texts(column), pa.string())
+        return pa.array(column.values)
 
     def as_table(part: Verdicts) -> Any:
         if len(set(part.header)) < len(part.header):
             raise ValueError(f"Parquet cannot hold two columns called {part.header[0]!r}. Write CSV.")
-        lines = pa.array(part.lines if len(part.lines) else [None] * len(part.labels), pa.int64())
-        columns = [pa.array(part.labels, pa.string()), pa.array(part.violations), lines, *map(copied, part.kept)]
-        return pa.table(columns, names=part.header)
+        labels = pa.array(part.labels, pa.string())
+        lines = part.lines if len(part.lines) else [None] * len(labels)
+        own = [labels, pa.array(part.violations), pa.array(lines, pa.int64())]
+        return pa.table([*own, *map(copied, part.kept)], names=part.header)
 
     tables = map(as_table, parts)
     first = next(tables)

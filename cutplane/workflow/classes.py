@@ -41,14 +41,16 @@ class Labelling(NamedTuple):
                 names = {label: str(inner) if label == inner else f"not {inner}" for label in counts}
         classes, places = coded_labels(np.array(list(names.values()), dtype=object))
         _check_sizes(classes.tolist(), np.bincount(places, list(counts.values())).astype(int))
-        return cls(classes, dict(zip(counts, places.tolist(), strict=True)), names.get(inner))
+        place_of = dict(zip(counts, places.tolist(), strict=True))
+        return cls(classes, place_of, names.get(inner))
 
     @classmethod
     def of_one_class(cls, survey: Survey) -> "Labelling":
         """For an envelope, whose rows all belong inside."""
         if survey.totals.total() < FEWEST_ROWS:
             raise ValueError(f"An envelope needs at least {FEWEST_ROWS} rows; got {survey.totals.total()}.")
-        return cls(np.array([SIDES[0]], dtype=object), dict.fromkeys(survey.totals, 0), None)
+        classes = np.array([SIDES[0]], dtype=object)
+        return cls(classes, dict.fromkeys(survey.totals, 0), None)
 
     def of_labels(self, y: Any) -> pd.Categorical:
         """The class of each."""
@@ -58,7 +60,8 @@ class Labelling(NamedTuple):
 
     def sizes(self, counts: Counter[Any]) -> Any:
         """The rows of each class, from those of each label."""
-        return np.bincount([self.places[label] for label in counts], list(counts.values()), len(self.classes))
+        places = [self.places[label] for label in counts]
+        return np.bincount(places, list(counts.values()), len(self.classes))
 
 
 def find_label(labels: list[Any], inner: Any) -> Any:
@@ -74,8 +77,10 @@ def find_label(labels: list[Any], inner: Any) -> Any:
 def _typed(labels: list[str]) -> dict[str, Any]:
     """A file's labels are whole numbers, or True and False, if each is written as Python would write it."""
     values = {label: level_key(label) for label in labels}
-    is_exact = all(str(value) == label for label, value in values.items()) and len(set(map(type, values.values()))) == 1
-    return values if is_exact and max(map(len, labels)) < 16 else {label: label for label in labels}
+    is_exact = all(str(value) == label for label, value in values.items())
+    is_one_type = len(set(map(type, values.values()))) == 1
+    are_short = max(map(len, labels)) < 16
+    return values if is_exact and is_one_type and are_short else {label: label for label in labels}
 
 
 def _check_sizes(classes: list[Any], sizes: Any) -> None:
@@ -95,7 +100,8 @@ def _check_sizes(classes: list[Any], sizes: Any) -> None:
 def _warn_of_near_misses(survey: Survey, inner: Any, where: str) -> None:
     counts = survey.totals
     for label, count in counts.items():
-        if count <= max(1, RARE * counts[inner]) and label != inner and _are_alike(str(label), str(inner)):
+        is_rare = count <= max(1, RARE * counts[inner])
+        if is_rare and label != inner and _are_alike(str(label), str(inner)):
             place = f"{where} {survey.first_rows[label]}"
             warnings.warn(f"The label {label!r} {place} is not {inner!r}, so it counts as outside.", stacklevel=1)
 

@@ -2,6 +2,9 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
 
 from cutplane.messages import Message, Setting
 from cutplane.schema.cells import as_parsed
@@ -13,6 +16,13 @@ from cutplane.workflow.survey import Survey
 ROW_NUMBERS = "whole numbers that only rise, as an ID does"
 FEW_WORDS = 5  # so few different words,
 MANY_NUMBERS = 10  # among more different numbers than this, may be markers of gaps
+
+
+def as_list(given: Any) -> list[Any]:
+    """A lone name or marker becomes a list of one, and not a list of its letters."""
+    if given is None:
+        return []
+    return list(given) if pd.api.types.is_list_like(given) else [given]
 
 
 def find_feature(names: Sequence[str], name: str, header: Sequence[str] = ()) -> int:

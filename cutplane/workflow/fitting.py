@@ -15,7 +15,7 @@ from cutplane.schema.columns import BY_VALUE, Number
 from cutplane.schema.features import Features
 from cutplane.schema.inference import Schema, categorical_places
 from cutplane.sources import Chunk, MappedSource, Source, count_rows, loaded
-from cutplane.tables.cells import GAP_SPELLINGS
+from cutplane.tables.cells import GAP_SPELLINGS, as_text
 from cutplane.tables.conversion import Roles
 from cutplane.tables.delimited import tidy
 from cutplane.tables.opening import Format
@@ -23,7 +23,7 @@ from cutplane.threads import cores
 from cutplane.workflow import alarms
 from cutplane.workflow.allowance import FINAL_SHARE, TRIAL_SHARE, Allowance
 from cutplane.workflow.classes import SIDES, Labelling
-from cutplane.workflow.columns import features_among, find_feature
+from cutplane.workflow.columns import as_list, features_among, find_feature
 from cutplane.workflow.model import TableModel
 from cutplane.workflow.purposes import Division, Purpose, divided
 from cutplane.workflow.reading import Input, opened_input
@@ -94,10 +94,14 @@ def fit_table(
         sheet, and how many rows below the header are no data.
     """
     file_format = Format(**{name: options.pop(name) for name in Format._fields if name in options})
+    if file_format.gaps is not None:
+        markers = [as_text(marker, file_format.decimal) for marker in as_list(file_format.gaps)]
+        file_format = file_format._replace(gaps=markers)
     unknown = options.keys() - Recipe._fields
     if unknown:
         raise TypeError(f"fit_table() got an unexpected keyword argument {min(unknown)!r}")
     recipe = Recipe(estimator, **options)
+    recipe = recipe._replace(increasing=as_list(recipe.increasing), decreasing=as_list(recipe.decreasing))
     if envelope is not None:
         labelled = {"target": target, "inner": inner, "false_alarms": false_alarms, "skip_unlabelled": skip_unlabelled}
         recipe = recipe.for_envelope(envelope, labelled)
@@ -105,7 +109,7 @@ def fit_table(
     recipe.check(inner, envelope is None)
     alarms.check_rate(false_alarms, inner)
     roles = Roles(
-        target, _listed(ignore), _listed(categorical_features), group, time, weight, skip_unlabelled, envelope is None
+        target, as_list(ignore), as_list(categorical_features), group, time, weight, skip_unlabelled, envelope is None
     )
     check_parameters({"time_limit": time_limit}, RULES)
     allowance = Allowance(time_limit)
@@ -114,7 +118,7 @@ def fit_table(
         with bar(verbose, "reading"):
             table = stack.enter_context(opened_input(data, roles, file_format, scheduler))
             fit = _DividedTable(
-                table, recipe, inner, _listed(keep_features), false_alarms is not None, allowance, verbose
+                table, recipe, inner, as_list(keep_features), false_alarms is not None, allowance, verbose
             )
         shared = {"verbose": verbose, "categorical_features": fit.categorical}
         with warnings.catch_warnings(action="ignore"):  # the final fit gives the same ones
@@ -124,10 +128,6 @@ def fit_table(
         regions = [parts._replace(features=_with_markers(parts.features, file_format.gaps)) for parts in record.regions]
         record = record._replace(regions=regions)
     return TableModel(record, report)
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 class _DividedTable:
@@ -212,8 +212,10 @@ class _DividedTable:
             return Record([parts._replace(features=parts.features.holding(0, SIDES[0]))], SIDES)
         first = getattr(fitted, "inner_class_", None) if self.inner is None else self.inner  # a union has none
         labels = sorted(fitted.classes_.tolist(), key=lambda label: label != first)
-        regions = [parts_of(region_of(fitted, label)) for label in (labels if len(labels) > 2 else labels[:1])]
-        return Record(regions, tuple(labels), self._table.roles.target, self.inner is None and len(regions) == 1)
+        with_region = labels if len(labels) > 2 else labels[:1]
+        regions = [parts_of(region_of(fitted, label)) for label in with_region]
+        chose_side = self.inner is None and len(regions) == 1
+        return Record(regions, tuple(labels), self._table.roles.target, chose_side)
 
 
 def _without_origins(chunk: Chunk) -> Chunk:

@@ -20,6 +20,7 @@ from cutplane.tables.matching import read_rows
 from cutplane.tables.opening import Format
 from cutplane.tables.writing import Verdicts, write_verdicts
 from cutplane.workflow.classes import SIDES
+from cutplane.workflow.columns import as_list
 from cutplane.workflow.report import Report
 from cutplane.workflow.verdicts import verdicts_of
 
@@ -58,7 +59,8 @@ class TableModel:
         """
         judge = partial(verdicts_of, self._record)
         if isinstance(data, str | os.PathLike):
-            judged = [judge(part.X) for part in read_rows(self._features, Path(data), Format(**file_format))]
+            parts = read_rows(self._features, Path(data), Format(**file_format))
+            judged = [judge(part.X) for part in parts]
         else:
             judged = by_chunks(judge, data)
         self._warn(np.concatenate([each.lacking for each in judged]))
@@ -73,9 +75,8 @@ class TableModel:
         ``output`` is a CSV or Parquet file, or None for standard output. Nothing is given out until the last row has
         been read. With a region for each class, the violation is that of the least violated one.
         """
-        write_verdicts(
-            self._verdicts(Path(path), Format(**file_format), keep), None if output is None else Path(output)
-        )
+        verdicts = self._verdicts(Path(path), Format(**file_format), as_list(keep))
+        write_verdicts(verdicts, None if output is None else Path(output))
 
     def _verdicts(self, path: Path, file_format: Format, keep: Sequence[str]) -> Iterator[Verdicts]:
         labels = np.array([*map(str, self._labels), None], dtype=object)
@@ -85,9 +86,8 @@ class TableModel:
             lacking.append(judged.lacking[judged.lacking >= 0])
             names = [column.name or asked for column, asked in zip(part.kept, keep, strict=True)]
             header = _distinct([self._record.target or "label", "violation", "line"], names)
-            yield Verdicts(
-                header, labels[judged.chosen].tolist(), 0.0 - judged.scores.max(axis=1), part.lines, part.kept
-            )
+            violations = 0.0 - judged.scores.max(axis=1)
+            yield Verdicts(header, labels[judged.chosen].tolist(), violations, part.lines, part.kept)
         self._warn(np.concatenate(lacking))
 
     @property

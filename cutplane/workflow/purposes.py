@@ -67,13 +67,15 @@ class Plan(NamedTuple):
                 purposes[rest & ~fitted] = Purpose.UNUSED
             purposes[rest & aside] = Purpose.ASIDE
         if self.seen is not None:
-            purposes[(purposes > Purpose.FITTED) & pd.Index(origins.keys).isin(self.seen)] = Purpose.UNUSED
+            is_seen = pd.Index(origins.keys).isin(self.seen)
+            purposes[(purposes > Purpose.FITTED) & is_seen] = Purpose.UNUSED
         return purposes
 
     def chosen(self, purpose: Purpose, chunk: Chunk) -> Chunk:
         """Its rows that have this purpose, with their keys."""
         chunk = chunk._replace(origins=self.origins(chunk))
-        return chunk.take(np.flatnonzero(self.purposes(Origins.of(chunk.origins), chunk.y) == purpose))
+        purposes = self.purposes(Origins.of(chunk.origins), chunk.y)
+        return chunk.take(np.flatnonzero(purposes == purpose))
 
 
 class Division(NamedTuple):
@@ -111,12 +113,12 @@ def divided(table: Input, survey: Survey, labelling: Labelling, features: list[s
         setting_aside = Divide.of(origins.take(rest), sample.y[rest], PARTS - 1)
         plan = plan._replace(setting_aside=setting_aside, inner=labelling.inner)
     if not origins.is_random and sum(sizes) <= MOST_COMPARED:
-        fitted, others = map(np.concatenate, zip(*each_chunk(every, partial(_keys_by_side, plan)), strict=True))
+        by_chunk = each_chunk(every, partial(_keys_by_side, plan))
+        fitted, others = map(np.concatenate, zip(*by_chunk, strict=True))
         seen = pd.Index(others).isin(fitted)
         plan = plan._replace(seen=None if seen.all() else others[seen])
-    return Division(
-        every, plan, sample.take(np.flatnonzero(plan.purposes(origins, sample.y) == Purpose.FITTED)), manner
-    )
+    is_fitted = plan.purposes(origins, sample.y) == Purpose.FITTED
+    return Division(every, plan, sample.take(np.flatnonzero(is_fitted)), manner)
 
 
 def _keys_by_side(plan: Plan, chunk: Chunk) -> tuple[Any, Any]:
@@ -148,6 +150,7 @@ def _ready(features: list[str], labelling: Labelling, starts: Any, chunk: Chunk)
     origins = chunk.origins
     if starts is not None:
         lanes = y.codes if starts.shape[1] > 1 else np.zeros(len(y), dtype=int)
-        positions = starts[chunk.number, lanes] + pd.Series(lanes).groupby(lanes).cumcount().to_numpy()
+        within_chunk = pd.Series(lanes).groupby(lanes).cumcount().to_numpy()
+        positions = starts[chunk.number, lanes] + within_chunk
         origins = origins.assign(times=(positions + 0.5) / starts[-1, lanes])
     return chunk._replace(X=chunk.X[features], y=y, origins=origins)

@@ -47,9 +47,8 @@ def opened_input(data: Any, roles: Roles, file_format: Format, scheduler: str | 
     header = table.header if is_file else None
     if not table.is_long and scheduler is None:
         [frame] = table.frames
-        yield _input(ArraySource(frame, None), table.roles, header)._replace(
-            is_in_memory=not is_too_large(*frame.shape)
-        )
+        held = _input(ArraySource(frame, None), table.roles, header)
+        yield held._replace(is_in_memory=not is_too_large(*frame.shape))
         return
     with new_store(scheduler) as store:
         for frame in table.frames:

@@ -34,6 +34,11 @@ UNION_BUDGETS = (2, 4, 8, 16)
 Search = Callable[[Any, str], Any]  # runs one, for what it is said to choose, and gives the best estimator unfitted
 
 
+def _is_given(value: Any) -> bool:
+    is_empty = isinstance(value, list | tuple) and not value
+    return value is not None and value is not False and not is_empty
+
+
 class Recipe(NamedTuple):
     """The fields mean what they do in ``fit_table``."""
 
@@ -49,15 +54,12 @@ class Recipe(NamedTuple):
     class_weight: Any = None
 
     def _given_fields(self) -> dict[str, Any]:
-        fields = self._asdict().items()
-        return {
-            name: value for name, value in fields if value is not None and value is not False and value not in ((), [])
-        }
+        return {name: value for name, value in self._asdict().items() if _is_given(value)}
 
     def for_envelope(self, coverage: float, labelled: dict[str, Any]) -> "Recipe":
         """It takes none of these settings, which need labels, and of its own only the facets."""
         check_parameters({"envelope": coverage}, {"envelope": ENVELOPE_RULES["coverage"]})
-        others = [name for name, value in labelled.items() if value is not None and value is not False]
+        others = [name for name, value in labelled.items() if _is_given(value)]
         others += [name for name in self._given_fields() if name != "n_facets"]
         if others:
             raise ValueError(
@@ -102,7 +104,8 @@ class Recipe(NamedTuple):
         if getattr(self.estimator, "monotonic_cst", None) is not None:
             signs = directions(self.estimator.monotonic_cst, names, len(names))
             return {name: sign for name, sign in zip(names, signs, strict=True) if sign}
-        rising, falling = ({names[find(name)] for name in listed} for listed in (self.increasing, self.decreasing))
+        rising = {names[find(name)] for name in self.increasing}
+        falling = {names[find(name)] for name in self.decreasing}
         for name in rising & falling:
             raise ValueError(
                 Message(f"{name!r} cannot be both ", Setting("increasing"), " and ", Setting("decreasing"), ".")

@@ -70,20 +70,25 @@ def tested(record: Record, held: Source) -> Tested:
 def _tested(record: Record, sampler: Sampler, chunk: Chunk) -> Tested:
     labels = list(record.labels or ())
     chosen, scores, _ = verdicts_of(record, chunk.X)
-    true = np.array([labels.index(label) for label in chunk.y.categories])[chunk.y.codes]
+    places = np.array([labels.index(label) for label in chunk.y.categories])
+    true = places[chunk.y.codes]
     shape = len(labels), len(labels) + 1
     cells = np.ravel_multi_index((true, chosen), shape, mode="wrap")
-    tallies = [np.bincount(cells, weights, np.prod(shape)).reshape(shape) for weights in (None, chunk.weights)]
-    return Tested(np.array(tallies), sampler.offered(Chunk(chunk.number, scores, true, chunk.weights)))
+    tallies = [np.bincount(cells, weights, np.prod(shape)) for weights in (None, chunk.weights)]
+    sample = sampler.offered(Chunk(chunk.number, scores, true, chunk.weights))
+    return Tested(np.reshape(tallies, (2, *shape)), sample)
 
 
 def _combined(sampler: Sampler, parts: list[Tested]) -> Tested:
-    return Tested(np.sum([part.tallies for part in parts], axis=0), sampler.combined([part.scores for part in parts]))
+    tallies = np.sum([part.tallies for part in parts], axis=0)
+    return Tested(tallies, sampler.combined([part.scores for part in parts]))
 
 
 def confusion_table(tally: Floats, labels: Any) -> pd.DataFrame:
     """From one of the tallies."""
-    table = pd.DataFrame(tally, pd.Index(labels, name="true"), pd.Index([*labels, NO_VERDICT], name="predicted"))
+    true = pd.Index(labels, name="true")
+    predicted = pd.Index([*labels, NO_VERDICT], name="predicted")
+    table = pd.DataFrame(tally, true, predicted)
     return table if tally[:, -1].any() else table.iloc[:, :-1]
 
 
@@ -97,19 +102,18 @@ def report_of(held: Tested, labels: Any, manner: str, before: list[str], after: 
     judged = [place for place in range(scores.shape[1]) if 0 < np.mean(true == place) < 1]
     aucs = [roc_auc_score(true == place, scores[:, place], sample_weight=shares) for place in judged]
     auc = float(np.mean(aucs)) if aucs else np.nan
+    lines = [f"held out: {counts.sum():,.0f} of the rows, {manner}"]
     if labels is SIDES:
-        lines = [f"held out: {counts.sum():,.0f} of the rows, {manner}", f"held-out rows left outside: {error:.2%}"]
-        return Report(confusion, error, baseline_error, auc, "\n".join([*before, *lines, *after]))
-    lines = [
-        f"held out: {counts.sum():,.0f} of the rows, {manner}",
-        confusion.to_string(max_rows=SHOWN_CLASSES, max_cols=SHOWN_CLASSES, float_format="{:.6g}".format),
-        f"held-out error: {error:.2%}",
-        f"error of a constant guess: {baseline_error:.2%}",
-        f"AUC: {auc:.3f}" if aucs else "AUC: unknown",
-    ]
-    lines += [
-        f"No row of class {label} is held out." for label, row in zip(labels, counts, strict=True) if not row.any()
-    ]
+        lines.append(f"held-out rows left outside: {error:.2%}")
+    else:
+        absent = [label for label, row in zip(labels, counts, strict=True) if not row.any()]
+        lines += [
+            confusion.to_string(max_rows=SHOWN_CLASSES, max_cols=SHOWN_CLASSES, float_format="{:.6g}".format),
+            f"held-out error: {error:.2%}",
+            f"error of a constant guess: {baseline_error:.2%}",
+            f"AUC: {auc:.3f}" if aucs else "AUC: unknown",
+            *(f"No row of class {label} is held out." for label in absent),
+        ]
     return Report(confusion, error, baseline_error, auc, "\n".join([*before, *lines, *after]))
 
 

@@ -14,6 +14,7 @@ from cutplane.sources import Chunk, Source
 from cutplane.sources.sampling import check_class_count
 
 FEWEST_NUMBERED = 10  # rows; fewer may rise by chance
+Ends = dict[str, tuple[float, float]]  # the first and the last value, by column
 
 
 class Survey(NamedTuple):
@@ -22,9 +23,7 @@ class Survey(NamedTuple):
     counts: dict[int, Counter[Any]]  # of each label, by chunk
     first_rows: dict[Any, Any]  # the index of each label's first row
     profile: Profile
-    rising: dict[
-        str, tuple[float, float]
-    ]  # the first and the last value of each column of whole numbers that only rise
+    rising: Ends  # of the columns of whole numbers that only rise
     head: Chunk  # the first rows
 
     @property
@@ -51,8 +50,10 @@ def _of_chunk(categorical: Collection[int], chunk: Chunk) -> Survey | None:
         return None
     codes, labels = pd.factorize(chunk.y)
     check_class_count(len(labels))
-    counts = Counter(dict(zip(labels.tolist(), np.bincount(codes).tolist(), strict=True)))
-    first_rows = dict(zip(labels.tolist(), chunk.X.index[~pd.Index(codes).duplicated()], strict=True))
+    sizes = np.bincount(codes).tolist()
+    counts = Counter(dict(zip(labels.tolist(), sizes, strict=True)))
+    is_first = ~pd.Index(codes).duplicated()
+    first_rows = dict(zip(labels.tolist(), chunk.X.index[is_first], strict=True))
     profile = Profile.of(chunk.X, chunk.weights, categorical)
     numbers = chunk.X.select_dtypes("number", exclude="timedelta")
     rising = {
@@ -65,11 +66,20 @@ def _rises_by_whole_steps(column: pd.Series) -> bool:
     if not column.head(FEWEST_NUMBERED).is_monotonic_increasing:
         return False
     values = column.to_numpy(np.float64, na_value=np.nan)
-    return bool(np.isfinite(values).all() and (np.diff(values) > 0).all() and not (values % 1).any())
+    are_whole = np.isfinite(values).all() and not (values % 1).any()
+    return bool(are_whole and (np.diff(values) > 0).all())
 
 
 def _head(chunk: Chunk) -> Chunk:
     return chunk.take(np.arange(min(len(chunk.y), neighbours.MOST_ROWS)))
+
+
+def _still_rising(before: Ends, after: Ends) -> Ends:
+    joined = {}
+    for name, (first, last) in before.items():
+        if name in after and last < after[name][0]:
+            joined[name] = first, after[name][1]
+    return joined
 
 
 def _combined(parts: list[Survey | None]) -> Survey | None:
@@ -82,8 +92,7 @@ def _combined(parts: list[Survey | None]) -> Survey | None:
         counts = counts | part.counts
         first_rows = part.first_rows | first_rows
         check_class_count(len(first_rows))
-        going_on = [name for name in rising if name in part.rising and rising[name][1] < part.rising[name][0]]
-        rising = {name: (rising[name][0], part.rising[name][1]) for name in going_on}
+        rising = _still_rising(rising, part.rising)
         if len(head.y) < neighbours.MOST_ROWS:
             head = _head(Chunk.stacked([head, part.head]))
     return Survey(counts, first_rows, added([part.profile for part in present]), rising, head)

@@ -23,5 +23,9 @@ def verdicts_of(record: Record, X: Any) -> Judged:
     points = record.regions[0].features.points(X)
     scores = class_scores([parts.form for parts in record.regions], points.values)
     scores[~points.is_known] = -NO_EVIDENCE
-    chosen = scores.argmax(axis=1) if len(record.regions) > 1 else (scores[:, 0] < 0).astype(np.int64)
+    if len(record.regions) > 1:
+        chosen = scores.argmax(axis=1)
+    else:
+        is_outside = scores[:, 0] < 0
+        chosen = is_outside.astype(np.int64)
     return Judged(np.where(points.is_known, chosen, -1), scores, points.lacking)

@@ -161,3 +161,22 @@ def test_kept_cells_stay_as_they_are():
 def test_a_failed_write_names_its_file():
     with pytest.raises(OSError, match=r"No space.*'model\.json'"), files.replacing("model.json"):
         raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(("written", "name"), [("# of parts", "# of parts"), ("# heat", "heat")])
+def test_a_first_name_keeps_its_number_sign_unless_that_is_a_comment_mark(written, name):
+    TRIALS.rename(columns={"heat": written}).to_csv("t.csv", index=False)
+    assert read("t.csv")[name].tolist() == HEAT.tolist()
+
+
+def test_a_model_finds_a_first_column_whose_name_starts_with_a_number_sign():
+    Polytope([[1.0]], [80.0], ["# parts"]).save("limit.json")
+    Path("t.csv").write_text("# parts,load\n70,1\n90,2\n")
+    assert TableModel.load("limit.json").predict("t.csv").tolist() == ["inside", "outside"]
+
+
+def test_a_kept_list_is_written_in_full():
+    trace = (np.arange(1500) / 7).tolist()
+    pl.DataFrame({"heat": [70.0], "trace": [trace]}).write_parquet("t.parquet")
+    predict("t.parquet", "out.csv", "trace")
+    assert pd.read_csv("out.csv")["trace"].tolist() == [str(trace)]

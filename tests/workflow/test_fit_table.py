@@ -170,3 +170,13 @@ def test_any_model_with_a_region_is_tuned_and_tested(table, options):
 def test_bad_arguments_are_named(table, options, words):
     with pytest.raises(ValueError, match=words):
         fit_table(table, **{"target": "state"} | options)
+
+
+@pytest.mark.parametrize("gaps", ["-999", -999, [-999.0]])
+def test_a_lone_name_or_marker_is_a_list_of_one(table, tmp_path, gaps):
+    path = tmp_path / "t.csv"
+    table.head(200).drop(columns="alloy").to_csv(path, index=False, na_rep="-999")
+    model = fit_table(path, "state", gaps=gaps, increasing="heat", **QUICK)
+    assert "load (with gaps)" in str(model.report)
+    model.predict_file(path, tmp_path / "out.csv", keep="heat")
+    assert pd.read_csv(tmp_path / "out.csv").columns[-1] == "heat"
