@@ -80,7 +80,8 @@ class Export(NamedTuple):
     @classmethod
     def of(cls, given: Region | Mapping[Any, Region], name: str, dtype: str, scale: Any) -> "Export":
         """With the arguments checked."""
-        if not (isinstance(name, str) and name.isascii() and name.isidentifier()) or KEYWORDS.fullmatch(name):
+        is_identifier = isinstance(name, str) and name.isascii() and name.isidentifier()
+        if not is_identifier or KEYWORDS.fullmatch(name):
             raise ValueError(Message(Setting("name"), f" must be a C identifier, such as 'motor_guard'; got {name!r}."))
         if not (isinstance(dtype, str) and dtype in DTYPES):
             raise ValueError(Message(Setting("dtype"), f" must be one of {list(DTYPES)}; got {dtype!r}."))
@@ -105,7 +106,8 @@ class Export(NamedTuple):
     def scores(self) -> Scores:
         """Every row. C has no empty arrays, so there is at least one."""
         scores = Scores.stacked([part for form in self.numbers.forms for part in form])
-        return scores if scores.size else Scores(np.zeros((1, scores.weights.shape[1])), np.zeros(1))
+        width = scores.weights.shape[1]
+        return scores if scores.size else Scores.constant(width, 0.0)
 
     @property
     def is_sparse(self) -> bool:
@@ -135,7 +137,10 @@ class Export(NamedTuple):
     def declarations(self) -> str:
         """What the source and the header share."""
         sizes = {"FEATURES": len(self.scale)}
-        sizes |= {"FACETS": self.numbers.forms[0].facets.size} if self.labels is None else {"CLASSES": len(self.labels)}
+        if self.labels is None:
+            sizes["FACETS"] = self.numbers.forms[0].facets.size
+        else:
+            sizes["CLASSES"] = len(self.labels)
         includes = "#include <stdint.h>\n"
         if self.dtype == "double":
             includes += c_text.WIDE_DOUBLE
@@ -167,7 +172,8 @@ class Export(NamedTuple):
             sizes = np.array([[part.size for part in form] for form in self.numbers.forms])
             ends = sizes.cumsum().reshape(sizes.shape)
             yield "/* For each region, where its facets start, and where they, its rivals, own scores and terms end. */"
-            yield self._array(_index_type(len(biases)), "ends", np.c_[ends[:, 0] - sizes[:, 0], ends])
+            starts = ends[:, 0] - sizes[:, 0]
+            yield self._array(_index_type(len(biases)), "ends", np.c_[starts, ends])
 
     def helpers(self) -> Iterable[str]:
         """The static functions."""

@@ -61,7 +61,8 @@ def in_type(forms: list[Form], features: Features, dtype: str, scale: Floats) ->
                 fill = np.nan_to_num(layout.fills[place], nan=exact.knots[0])
                 values = np.r_[exact.knots, fill]
                 given = np.r_[exact.knots, nearest(fill, dtype, scale[feature]) / scale[feature]]
-                hidden = weights[:, hats] @ exact.hats(values).T - heights[:, :1] - blocks[-1] @ curve.hats(given).T
+                true_heights = weights[:, hats] @ exact.hats(values).T - heights[:, :1]
+                hidden = true_heights - blocks[-1] @ curve.hats(given).T
                 biases = biases + hidden.max(axis=1).clip(min=0.0) + _rounding(heights, dtype)
         moved.append(Form.polytope(Scores(np.column_stack(blocks), biases)))
     return Typed(moved, features._replace(columns=layout.with_curves(curves).columns))
@@ -72,8 +73,10 @@ def _rounded(curve: Curve, dtype: str, scale: float) -> Curve:
     if len(knots) == 1:  # the type cannot tell them apart
         step = 1.0 if dtype == "int16" else float(np.spacing(np.float32(abs(knots[0]))))
         knots = np.sort(knots[0] + [0.0, -step if knots[0] > 0 else step])
-    low, high = inwards(np.array([curve.low]), np.array([curve.high]), dtype, np.array([scale]))
-    return Curve(tuple((knots / scale).tolist()), float(low[0]) / scale, float(high[0]) / scale)
+    lows, highs = np.array([[curve.low], [curve.high]])
+    [low], [high] = inwards(lows, highs, dtype, np.array([scale]))
+    in_units = tuple((knots / scale).tolist())
+    return Curve(in_units, float(low) / scale, float(high) / scale)
 
 
 def _rounding(heights: Floats, dtype: str) -> Floats:
@@ -86,7 +89,8 @@ def _rounding(heights: Floats, dtype: str) -> Floats:
 def knot_table(features: Features, dtype: str, scale: Floats) -> Floats:
     """Every curve's knots, in the type's own units."""
     bends = features.layout.bends
-    return np.concatenate([nearest(np.array(bend.curve.knots), dtype, scale[bend.feature]) for bend in bends])
+    tables = [nearest(np.array(curve.knots), dtype, scale[feature]) for _, feature, _, curve in bends]
+    return np.concatenate(tables)
 
 
 def steps(features: Features, dtype: str, scale: Floats, input_type: str, refusal: int) -> list[str]:
@@ -94,7 +98,9 @@ def steps(features: Features, dtype: str, scale: Floats, input_type: str, refusa
     lines = []
     first = 0
     for _, feature, hats, curve in features.layout.bends:
-        low, high = (np.round(end * scale[feature]) if dtype == "int16" else end for end in (curve.low, curve.high))
+        low, high = curve.low, curve.high
+        if dtype == "int16":
+            low, high = np.round(np.array([low, high]) * scale[feature])
         tests = [f"filled[{feature}] < {literal(low, input_type)}"] if dtype != "int16" or low > INT16.min else []
         tests += [f"filled[{feature}] > {literal(high, input_type)}"] if dtype != "int16" or high < INT16.max else []
         if dtype == "int16" and (low > INT16.max or high < INT16.min):  # no count is within the fences

@@ -17,6 +17,7 @@ class Inputs(NamedTuple):
 
     dtype: str
     fills: list[Fill]
+    refused: list[tuple[int, float]]  # each feature without a fill, and a marker of its gaps
     levels: list[Levels]
     scale: Floats  # the counts per unit of each coordinate
     features: Features  # with the knots that the type has
@@ -36,20 +37,26 @@ class Inputs(NamedTuple):
 
         forms, features = c_curves.in_type(forms, features, dtype, scale)
         forms, fills = gaps.with_rounded_fills(forms, gaps.fills_of(features), rounded)
+        too_large = INT16.max + 1 if dtype == "int16" else np.inf
         typed = []
         for fill in fills:
             markers = [in_type(marker, fill.feature) for marker in fill.markers]
-            markers = [marker for marker in markers if abs(marker) < (INT16.max + 1 if dtype == "int16" else np.inf)]
+            markers = [marker for marker in markers if abs(marker) < too_large]
             typed.append(fill._replace(value=in_type(fill.value, fill.feature), markers=markers))
+        refused = [(feature, in_type(marker, feature)) for feature, marker in gaps.unfilled_markers(features)]
+        refused = [(feature, marker) for feature, marker in refused if abs(marker) < too_large]
         padded = np.r_[scale, np.ones(forms[0].features - features.size)]
         if dtype == "int16":
             padded[features.layout.flags.stop : features.width] = c_curves.HAT_COUNTS
-        return cls(dtype, typed, gaps.levels_of(features), padded, features), forms
+        return cls(dtype, typed, refused, gaps.levels_of(features), padded, features), forms
 
     def bounded(self, form: Form, features: Features) -> Form:
         """With indicators, flags and hats from 0 to 1, or most of the 32 bits would be kept for values of 32,767."""
-        each = np.eye(form.features)[np.r_[features.indicators, np.ones(form.features - features.size, dtype=bool)]]
-        return form.with_facets(Scores(np.r_[each, -each], np.repeat([-1.0, 0.0], len(each))))
+        is_bounded = np.ones(form.features, dtype=bool)
+        is_bounded[: features.size] = features.indicators
+        each = np.eye(form.features)[is_bounded]
+        biases = np.repeat([-1.0, 0.0], len(each))
+        return form.with_facets(Scores(np.r_[each, -each], biases))
 
     def comment(self) -> list[str]:
         """How to give a gap, and an unknown level."""
@@ -64,6 +71,8 @@ class Inputs(NamedTuple):
     def steps(self, input_type: str, refusal: int) -> str:
         """Statements that point ``x`` at the coordinates. They are a template."""
         lines = []
+        for feature, marker in self.refused:
+            lines += [f"if (x[{feature}] == {literal(marker, input_type)})", f"    return {refusal};"]
         for feature, value, markers, flag in self.fills:
             tests = [f"x[{feature}] == INT16_MIN" if self.dtype == "int16" else f"${{name}}_is_gap(x + {feature})"]
             tests += [f"x[{feature}] == {literal(marker, input_type)}" for marker in markers]
@@ -75,7 +84,7 @@ class Inputs(NamedTuple):
             lines.append(f"if (!${{name}}_is_any_set(x + {features.start}, {features.stop - features.start}))")
             lines.append(f"    return {refusal};" if pooled is None else f"    filled[{pooled}] = 1;")
         lines += c_curves.steps(self.features, self.dtype, self.scale, input_type, refusal)
-        if not lines:
+        if not lines and len(self.scale) == self.features.size:
             return ""
         copying = [
             "$input filled[$width];",

@@ -11,7 +11,7 @@ from cutplane.export.c_numbers import INT16, INT_ALLOWANCE, Numbers
 from cutplane.export.sampling import like_training, spread_through
 from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
-from cutplane.region.form import Form
+from cutplane.region.form import Form, Scores
 from cutplane.region.geometry import shape
 from cutplane.region.geometry.simplex import PrecisionError
 from cutplane.region.optimize.extent import stated_box
@@ -62,7 +62,8 @@ def _suggested_scale(region: Region) -> dict[str, float]:
     facets = form_of(region).facets
     reach = np.abs(stated_box(facets, features.size)).max(axis=0)
     if features.extent is not None:
-        reach = np.where(np.isfinite(reach), reach, np.abs(features.extent).max(axis=0))
+        trained_reach = np.abs(features.extent).max(axis=0)
+        reach = np.where(np.isfinite(reach), reach, trained_reach)
     reach = np.where(np.isfinite(reach) & (reach > 0), reach, features.spreads() * HEADROOM)
     scales = 10.0 ** np.floor(np.log10(INT16.max / (HEADROOM * reach)))
     numbers = np.flatnonzero(~_are_flags(features))
@@ -72,7 +73,8 @@ def _suggested_scale(region: Region) -> dict[str, float]:
 def _straight_loss(regions: list[Region], numbers: Numbers, inputs: Inputs) -> Loss:
     regions = [assembled(parts_of(region).without_gaps()) for region in regions]
     size = inputs.features.size
-    return max(_loss(region, regions, numbers.over(slice(size)), inputs.scale[:size]) for region in regions)
+    of_features = numbers.over(slice(size))
+    return max(_loss(region, regions, of_features, inputs.scale[:size]) for region in regions)
 
 
 def _curved_loss(regions: list[Region], numbers: Numbers, inputs: Inputs) -> Loss:
@@ -91,7 +93,8 @@ def _curved_loss(regions: list[Region], numbers: Numbers, inputs: Inputs) -> Los
     counts = np.where(_are_flags(features), points * scale, either_way)
     out_of_range = ((counts < INT16.min) | (counts > INT16.max)).any(axis=1)
     typed = inputs.features.layout.with_hats(counts / scale)
-    typed = np.pad(typed, [(0, 0), (0, len(inputs.scale) - typed.shape[1])]) * inputs.scale
+    added_flags = len(inputs.scale) - typed.shape[1]
+    typed = np.pad(typed, [(0, 0), (0, added_flags)]) * inputs.scale
     lost = out_of_range | _misjudged(exact, typed.round(), regions, numbers)
     return Loss(float(lost.mean()), float(out_of_range.mean()))
 
@@ -100,7 +103,8 @@ def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats
     """The worse of the losses over the whole region, and over the part where it was trained."""
     features = features_of(region)
     form = with_one_level_each(form_of(region), features)
-    weighed = np.any([part.weights.any(axis=0) for each in regions for part in form_of(each)], axis=0)
+    every_part = [part for each in regions for part in form_of(each)]
+    weighed = Scores.stacked(every_part).weights.any(axis=0)
     rounded = weighed & ~_are_flags(features)
     if not rounded.any():
         return Loss(0.0, 0.0)

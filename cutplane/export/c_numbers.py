@@ -43,15 +43,17 @@ def for_contains(form: Form, dtype: str, per_unit: Floats) -> Numbers:
     sides = form.facets.are_sides()
     lower, upper = inwards(*shape.box(weights[sides], -biases[sides]), dtype, per_unit)
     if (lower > upper).any():  # no value of the type is in the box
-        return Numbers([Form.of(form.features, facets=Scores(np.zeros((1, form.features)), np.ones(1)))])
+        return Numbers([Form.polytope(Scores.constant(form.features, 1.0))])
     origin = np.clip(0.0, lower, upper) * (dtype == "int16")  # the box's nearest point to zero
     reach = np.maximum(np.abs(lower - origin), np.abs(upper - origin))
     form = _in_counts(form, per_unit).substituted(sp.eye_array(form.features), origin)
     facets = form.facets.take(~sides & (weights.any(axis=1) | (biases > 0)))
     facet_scales = _scales(_sizes(facets, reach, dtype), 1, reach, dtype)
     core_scale = _scales(_core_size(form, reach, dtype), 2 + form.terms.size, reach, dtype)
-    rounded = Form(_rounded(facets, facet_scales, dtype), *(_rounded(part, core_scale, dtype) for part in form[1:]))
-    return Numbers([rounded], (lower, upper) if sides.any() else None, origin if origin.any() else None)
+    core = [_rounded(part, core_scale, dtype) for part in form[1:]]
+    rounded = Form(_rounded(facets, facet_scales, dtype), *core)
+    box = (lower, upper) if sides.any() else None
+    return Numbers([rounded], box, origin if origin.any() else None)
 
 
 def for_classify(forms: list[Form], dtype: str, per_unit: Floats) -> Numbers:
@@ -61,9 +63,9 @@ def for_classify(forms: list[Form], dtype: str, per_unit: Floats) -> Numbers:
     forms = [_in_counts(form, per_unit) for form in forms]
     unbounded = np.full(forms[0].features, np.inf)
     reach = -inwards(-unbounded, unbounded, dtype, per_unit)[0]
-    largest = max(
-        max(_core_size(form, reach, dtype), _sizes(form.facets, reach, dtype).max(initial=0)) for form in forms
-    )
+    cores = [_core_size(form, reach, dtype) for form in forms]
+    facets = [_sizes(form.facets, reach, dtype).max(initial=0) for form in forms]
+    largest = max(cores + facets)
     scale = _scales(largest, 2 + max(form.terms.size for form in forms), reach, dtype)
     return Numbers([Form(*(_rounded(part, scale, dtype) for part in form)) for form in forms])
 
@@ -86,7 +88,7 @@ def nearest(values: Any, dtype: str, per_unit: float) -> Any:
     if dtype == "int16":
         return np.clip(np.round(values * per_unit), -INT16.max, INT16.max)
     if dtype == "float":
-        return np.clip(values, -float(FLOAT.max), float(FLOAT.max)).astype(np.float32).astype(np.float64)
+        return _as_float(values).astype(np.float64)
     return values
 
 
@@ -97,8 +99,14 @@ def _count_below(values: Floats, per_unit: Floats) -> Floats:
     return np.where(rounded / per_unit > values, rounded - 1, rounded)
 
 
+def _as_float(values: Any) -> Any:
+    """The nearest finite values in 32 bits."""
+    largest = float(FLOAT.max)
+    return np.clip(values, -largest, largest).astype(np.float32)
+
+
 def _float_below(values: Floats) -> Floats:
-    rounded = np.clip(values, -float(FLOAT.max), float(FLOAT.max)).astype(np.float32)
+    rounded = _as_float(values)
     with np.errstate(over="ignore"):
         below = np.where(rounded > values, np.nextafter(rounded, np.float32(-np.inf)), rounded)
     return below.astype(np.float64)
@@ -107,7 +115,8 @@ def _float_below(values: Floats) -> Floats:
 def _sizes(scores: Scores, reach: Floats, dtype: str) -> Floats:
     """The most that each score's terms can add up to. Floats get no more room for a box, and do not need it."""
     if dtype == "float":
-        return np.abs(scores.weights).sum(axis=1) + np.abs(scores.biases) / float(FLOAT.max)
+        bias_shares = np.abs(scores.biases) / float(FLOAT.max)
+        return np.abs(scores.weights).sum(axis=1) + bias_shares
     return np.abs(scores.weights) @ np.maximum(reach, LEAST_REACH) + np.abs(scores.biases)
 
 
@@ -135,7 +144,9 @@ def _rounded(scores: Scores, scales: Floats, dtype: str) -> Scores:
     if ((weights != 0) & (np.abs(weights) < FLOAT.tiny)).any():
         cause = "The region's weights differ too much in size for float."
         raise ValueError(Message(cause, " Use ", Setting("dtype", "double"), ", or other units."))
-    return Scores(weights.astype(np.float32).astype(np.float64), biases.astype(np.float32).astype(np.float64))
+    weights = weights.astype(np.float32).astype(np.float64)
+    biases = biases.astype(np.float32).astype(np.float64)
+    return Scores(weights, biases)
 
 
 def literal(value: float, c_type: str) -> str:

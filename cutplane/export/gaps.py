@@ -7,7 +7,7 @@ import numpy as np
 
 from cutplane.arrays import Floats
 from cutplane.region.form import Form, Scores
-from cutplane.schema.cells import as_parsed
+from cutplane.region.markers import numeric_markers
 from cutplane.schema.columns import Category, spans
 from cutplane.schema.features import Features
 
@@ -31,14 +31,25 @@ class Levels(NamedTuple):
 def fills_of(features: Features) -> list[Fill]:
     """In the order of the features."""
     layout = features.layout
-    flags = dict(zip(layout.weighed.tolist(), range(layout.flags.start, layout.flags.stop), strict=True))
+    flags = {place: flag for flag, place in enumerate(layout.weighed.tolist(), layout.flags.start)}
     fills = []
     for place in np.flatnonzero(~np.isnan(layout.fills)).tolist():
-        markers = [
-            float(each) for each in map(as_parsed, layout.columns[place].markers) if isinstance(each, int | float)
-        ]
-        fills.append(Fill(int(layout.starts[place]), float(layout.fills[place]), markers, flags.get(place)))
+        markers = numeric_markers(layout.columns[place])
+        feature = int(layout.starts[place])
+        value = float(layout.fills[place])
+        fills.append(Fill(feature, value, markers, flags.get(place)))
     return fills
+
+
+def unfilled_markers(features: Features) -> list[tuple[int, float]]:
+    """Each feature without a fill, with each number that means a gap in it. A row that has one is outside."""
+    layout = features.layout
+    unfilled = [place for place in layout.numbers.tolist() if np.isnan(layout.fills[place])]
+    found = []
+    for place in unfilled:
+        feature = int(layout.starts[place])
+        found += [(feature, marker) for marker in numeric_markers(layout.columns[place])]
+    return found
 
 
 def levels_of(features: Features) -> list[Levels]:
@@ -63,7 +74,8 @@ def with_rounded_fills(
         width += needs_flag
 
     def corrected(scores: Scores, are_sides: Any) -> Scores:
-        weights = np.pad(scores.weights, [(0, 0), (0, width - forms[0].features)])
+        added_flags = width - forms[0].features
+        weights = np.pad(scores.weights, [(0, 0), (0, added_flags)])
         for exact, fill in zip(fills, moved, strict=True):
             slopes: Floats = weights[:, fill.feature]
             holds_both = are_sides & (np.maximum(slopes * exact.value, slopes * fill.value) + scores.biases <= 0)

@@ -74,7 +74,9 @@ def _lp_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
 
 
 def _sum(terms: list[str]) -> str:
-    return "\n  ".join(" ".join(terms[k : k + TERMS_PER_LINE]) for k in range(0, len(terms), TERMS_PER_LINE))
+    firsts = range(0, len(terms), TERMS_PER_LINE)
+    lines = [" ".join(terms[first : first + TERMS_PER_LINE]) for first in firsts]
+    return "\n  ".join(lines)
 
 
 def _mps_lines(model: LinearModel, names: list[str]) -> Iterator[str]:

@@ -42,7 +42,8 @@ def to_cvxpy(polytope: Region, x: Any, *, extrapolate: bool = False) -> list[Any
         x = _side_by_side(polytope, entries)
     elif not isinstance(x, cvxpy.Expression):
         entries = list(x)
-        are_rows = len(entries) > 1 and all(np.shape(entry) == (size,) for entry in entries) and size > 1
+        are_vectors = all(np.shape(entry) == (size,) for entry in entries)
+        are_rows = are_vectors and len(entries) > 1 and size > 1
         if are_rows and len(entries) == size:
             raise ValueError("x could list periods or features. Pass a matrix with a row for each period, or a dict.")
         x = cvxpy.vstack(entries) if are_rows else cvxpy.hstack(entries)
@@ -51,15 +52,18 @@ def to_cvxpy(polytope: Region, x: Any, *, extrapolate: bool = False) -> list[Any
             f"x must have the shape ({size},), an entry for each feature, or (periods, {size}); got {x.shape}."
         )
     given = [not (isinstance(entry, cvxpy.Expression) and entry.variables()) for entry in entries]
-    model = rows_of(for_optima(parts_of(polytope), extrapolate, np.array(given) if len(given) == size else False))
+    exempt = np.array(given) if len(given) == size else False
+    model = rows_of(for_optima(parts_of(polytope), extrapolate, exempt))
     periods = x.shape[:-1]
     columns = x.T
     total = model.A[:, :size] @ columns
     for binary in (False, True):
         extras = size + np.flatnonzero(model.binary[size:] == binary)
         if len(extras):
-            total = total + model.A[:, extras] @ cvxpy.Variable((len(extras), *periods), boolean=binary)
-    constraints = [total <= np.tile(model.b, (*periods, 1)).T] if len(model.b) else []
+            variables = cvxpy.Variable((len(extras), *periods), boolean=binary)
+            total = total + model.A[:, extras] @ variables
+    bounds = np.tile(model.b, (*periods, 1)).T
+    constraints = [total <= bounds] if len(model.b) else []
     indicators = np.flatnonzero(model.binary[:size])
     if len(indicators):
         constraints.append(columns[indicators] == cvxpy.Variable((len(indicators), *periods), boolean=True))
@@ -122,7 +126,8 @@ def to_pyomo(polytope: Region, variables: Any, *, extrapolate: bool = False) -> 
                 block.extras[name].bounds = next(bounds)
     A = model.A
     for row, bound in enumerate(model.b.tolist()):
-        total = sum(float(A.data[k]) * every[A.indices[k]] for k in range(A.indptr[row], A.indptr[row + 1]))
+        entries = range(A.indptr[row], A.indptr[row + 1])
+        total = sum(float(A.data[k]) * every[A.indices[k]] for k in entries)
         if pyo.is_potentially_variable(total):
             block.facets.add(total <= bound)
         elif not (pyo.is_constant(total) and pyo.value(total) <= bound):
@@ -142,8 +147,10 @@ def _are_settled(region: Region, x: list[Any]) -> Bools:
     import pyomo.environ as pyo
 
     lows, highs = features_of(region).extent or Extent.unknown(len(x))
-    bounds = np.array([getattr(entry, "bounds", (None, None)) for entry in x], dtype=np.float64)
-    return np.array([pyo.is_fixed(entry) for entry in x]) | (bounds[:, 0] > highs) | (bounds[:, 1] < lows)
+    bounds = [getattr(entry, "bounds", (None, None)) for entry in x]
+    lower, upper = np.array(bounds, dtype=np.float64).T
+    is_fixed = np.array([pyo.is_fixed(entry) for entry in x])
+    return is_fixed | (lower > highs) | (upper < lows)
 
 
 def _in_order(region: Region, variables: Any, what: str) -> list[Any]:

@@ -74,9 +74,11 @@ class _Graph(NamedTuple):
 def _graph(form: Form, features: Features) -> _Graph:
     graph = _Graph([], {})
     apply = graph.apply
-    X = _with_gaps_filled(graph, _with_levels(graph, "X", features), features)
+    X = _with_levels(graph, "X", features)
+    X = _with_markers_refused(graph, X, features)
+    X = _with_gaps_filled(graph, X, features)
     X = _with_hats(graph, X, features)
-    always = Scores(np.zeros((1, form.features)), np.full(1, -np.inf))
+    always = Scores.constant(form.features, -np.inf)
     violation = graph.highest(X, form.facets if form.facets.size else always)
     if form.rivals.size:
         core = graph.highest(X, form.rivals)
@@ -87,7 +89,9 @@ def _graph(form: Form, features: Features) -> _Graph:
             core = apply("Add", core, apply("MatMul", sizes, np.ones(form.terms.size)))
         violation = apply("Max", violation, core)
     # A maximum can lose an infinity or a NaN, but x - x is zero only where x is finite.
-    is_finite = apply("Equal", apply("MatMul", apply("Sub", X, X), np.ones(form.features)), 0.0)
+    zeros_if_finite = apply("Sub", X, X)
+    total = apply("MatMul", zeros_if_finite, np.ones(form.features))
+    is_finite = apply("Equal", total, 0.0)
     apply("Where", is_finite, violation, np.inf, output="violation")
     apply("LessOrEqual", "violation", 0.0, output="contains")
     return graph
@@ -97,27 +101,38 @@ def _with_levels(graph: _Graph, X: str, features: Features) -> str:
     """A category with no indicator set gets its pooled level, or else an infinite value."""
     for indicators, pooled in gaps.levels_of(features):
         own = graph.apply("Gather", X, np.arange(features.size)[indicators], axis=1)
-        has_none = graph.apply("Equal", graph.apply("ReduceMax", graph.apply("Abs", own), axes=[1]), 0.0)
+        largest = graph.apply("ReduceMax", graph.apply("Abs", own), axes=[1])
+        has_none = graph.apply("Equal", largest, 0.0)
         changes = np.zeros(features.size)
         changes[indicators.start if pooled is None else pooled] = np.inf if pooled is None else 1.0
         X = graph.apply("Add", X, graph.apply("Where", has_none, changes, 0.0))
     return X
 
 
+def _with_markers_refused(graph: _Graph, X: str, features: Features) -> str:
+    """A marker of a gap that has no fill becomes infinite."""
+    for feature, marker in gaps.unfilled_markers(features):
+        marked = np.full(features.size, np.nan)
+        marked[feature] = marker
+        X = graph.apply("Where", graph.apply("Equal", X, marked), np.inf, X)
+    return X
+
+
 def _with_gaps_filled(graph: _Graph, X: str, features: Features) -> str:
     """Followed by the flags of the gaps that weigh."""
     fills = gaps.fills_of(features)
-    if not fills:
+    flagged = features.layout.starts[features.layout.weighed].astype(np.int64)
+    if not (fills or len(flagged)):
         return X
     values = np.full(features.size, np.nan)
-    markers = np.full((max(len(fill.markers) for fill in fills), features.size), np.nan)
+    most_markers = max((len(fill.markers) for fill in fills), default=0)
+    markers = np.full((most_markers, features.size), np.nan)
     for fill in fills:
         values[fill.feature] = fill.value
         markers[: len(fill.markers), fill.feature] = fill.markers
     is_gap = graph.apply("Not", graph.apply("Equal", X, X))
     for marked in markers:
         is_gap = graph.apply("Or", is_gap, graph.apply("Equal", X, marked))
-    flagged = np.array([fill.feature for fill in fills if fill.flag is not None], dtype=np.int64)
     flags = graph.apply("Gather", graph.apply("Where", is_gap, 1.0, 0.0), flagged, axis=1)
     return graph.apply("Concat", graph.apply("Where", is_gap, values, X), flags, axis=1)
 
@@ -129,13 +144,21 @@ def _with_hats(graph: _Graph, X: str, features: Features) -> str:
         return X
     curves = [bend.curve for bend in bends]
     counts = [curve.pieces for curve in curves]
-    values = graph.apply("Gather", X, np.repeat([bend.feature for bend in bends], counts), axis=1)
-    offsets = graph.apply("Sub", values, np.concatenate([curve.knots[:-1] for curve in curves]))
-    shares = graph.apply("Div", offsets, np.concatenate([np.diff(curve.knots) for curve in curves]))
+    owners = np.repeat([bend.feature for bend in bends], counts)
+    values = graph.apply("Gather", X, owners, axis=1)
+    starts = np.concatenate([curve.knots[:-1] for curve in curves])
+    offsets = graph.apply("Sub", values, starts)
+    widths = np.concatenate([np.diff(curve.knots) for curve in curves])
+    shares = graph.apply("Div", offsets, widths)
     ramps = graph.apply("Min", graph.apply("Max", shares, 0.0), 1.0)
-    following = graph.apply("Gather", ramps, np.roll(np.arange(sum(counts)), -1), axis=1)
+    next_pieces = np.roll(np.arange(sum(counts)), -1)
+    following = graph.apply("Gather", ramps, next_pieces, axis=1)
     has_next = np.concatenate([np.arange(count) < count - 1 for count in counts])
     hats = graph.apply("Sub", ramps, graph.apply("Where", has_next, following, 0.0))
-    is_low = graph.apply("Less", values, np.repeat([float(curve.low) for curve in curves], counts))
-    is_high = graph.apply("Greater", values, np.repeat([float(curve.high) for curve in curves], counts))
-    return graph.apply("Concat", X, graph.apply("Where", graph.apply("Or", is_low, is_high), np.inf, hats), axis=1)
+    lows = np.repeat([float(curve.low) for curve in curves], counts)
+    is_low = graph.apply("Less", values, lows)
+    highs = np.repeat([float(curve.high) for curve in curves], counts)
+    is_high = graph.apply("Greater", values, highs)
+    is_beyond = graph.apply("Or", is_low, is_high)
+    fenced = graph.apply("Where", is_beyond, np.inf, hats)
+    return graph.apply("Concat", X, fenced, axis=1)

@@ -26,4 +26,7 @@ def about_label(region: Region) -> list[str]:
 
 def quoted(value: Any) -> str:
     """JSON in ASCII that cannot end, nest or continue a comment in any of the formats."""
-    return json.dumps(value, default=str).replace("*", r"\u002a").replace("??", r"?\u003f").replace("??", r"?\u003f")
+    text = json.dumps(value, default=str).replace("*", r"\u002a")
+    while "??" in text:  # a trigraph could continue a comment
+        text = text.replace("??", r"?\u003f")
+    return text

@@ -22,7 +22,8 @@ def given_values(features: Features, at: Any) -> dict[int, float]:
         return dict(enumerate(features.dense_rows(at)[0].tolist()))
     if not is_keyed(at):
         names = tuple(labels_of(at) or ())
-        at = {name: cells[0] for name, cells in zip(names, named_columns(at, names) or (), strict=True)}
+        columns = named_columns(at, names) or ()
+        at = {name: cells[0] for name, cells in zip(names, columns, strict=True)}
     given = features.encoded_values(dict(at))
     if not np.isfinite(list(given.values())).all():
         raise ValueError(f"at takes finite values; got {dict(at)}. Leave a feature out to hold it at a typical value.")
@@ -62,7 +63,8 @@ def commonest_levels(features: Features, means: Floats, shown: list[int]) -> Flo
 def held_text(features: Features, fixed: Floats, shown: list[int], given: Mapping[int, float]) -> list[str]:
     """``name = value`` for the first few held columns, starting with those that the caller chose."""
     columns = features.described()
-    described = sorted(zip(columns, spans(columns), strict=True), key=lambda pair: pair[1].start not in given)
+    described = list(zip(columns, spans(columns), strict=True))
+    described.sort(key=lambda pair: pair[1].start not in given)
     held = []
     for column, span in described:
         places = set(range(span.start, span.stop))

@@ -75,9 +75,13 @@ def _bin_edges(ax: Axes, violations: Floats) -> Floats:
         ax.xaxis.set_minor_locator(NullLocator())
         ax.xaxis.set_major_formatter("{x:g}")
     scale = ax.xaxis.get_transform()
-    low, high = scale.transform(np.array([min(violations.min(), -usual), max(violations.max(), usual)]))
+    least = min(violations.min(), -usual)
+    greatest = max(violations.max(), usual)
+    low, high = scale.transform(np.array([least, greatest]))
     width = (high - low) / BINS
-    steps = np.arange(min(np.floor(low / width), -1), max(np.ceil(high / width), 1) + 1)
+    first = min(np.floor(low / width), -1)
+    last = max(np.ceil(high / width), 1)
+    steps = np.arange(first, last + 1)
     return scale.inverted().transform(width * steps)
 
 

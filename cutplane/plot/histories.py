@@ -33,7 +33,8 @@ def path(steps: Sequence[Any], X: Any = None, y: Any = None, *, ax: Axes | None 
     if X is None:
         ax.loglog(Cs, [step.objective_ for step in steps], "o-", color="C0")
     else:
-        ax.semilogx(Cs, [100 * (1 - step.score(X, y)) for step in steps], "o-", color="C0")
+        errors = [100 * (1 - step.score(X, y)) for step in steps]
+        ax.semilogx(Cs, errors, "o-", color="C0")
     ax.set_xlabel("C")
     ax.set_ylabel("objective" if X is None else "error, %", color="C0")
     _second_curve(ax, Cs, [size_of(step) for step in steps], "facets kept")

@@ -18,12 +18,14 @@ def by_influence(shape: Region, rows: Floats, typical: Floats, candidates: Bools
     how far the violation moves. Rows inside and outside weigh the same in all, so rare alarms are not outvoted.
     """
     samples = _samples(rows, violations(shape, rows) <= 0)
-    distances = np.sum([np.abs(sample - typical).mean(axis=0) for sample in samples], axis=0)
+    distances = sum(np.abs(sample - typical).mean(axis=0) for sample in samples)
     reach = candidates * distances * _steepest(shape)
-    shortlist = [int(place) for place in np.argsort(-reach, kind="stable")[:SHORTLIST] if reach[place] > 0]
+    leading = np.argsort(-reach, kind="stable")[:SHORTLIST]
+    shortlist = [int(place) for place in leading if reach[place] > 0]
 
     def effect(place: int) -> list[float]:
-        return np.sum([_effect(shape, sample, place, typical[place]) for sample in samples], axis=0).tolist()
+        effects = [_effect(shape, sample, place, typical[place]) for sample in samples]
+        return np.sum(effects, axis=0).tolist()
 
     return sorted(shortlist, key=effect, reverse=True)
 
@@ -54,4 +56,6 @@ def _effect(shape: Region, rows: Floats, place: int, value: float) -> tuple[floa
     changed[:, place] = value
     before = violations(shape, rows)
     after = violations(shape, changed)
-    return float(np.mean((before > 0) != (after > 0))), float(np.abs(after - before).mean())
+    overturned = (before > 0) != (after > 0)
+    moves = np.abs(after - before)
+    return float(overturned.mean()), float(moves.mean())

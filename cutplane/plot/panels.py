@@ -41,7 +41,8 @@ def curves(model: Any, X: Any = None) -> Figure:
     facets = np.flatnonzero(~held)
     if form.rivals.size or not 0 < len(facets) <= MOST_FACETS:
         raise ValueError(f"plot.curves draws a region of 1 to {MOST_FACETS} learned facets, curved or straight.")
-    heights = [each - each.mean(axis=1, keepdims=True) for each in profiles(form.facets.weights[facets], features)]
+    by_column = profiles(form.facets.weights[facets], features)
+    heights = [each - each.mean(axis=1, keepdims=True) for each in by_column]
     swings = np.array([each.std(axis=1).max() for each in heights])
     places = np.argsort(-swings, kind="stable")[:MOST_PANELS]
     places = places[swings[places] >= MINOR * swings.max()]
@@ -73,9 +74,11 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
 
 def _levels(ax: Axes, column: Category, heights: Floats) -> None:
     """Those that move some facet most."""
-    shown = np.sort(np.argsort(-np.abs(heights).max(axis=0), kind="stable")[:SHOWN_LEVELS])
+    effects = np.abs(heights).max(axis=0)
+    shown = np.sort(np.argsort(-effects, kind="stable")[:SHOWN_LEVELS])
     ax.plot(heights[:, shown].T, marker="o", markersize=4, linestyle="none")
-    ax.set_xticks(range(len(shown)), [literal(column.levels[level]) for level in shown], rotation=90, fontsize="small")
+    names = [literal(column.levels[level]) for level in shown]
+    ax.set_xticks(range(len(shown)), names, rotation=90, fontsize="small")
 
 
 def _known_values(rows: Points, layout: Layout, place: int) -> Floats:
@@ -94,4 +97,5 @@ def _spread(ax: Axes, features: Features, place: int, values: Floats | None) -> 
     else:
         return
     heights = SPREAD_HEIGHT * density / (density.max() or 1)
-    ax.fill_between(edges, np.r_[heights, 0], step="post", transform=ax.get_xaxis_transform(), color="0.85", zorder=0)
+    along_the_foot = ax.get_xaxis_transform()
+    ax.fill_between(edges, np.r_[heights, 0], step="post", transform=along_the_foot, color="0.85", zorder=0)

@@ -95,7 +95,8 @@ def cells(
     first = _without_gaps(union.regions_[0])
     points = _points(first, X)
     known = union.classes_.tolist()
-    predicted = winners([form_of(each) for each in union.regions_], features_of(union.regions_[0]).points(X).values)
+    coordinates = features_of(union.regions_[0]).points(X).values
+    predicted = winners([form_of(each) for each in union.regions_], coordinates)
     classes = in_order_of(known, union.classes_[predicted] if y is None else y, len(points))
     labels = np.searchsorted(union.classes_, union.cell_labels_)
     view = view_of(first, points, points, features, at)
@@ -103,7 +104,8 @@ def cells(
     between = []
     within = []
     for cell, label in enumerate(labels):
-        corners, segments, facets = _outline(view, view.section(form_of(_without_gaps(union.cell(cell)))).facets)
+        form = form_of(_without_gaps(union.cell(cell)))
+        corners, segments, facets = _outline(view, view.section(form).facets)
         if len(corners):
             ax.fill(*corners.T, color=f"C{label}", alpha=0.15, linewidth=0)
         once = facets >= cell  # each border belongs to two cells; a cell's facets skip its own number
@@ -179,7 +181,8 @@ def _contours(ax: Axes, view: View, shape: Region, sides: Bools) -> tuple[Floats
     violations = np.maximum(learned, past_the_box)
     is_seen = bool(violations.min() <= 0)
     if is_seen:
-        ax.contourf(across, up, violations, [2 * violations.min() - 1, 0], colors="C0", alpha=FILL)
+        below_all = 2 * violations.min() - 1
+        ax.contourf(across, up, violations, [below_all, 0], colors="C0", alpha=FILL)
 
     def contour(heights: Floats, level: float) -> Floats:
         return cast(Any, contourpy.contour_generator(across, up, heights, line_type="Separate").lines(level))
@@ -195,7 +198,8 @@ def _draw(ax: Axes, segments: list[Floats], **style: Any) -> None:
 
 
 def _finish(ax: Axes, view: View, *, has_rows: bool) -> Axes:
-    ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]))
+    across, up = zip(view.low, view.high, strict=True)
+    ax.set(xlim=across, ylim=up)
     ax.set_xlabel(literal(view.names[0]))
     if len(view.names) > 1:
         ax.set_ylabel(literal(view.names[1]))

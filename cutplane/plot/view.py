@@ -55,7 +55,8 @@ def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Se
         middle, extent = _without_data(shape, _with(commonest_levels(features, means, []), given))
     else:
         means = usual.mean(axis=0)
-        middle = np.where(features.indicators, commonest_levels(features, means, []), np.median(usual, axis=0))
+        levels = commonest_levels(features, means, [])
+        middle = np.where(features.indicators, levels, np.median(usual, axis=0))
         extent = points
     if features.size == 1:
         shown = [0]
@@ -75,7 +76,8 @@ def view_of(shape: Region, points: Floats | None, usual: Floats | None, axes: Se
 
 def _reaching_the_boundary(view: View, shape: Region) -> View:
     """The first wider view with a corner outside, if there is one. A rare alarm's boundary lies far from most rows."""
-    half = np.where(np.arange(2) < len(view.shown), (view.high - view.low) / 2, 0.0)
+    is_shown = np.arange(2) < len(view.shown)
+    half = np.where(is_shown, (view.high - view.low) / 2, 0.0)
     for widening in WIDENINGS:
         low = view.low - widening * half
         high = view.high + widening * half
@@ -92,7 +94,9 @@ def _with(point: Floats, given: Mapping[int, float]) -> Floats:
 def _named(features: Features, axes: Sequence[Any] | str) -> list[int]:
     names = features.labels
     shown = [] if isinstance(axes, str) else [names.index(key) if key in names else key for key in axes]
-    if not (len(shown) == len(set(shown)) == 2 and set(shown) <= set(range(len(names)))):
+    are_two = len(shown) == len(set(shown)) == 2
+    are_known = set(shown) <= set(range(len(names)))
+    if not (are_two and are_known):
         raise ValueError(f"features must be 'auto', or two of {list(names[:30])} or their indices; got {axes!r}.")
     return [int(place) for place in shown]
 
@@ -126,7 +130,8 @@ def _limits(places: Floats) -> tuple[Floats, Floats]:
     high = np.ones(2)
     low[: places.shape[1]] = places.min(axis=0)
     high[: places.shape[1]] = places.max(axis=0)
-    pad = np.where(high > low, PADDING * (high - low), np.maximum(1.0, PADDING * np.abs(high)))
+    around_one_value = np.maximum(1.0, PADDING * np.abs(high))
+    pad = np.where(high > low, PADDING * (high - low), around_one_value)
     return low - pad, high + pad
 
 
@@ -174,10 +179,13 @@ def _landmarks(shape: Region) -> tuple[Floats, Floats]:
     """A point inside, and the corners of a box around it that reaches past the nearer facets."""
     size = features_of(shape).size
     pieces = (piece.inequalities() for piece in form_of(shape).convex_pieces())
-    A, b = next((piece for piece in pieces if not is_empty(*piece)), (np.zeros((0, size)), np.zeros(0)))
+    occupied = (piece for piece in pieces if not is_empty(*piece))
+    everywhere = np.zeros((0, size)), np.zeros(0)
+    A, b = next(occupied, everywhere)
     units = natural_units(A, b)
     middle = interior(A, b, units).point
     room = np.abs(b - A @ middle).max(initial=0.0) + 1
-    reach = room / np.maximum(np.abs(A).max(axis=0, initial=0.0), room / (FURTHEST_VIEW * units))
+    steepest = np.abs(A).max(axis=0, initial=0.0)
+    reach = room / np.maximum(steepest, room / (FURTHEST_VIEW * units))
     corners = middle + np.outer([-BEYOND, BEYOND], reach)
     return middle[:size], corners[:, :size]

@@ -44,9 +44,16 @@ class Box(NamedTuple):
         """The points that lie these shares of the way along each feature."""
         return np.clip(self.lower + shares * (self.upper - self.lower), self.lower, self.upper)
 
+    def holds(self, points: Floats) -> Bools:
+        """Whether each is within the bounds."""
+        is_within = (self.lower <= points) & (points <= self.upper)
+        return np.asarray(is_within.all(axis=-1))
+
     def even_sample(self, seed: int, count: int) -> Floats:
         """The first so many points of one Sobol sequence."""
-        return self.at(qmc.Sobol(len(self.names), rng=seed).random_base2(math.ceil(math.log2(count)))[:count])
+        sequence = qmc.Sobol(len(self.names), rng=seed)
+        exponent = math.ceil(math.log2(count))
+        return self.at(sequence.random_base2(exponent)[:count])
 
     def described(self, point: Floats) -> dict[str, float]:
         """For a message."""
@@ -57,7 +64,8 @@ class Box(NamedTuple):
         factors = 2 / (self.upper - self.lower)
         shifts = -1 - self.lower * factors
         model = clone(solver)
-        model.set_params(**{name: True for name in model.get_params() if name.split("__")[-1] == "inner"})
+        sides = [name for name in model.get_params() if name.split("__")[-1] == "inner"]
+        model.set_params(**dict.fromkeys(sides, True))
         unasked = [
             name for name, value in model.get_params().items() if name.endswith("standardize") and value == "auto"
         ]

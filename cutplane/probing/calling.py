@@ -63,7 +63,8 @@ class Caller:
     def _answers(self, points: Iterator[Floats]) -> Iterator[tuple[Floats, Answer]]:
         """As they come. A point is taken only when its call is about to start."""
         attempt: Any = _attempt if self._workers is None else partial(_in_worker, self._workers)
-        tasks = (joblib.delayed(attempt)(self._check, self._calls.started(point), os.getpid()) for point in points)
+        task = joblib.delayed(attempt)
+        tasks = (task(self._check, self._calls.started(point), os.getpid()) for point in points)
         options = {"batch_size": 1, "pre_dispatch": "n_jobs", "backend": self._workers and "threading"}
         if self._workers is not None or joblib_streams():
             yield from joblib.Parallel(self._n_jobs, return_as="generator_unordered", **options)(tasks)

@@ -30,7 +30,7 @@ class Calls:
         if self._log is not None:
             self._resume(self._log)
         logged = self.made
-        self.made = [call for call in logged if ((box.lower <= call.point) & (call.point <= box.upper)).all()]
+        self.made = [call for call in logged if box.holds(call.point)]
         self.n_beyond_bounds = len(logged) - len(self.made)
 
     def __len__(self) -> int:
@@ -100,7 +100,9 @@ class Calls:
         """Calls that ran at once end in any order, so put those at these points back in the order of their starts."""
         places = {point.tobytes(): place for place, point in enumerate(points)}
         first = len(self) - len(points)
-        self.made[first:] = sorted(self.made[first:], key=lambda call: places[call.point.tobytes()])
+        latest = self.made[first:]
+        latest.sort(key=lambda call: places[call.point.tobytes()])
+        self.made[first:] = latest
 
     def _judged(self, log: Log) -> list[Call]:
         calls = log.read()

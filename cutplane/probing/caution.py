@@ -35,11 +35,13 @@ def cut_off(region: Region, box: Box, accepted: Floats, failures: Floats) -> Reg
     deepest = accepted[np.argmin(region.violation(accepted))]
     spans = box.upper - box.lower
     inside = failures[region.contains(failures)]
-    for failure in inside[np.argsort(np.linalg.norm((inside - deepest) / spans, axis=1))]:
+    distances = np.linalg.norm((inside - deepest) / spans, axis=1)
+    for failure in inside[np.argsort(distances)]:
         if region.contains([failure])[0]:
             way = (failure - deepest) / spans
             if not way.any():  # a log may hold one point with both answers; then any direction serves
                 way = np.full(len(spans), MARGINS[1])
             normal = way / np.linalg.norm(way) / spans
-            region = region & Polytope([normal], [normal @ (failure - (1 - CUT_AT) * way * spans)], box.names)
+            cut = failure - (1 - CUT_AT) * way * spans
+            region = region & Polytope([normal], [normal @ cut], box.names)
     return region

@@ -58,7 +58,8 @@ class VerdictSearch:
         """How many calls have been made by the end of each round. They depend on the first round's answers."""
         growing = self._growth_ends(calls)
         probing = _spaced(growing[-1], self._fitted, ROUNDS)
-        return sorted({self._trial_end(calls), *growing, *probing, *_spaced(self._fitted, self._n_calls, ROUNDS)})
+        testing = _spaced(self._fitted, self._n_calls, ROUNDS)
+        return sorted({self._trial_end(calls), *growing, *probing, *testing})
 
     def next_points(self, calls: list[Call], count: int, rng: np.random.Generator) -> Floats:
         """The points of the round that follows these calls."""
@@ -72,14 +73,10 @@ class VerdictSearch:
             return growth.steps_from(X[y], self._box, growth.step_after(rates), count, rng)
         with warnings.catch_warnings(action="ignore"):  # the last fit gives those that matter
             region, box = self._region(calls)
-        if len(calls) >= self._fitted:
-            return np.r_[
-                corners_of(region, box, box.upper - box.lower, 2 * count, rng), _near_boundary(region, box, count, rng)
-            ]
-        return np.r_[
-            corners_of(region, box, box.upper - box.lower, int(CORNER_SHARE * count), rng),
-            _near_boundary(region, box, count, rng),
-        ]
+        is_testing = len(calls) >= self._fitted
+        n_corners = 2 * count if is_testing else int(CORNER_SHARE * count)
+        corners = corners_of(region, box, box.upper - box.lower, n_corners, rng)
+        return np.r_[corners, _near_boundary(region, box, count, rng)]
 
     def result(self, calls: list[Call], rng: np.random.Generator) -> Findings:
         """The region, and how far it can be trusted."""
@@ -97,14 +94,16 @@ class VerdictSearch:
                 "The region is not settled: some of its corners still failed in the last round of calls. It was drawn "
                 "in again, untested. Raise n_calls, or check each optimum with retreat."
             )
-        return Findings(region.clip(box.lower, box.upper), float(np.mean(predicted != y)), notices)
+        error = float(np.mean(predicted != y))
+        return Findings(region.clip(box.lower, box.upper), error, notices)
 
     def _trial_end(self, calls: list[Call]) -> int:
         """The end of the first round. It takes in the start points, which a resumed run adds after the logged calls."""
         if not self._start:
             return self._explored
         after_start = [place + 1 for place, call in enumerate(calls) if call.point.tobytes() in self._start]
-        return min(self._fitted, max([min(self._explored, len(self._start) + TRIAL_CALLS), *after_start]))
+        planned = min(self._explored, len(self._start) + TRIAL_CALLS)
+        return min(self._fitted, max([planned, *after_start]))
 
     def _growth_ends(self, calls: list[Call]) -> list[int]:
         """The end of the even sample, and of each round of growth if there is to be any."""
@@ -138,7 +137,8 @@ class VerdictSearch:
     def _fit(self, X: Floats, y: Bools, box: Box) -> Region:
         """Calls far beyond a narrowed box would set the solver's scale, and say nothing of the boundary."""
         spans = box.upper - box.lower
-        is_near = ((box.lower - spans <= X) & (box.upper + spans >= X)).all(axis=1)
+        surroundings = Box(box.names, box.lower - spans, box.upper + spans)
+        is_near = surroundings.holds(X)
         if len(set(y[is_near])) == 2:
             X, y = X[is_near], y[is_near]
         if too_few_for_folds(self._solver, y):
@@ -148,7 +148,8 @@ class VerdictSearch:
     def _held_out(self, X: Floats, y: Bools, box: Box, rng: np.random.Generator) -> Bools:
         """Each call's verdict, as predicted by a region that was fitted without it."""
         folds = np.empty(len(y), dtype=int)
-        folds[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % FOLDS
+        shuffled_by_verdict = np.lexsort((rng.random(len(y)), y))
+        folds[shuffled_by_verdict] = np.arange(len(y)) % FOLDS
         predicted = np.empty(len(y), dtype=bool)
         for fold in np.unique(folds):
             held = folds == fold
@@ -180,11 +181,14 @@ def _order(calls: list[Call]) -> Any:
 
 def _arrays(calls: list[Call]) -> tuple[Floats, Bools]:
     order = _order(calls)
-    return np.array([call.point for call in calls])[order], np.array([call.accepted for call in calls])[order]
+    X = np.array([call.point for call in calls])
+    y = np.array([call.accepted for call in calls])
+    return X[order], y[order]
 
 
 def _spaced(first: int, last: int, rounds: int) -> list[int]:
-    return np.unique(np.linspace(first, last, rounds + 1).round().astype(int)).tolist()
+    ends = np.linspace(first, last, rounds + 1).round()
+    return np.unique(ends.astype(int)).tolist()
 
 
 def _near_boundary(region: Region, box: Box, count: int, rng: np.random.Generator) -> Floats:

@@ -15,9 +15,11 @@ GREAT_JUMP = 1e4  # if the jump is as great as this
 def without_codes(excesses: Floats, accepted: Bools) -> Floats:
     """A rejected call with a code has no numbers. One that met the specs with it is as deep inside as any other."""
     largest = np.array([_largest_measured(np.abs(column)) for column in excesses.T])
-    has_code = (np.abs(excesses) > largest).any(axis=1)
-    deepest = np.where(np.abs(excesses) > largest, np.nan, excesses)
-    clipped = np.maximum(excesses, np.fmin.reduce(deepest, axis=0, initial=-np.finfo(float).tiny))
+    is_code = np.abs(excesses) > largest
+    has_code = is_code.any(axis=1)
+    measured = np.where(is_code, np.nan, excesses)
+    floors = np.fmin.reduce(measured, axis=0, initial=-np.finfo(float).tiny)
+    clipped = np.maximum(excesses, floors)
     return np.where((has_code & ~accepted)[:, None], np.nan, clipped)
 
 
@@ -25,7 +27,8 @@ def _largest_measured(sizes: Floats) -> float:
     distinct, counts = np.unique(sizes[sizes > 0], return_counts=True)
     ratios = distinct[1:] / distinct[:-1]
     below = np.arange(1, len(distinct))
-    is_jump = (ratios > np.where(counts[1:] > 1, SHARED_JUMP, JUMP)) & (below >= MOST_BELOW * len(distinct))
+    least_jumps = np.where(counts[1:] > 1, SHARED_JUMP, JUMP)
+    is_jump = (ratios > least_jumps) & (below >= MOST_BELOW * len(distinct))
     is_jump |= (ratios > GREAT_JUMP) & (below >= SOME_BELOW * len(distinct))
     is_jump &= below >= FEWEST_BELOW
     return float(distinct[is_jump.argmax()]) if is_jump.any() else np.inf

@@ -73,13 +73,15 @@ def _inscribed(teacher: Teacher, solver: Any, rng: np.random.Generator) -> Regio
     X = teacher.box.at(points)
     region = _fitted(teacher.box, solver, X, inside)
     for _ in range(REFITS):
-        overhangs = np.concatenate([np.zeros((0, X.shape[1])), *_overhangs(teacher, region, rng)])
+        ways = _overhangs(teacher, region, rng)
+        overhangs = np.concatenate([X[:0], *ways])
         X = np.r_[X, overhangs]
         inside = np.r_[inside, np.zeros(len(overhangs), dtype=bool)]
         region = _fitted(teacher.box, solver, X, inside)
     region = raised(region, max(0.0, _shift_for_volume(teacher, region)))
     for _ in range(DRAWINGS):
-        depths = sorted((-region.violation(way).min() for way in _overhangs(teacher, region, rng)), reverse=True)
+        ways = _overhangs(teacher, region, rng)
+        depths = sorted((-region.violation(way).min() for way in ways), reverse=True)
         if len(depths) <= CORNERS_LEFT:
             break
         region = raised(region, max(depths[CORNERS_LEFT], LEAST_DRAWING))
@@ -115,14 +117,17 @@ def _training_rows(sample: ModelledPoints, solver: Any | None, rng: np.random.Ge
 
 
 def _of_each_label(rows: Ints, inside: Bools, count: int) -> Ints:
-    return np.r_[rows[inside[rows]][:count], rows[~inside[rows]][:count]]
+    inner = rows[inside[rows]]
+    outer = rows[~inside[rows]]
+    return np.r_[inner[:count], outer[:count]]
 
 
 def _fitted(box: Box, solver: Any | None, X: Floats, inside: Bools) -> Region:
     """Scaled to the feasible points, since a small set in the whole box would need a far larger C."""
     if solver is None:
         solver = PolytopeSolver(C, n_facets=_usual_facets(box))
-    around = box._replace(lower=X[inside].min(axis=0), upper=X[inside].max(axis=0))
+    feasible = X[inside]
+    around = Box(box.names, feasible.min(axis=0), feasible.max(axis=0))
     # Its warnings speak of rows that the user never gave. The fit is judged later.
     with warnings.catch_warnings(action="ignore"):
         return around.fit(solver, X, inside)
@@ -135,7 +140,8 @@ def _overhangs(teacher: Teacher, region: Region, rng: np.random.Generator) -> li
     feasible = sample.points[sample.inside]
     stops = np.linspace(0, 1, STOPS)[:, None] ** 2
     ways = []
-    for corner in (corners_of(region, box, spans * feasible.std(axis=0), CORNERS, rng) - box.lower) / spans:
+    corners = corners_of(region, box, spans * feasible.std(axis=0), CORNERS, rng)
+    for corner in (corners - box.lower) / spans:
         nearest = feasible[np.linalg.norm(feasible - corner, axis=1).argmin()]
         way = corner + stops * (nearest - corner)
         is_outside = surrogate.worst(way) > 0
@@ -148,5 +154,6 @@ def _shift_for_volume(teacher: Teacher, region: Region) -> float:
     """The least rise in the violation that leaves few enough infeasible points inside."""
     violations = region.violation(teacher.box.at(teacher.sample.points))
     order = np.argsort(violations)
-    shares = np.cumsum(~teacher.sample.inside[order]) / np.arange(1, len(order) + 1)
+    infeasible_so_far = np.cumsum(~teacher.sample.inside[order])
+    shares = infeasible_so_far / np.arange(1, len(order) + 1)
     return float(-violations[order[shares <= VOLUME_LEFT]].max(initial=violations.min()))

@@ -47,9 +47,13 @@ def focus_on(X: Floats, y: Bools, box: Box) -> Box:
     margin = WIDENING * (upper - lower)
     if not y.all():
         spans = box.upper - box.lower
-        nearest_failure = np.abs((X[~y] - (lower + upper) / 2) / spans).max(axis=1).min()
+        middle = (lower + upper) / 2
+        offsets = np.abs((X[~y] - middle) / spans)
+        nearest_failure = offsets.max(axis=1).min()
         margin = np.where(margin > 0, margin, 2 * nearest_failure * spans)
     lower = np.maximum(box.lower, lower - margin)
     upper = np.minimum(box.upper, upper + margin)
     has_width = lower < upper
-    return Box(box.names, np.where(has_width, lower, box.lower), np.where(has_width, upper, box.upper))
+    lower = np.where(has_width, lower, box.lower)
+    upper = np.where(has_width, upper, box.upper)
+    return Box(box.names, lower, upper)

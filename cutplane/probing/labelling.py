@@ -44,7 +44,8 @@ def labelled_sample(surrogate: Surrogate, size: int, rng: np.random.Generator) -
     points = rng.uniform(lower, upper, (size, len(lower)))
     trial = surrogate.worst(points[: size // 8])
     if np.mean(trial <= level) >= LEAST_SHARE:  # an even sample weighs the two kinds of error alike
-        return _joined([even, ModelledPoints(points, np.r_[trial, surrogate.worst(points[len(trial) :])])])
+        rest = surrogate.worst(points[len(trial) :])
+        return _joined([even, ModelledPoints(points, np.r_[trial, rest])])
     for _ in range(size // WALKERS):
         walkers, tried = _step(surrogate, walkers, level, rng)
         parts.append(tried)
@@ -53,7 +54,9 @@ def labelled_sample(surrogate: Surrogate, size: int, rng: np.random.Generator) -
 
 def _around(points: Floats) -> tuple[Floats, Floats]:
     room = WIDENING * np.ptp(points, axis=0)
-    return np.maximum(points.min(axis=0) - room, 0), np.minimum(points.max(axis=0) + room, 1)
+    lower = np.maximum(points.min(axis=0) - room, 0)
+    upper = np.minimum(points.max(axis=0) + room, 1)
+    return lower, upper
 
 
 def _settled(surrogate: Surrogate, start: ModelledPoints, rng: np.random.Generator) -> ModelledPoints:
@@ -79,7 +82,8 @@ def _step(
     points = 1 - np.abs(1 - np.abs(points))  # reflected at the bounds
     worst = surrogate.worst(points)
     moves = worst <= level
-    moved = ModelledPoints(np.where(moves[:, None], points, walkers.points), np.where(moves, worst, walkers.worst))
+    positions = np.where(moves[:, None], points, walkers.points)
+    moved = ModelledPoints(positions, np.where(moves, worst, walkers.worst))
     return moved, ModelledPoints(points, worst)
 
 

@@ -257,7 +257,8 @@ def _check_size(n_calls: int, box: Box, specs: Specs | None) -> None:
 
 def _try_solver(solver: Any, box: Box) -> None:
     """Calls are costly, so find out first whether the solver can give a region at all."""
-    shares = np.linspace(0, 1, 4 * FEWEST_ANSWERS)[:, None] + np.zeros(len(box.names))
+    along_diagonal = np.linspace(0, 1, 4 * FEWEST_ANSWERS)
+    shares = np.outer(along_diagonal, np.ones(len(box.names)))
     _, last = steps_of("", solver)[-1]
     if not isinstance(last, HasRegions | TunedClassifier):
         raise TypeError(f"solver must be one of cutplane's estimators that has a region; got {type(last).__name__}.")

@@ -73,7 +73,8 @@ class Log:
         if not cells.keys() <= set(self._extras):
             self._widen(cells)
         extras = [cells.get(heading, "") for heading in self._extras]
-        self._append([[*call.point[self._order].tolist(), *extras, int(call.accepted)]])
+        values = call.point[self._order].tolist()
+        self._append([[*values, *extras, int(call.accepted)]])
 
     def _header(self) -> list[str]:
         return [*(as_cell(self._names[feature]) for feature in self._order), *self._extras, VERDICT]
@@ -102,7 +103,8 @@ class Log:
         self._extras += added
         blanks = [""] * len(added)
         widened = [[*cells[:-1], *blanks, cells[-1]] for _, cells in rows]
-        write_text(self.path, self._lines([*(cells for _, cells in above), self._header(), *widened]))
+        preamble = [cells for _, cells in above]
+        write_text(self.path, self._lines([*preamble, self._header(), *widened]))
 
     def _call_in(self, cells: list[str]) -> Call:
         size = len(self._names)
@@ -111,7 +113,9 @@ class Log:
             raise ValueError("The line does not match the header.")
         extras = dict(zip(self._extras, cells[size:-1], strict=True))
         failure = extras.pop(FAILURE, "")
-        return Call(values[np.argsort(self._order)], ANSWERS[cells[-1].lower()], outputs_in(extras), failure)
+        point = values[np.argsort(self._order)]
+        accepted = ANSWERS[cells[-1].lower()]
+        return Call(point, accepted, outputs_in(extras), failure)
 
     def _split(self, text: str) -> tuple[Rows, Rows]:
         """The rows above the header and those below. The file's layout is taken from it."""
@@ -120,9 +124,11 @@ class Log:
         places = {name.casefold(): place for name, place in places.items()} | places
         for separator in SEPARATORS:
             reader = csv.reader(io.StringIO(text), delimiter=separator)
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row))]
+            stripped = ([cell.strip() for cell in row] for row in reader)
+            rows = [(reader.line_num, cells) for cells in stripped if any(cells)]
             for number, (_, header) in enumerate(rows):
-                order = [places.get(name, places.get(name.casefold(), -1)) for name in header[:-1][: len(names)]]
+                headings = header[:-1][: len(names)]
+                order = [places.get(name, places.get(name.casefold(), -1)) for name in headings]
                 extras = header[len(names) : -1]
                 has_features = sorted(order) == list(range(len(names))) and extras[:1] in ([], [FAILURE])
                 if has_features and header[-1].casefold() == VERDICT:

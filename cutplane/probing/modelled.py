@@ -38,7 +38,8 @@ class Evidence(NamedTuple):
 def round_ends(n_calls: int, n_features: int) -> list[int]:
     """How many calls have been made by the end of each round. The first round is spread evenly."""
     first = min(n_calls, max(math.ceil(EXPLORING_SHARE * n_calls), n_features + 2))
-    return np.unique(np.linspace(first, n_calls, ROUNDS + 1).round().astype(int)).tolist()
+    ends = np.linspace(first, n_calls, ROUNDS + 1).round()
+    return np.unique(ends.astype(int)).tolist()
 
 
 def next_points(evidence: Evidence, box: Box, count: int, rng: np.random.Generator) -> Floats:
@@ -52,7 +53,9 @@ def next_points(evidence: Evidence, box: Box, count: int, rng: np.random.Generat
     if rarer < FEWEST_LABELLED:  # the model sees no boundary, and may be wrong, so the even spread goes on too
         count = math.ceil(count / 2)
         rarer = POOL // 4
-    band = pool.points[np.argsort(np.abs(pool.worst), kind="stable")[: max(2 * count, int(BAND * rarer))]]
+    nearest_first = np.argsort(np.abs(pool.worst), kind="stable")
+    band_size = max(2 * count, int(BAND * rarer))
+    band = pool.points[nearest_first[:band_size]]
     return box.at(_spread_apart(band, surrogate.calls, count))
 
 
@@ -103,7 +106,8 @@ def _spread_apart(candidates: Floats, calls: Floats, count: int) -> Floats:
     chosen = []
     for _ in range(min(count, len(candidates))):
         chosen.append(distances.argmax())
-        distances = np.minimum(distances, np.linalg.norm(candidates - candidates[chosen[-1]], axis=1))
+        to_latest = np.linalg.norm(candidates - candidates[chosen[-1]], axis=1)
+        distances = np.minimum(distances, to_latest)
     return candidates[chosen]
 
 
@@ -117,7 +121,8 @@ def _with_margin(sample: ModelledPoints, errors: Floats) -> ModelledPoints:
     """Points that an ordinary error would put outside are labelled as outside."""
     if not sample.inside.any():
         return sample
-    margin = min(np.quantile(errors, CAUTION), np.quantile(-sample.worst[sample.inside], MOST_GIVEN_UP))
+    depths = -sample.worst[sample.inside]
+    margin = min(np.quantile(errors, CAUTION), np.quantile(depths, MOST_GIVEN_UP))
     return sample._replace(worst=sample.worst + margin)
 
 
@@ -160,7 +165,8 @@ class OutputSearch(NamedTuple):
 
     def round_ends(self, calls: list[Call]) -> list[int]:
         """How many calls have been made by the end of each round."""
-        return sorted({max(end, len(self.start)) for end in round_ends(self.n_calls, len(self.box.names))})
+        ends = round_ends(self.n_calls, len(self.box.names))
+        return sorted({max(end, len(self.start)) for end in ends})
 
     def next_points(self, calls: list[Call], count: int, rng: np.random.Generator) -> Floats:
         """The points of the round that follows these calls."""

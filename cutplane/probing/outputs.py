@@ -47,7 +47,8 @@ def one_line(text: str) -> str:
 def stacked(calls: Sequence[Outputs]) -> dict[str, Any]:
     """Each output with a row for each call: floats with NaN for gaps, or objects if it is text or changes shape."""
     names = dict.fromkeys(name for outputs in calls for name in outputs)
-    return {name: _stack([outputs.get(name, np.array(np.nan)) for outputs in calls]) for name in names}
+    gap = np.array(np.nan)
+    return {name: _stack([outputs.get(name, gap) for outputs in calls]) for name in names}
 
 
 def is_gap(value: Floats | str) -> bool:

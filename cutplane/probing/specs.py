@@ -35,10 +35,12 @@ class Specs:
         """Whether every named output is finite and within its limits. Outputs that cannot be judged are an error."""
         values = {name: self._checked(name, outputs) for name in self._limits}
         self._shapes |= {name: value.shape for name, value in values.items() if not is_gap(value)}
-        return all(
-            (np.isfinite(values[name]) & (low <= values[name]) & (values[name] <= high)).all()
-            for name, (low, high) in self._limits.items()
-        )
+        for name, (low, high) in self._limits.items():
+            value = values[name]
+            is_met = np.isfinite(value) & (low <= value) & (value <= high)
+            if not is_met.all():
+                return False
+        return True
 
     def excesses(self, calls: list[Call]) -> Floats:
         """How far each call is beyond each finite limit. NaN where it gave no finite number."""
@@ -69,7 +71,8 @@ class Specs:
             )
         shape = self._limits[name][0].shape
         trailing = value.shape[max(0, value.ndim - len(shape)) :]
-        if len(trailing) < len(shape) or any(size not in (1, held) for size, held in zip(shape, trailing, strict=True)):
+        clashes = any(size not in (1, held) for size, held in zip(shape, trailing, strict=False))
+        if len(trailing) < len(shape) or clashes:
             raise ValueError(
                 f"The output {name!r} has shape {value.shape}, but its limits have {shape}. "
                 "Give one limit for all its entries, or one for each."
@@ -96,7 +99,8 @@ def _limits_of(name: str, ends: Any) -> tuple[Floats, Floats]:
 
 def _limit(end: Any, unlimited: float) -> Floats:
     entries = np.array(end, dtype=object)
-    return np.where(np.equal(entries, np.array(None)), unlimited, entries).astype(np.float64)
+    is_none = np.equal(entries, np.array(None))
+    return np.where(is_none, unlimited, entries).astype(np.float64)
 
 
 def unpacked(answer: Any) -> Outputs | bool:

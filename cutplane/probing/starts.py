@@ -25,7 +25,8 @@ class Starts:
 
     def unfinished(self, logged: Counter[bytes]) -> list[Floats]:
         """The points whose last call has no line in the log, given the lines that each point has there."""
-        *lines, _ = (self._path.read_text(encoding="ascii") if self._path.exists() else "").split("\n")
+        text = self._path.read_text(encoding="ascii") if self._path.exists() else ""
+        lines = text.split("\n")[:-1]  # the last is empty, or was cut short
         points = {}
         for failures, *values in map(str.split, lines):
             point = np.array(values, dtype=np.float64)[np.argsort(self._order)]

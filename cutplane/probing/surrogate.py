@@ -41,14 +41,16 @@ class Process(NamedTuple):
 
     def held_out(self, calls: Floats) -> Floats:
         """The same at each call, had that call been left out: ``y - K⁻¹y / diag(K⁻¹)``."""
-        inverse = scipy.linalg.cho_solve((self.regressor.L_, True), np.eye(len(self.rows)))
+        identity = np.eye(len(self.rows))
+        inverse = scipy.linalg.cho_solve((self.regressor.L_, True), identity)
         residuals = self.regressor.alpha_ / np.diag(inverse)[:, None]
         worst = self.worst(calls)
         worst[self.rows] = self._highest(self.regressor.y_train_ - residuals)
         return worst
 
     def _highest(self, standardised: Floats) -> Floats:
-        return (standardised.reshape(-1, len(self.means)) * self.spreads + self.means).max(axis=1)
+        by_limit = standardised.reshape(-1, len(self.means))
+        return (by_limit * self.spreads + self.means).max(axis=1)
 
 
 class Surrogate(NamedTuple):
@@ -116,7 +118,8 @@ def _process(calls: Floats, rows: Ints, targets: Floats, seen: Floats, rng: np.r
     means = targets.mean(axis=0)
     spreads = targets.std(axis=0)
     standardised = (targets - means) / np.where(spreads > 0, spreads, 1.0)
-    smooth = ConstantKernel(1.0, (1e-2, 1e3)) * Matern(np.ones(calls.shape[1]), (2e-2, 1e2), nu=2.5)
+    amplitude = ConstantKernel(1.0, (1e-2, 1e3))
+    smooth = amplitude * Matern(np.ones(calls.shape[1]), (2e-2, 1e2), nu=2.5)
     kernel = smooth + WhiteKernel(1e-2, (1e-6, 1.0))
     tuning = _most_telling(seen[rows], MOST_TUNING_CALLS, rng)
     optimizer = partial(_tune, values=standardised[tuning].size)
@@ -131,7 +134,8 @@ def _most_telling(seen: Floats, count: int, rng: np.random.Generator) -> Ints:
     """At most so many calls: a quarter with the least excess, so that a rare success stays, and the rest at random."""
     order = np.argsort(seen, kind="stable")
     best = count // 4
-    return np.sort(np.r_[order[:best], rng.permutation(order[best:])[: count - best]])
+    others = rng.permutation(order[best:])[: count - best]
+    return np.sort(np.r_[order[:best], others])
 
 
 def _tune(objective: Objective, start: Floats, bounds: Floats, values: int) -> tuple[Floats, float]:

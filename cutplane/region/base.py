@@ -16,6 +16,7 @@ from cutplane.region import calibration
 from cutplane.region.form import Form, Parts, Scores
 from cutplane.region.intersection import intersection
 from cutplane.region.io import storage
+from cutplane.region.markers import markers_as_gaps
 from cutplane.region.optimize import extent, ranges, repair
 from cutplane.region.optimize.blame import typical_insider
 from cutplane.region.optimize.cheapest import cheapest
@@ -48,7 +49,8 @@ class Region:
         return Parts(self._form, self._features, self._held)
 
     def _set(self, given: Parts) -> None:
-        parts = [Scores(*(np.array(array, dtype=np.float64, order="C") for array in part)) for part in given.form]
+        as_floats = partial(np.array, dtype=np.float64, order="C")
+        parts = [Scores(as_floats(weights), as_floats(biases)) for weights, biases in given.form]
         for array in (array for part in parts for array in part):
             if not np.isfinite(array).all():
                 raise ValueError("A and b must be finite, but they hold NaN or infinity.")
@@ -170,15 +172,16 @@ class Region:
 
         A category is given by its name and a level.
         """
-        given = self._features.encoded_values(values)
+        layout = self._features.layout
+        given = markers_as_gaps(self._features.encoded_values(values), layout)
         free = [place for place in range(self._features.size) if place not in given]
         if not free:
             raise ValueError("fix must leave a feature free. To test one point, use contains.")
-        layout = self._features.layout
         point = self._features.vector(given, 0.0, "values")
         is_held = np.isin(layout.owners, layout.owners[list(given)])
         points = None if np.isinf(point).any() else layout.of_features(point[None])
-        if points is None or np.isnan(point[np.isnan(layout.fills)[layout.owners[: len(point)]]]).any():
+        has_no_fill = np.isnan(layout.fills)[layout.owners[: len(point)]]
+        if points is None or np.isnan(point[has_no_fill]).any():
             raise ValueError(f"fix takes finite values, or NaN where gaps have a fill; got {dict(values)}.")
         form = self._form.substituted(
             sp.eye_array(layout.width, format="csc")[:, ~is_held], points.dense()[0] * is_held
@@ -187,7 +190,7 @@ class Region:
         parts = Parts(form, self._features.without(given), self._held).keeping(needed)
         for _, feature, _, curve in layout.bends:
             if feature in given and (point[feature] < curve.low or point[feature] > curve.high):
-                parts = parts.limited(Scores(np.zeros((1, len(free))), np.ones(1)))  # no point has evidence
+                parts = parts.limited(Scores.constant(len(free), 1.0))  # no point has evidence
         return self._of(parts)
 
     def shrink(self, tolerances: Any) -> Self:
@@ -198,9 +201,8 @@ class Region:
         tolerances = self._features.vector(tolerances, 0.0, "tolerances")
         if not (np.isfinite(tolerances) & (tolerances >= 0)).all():
             raise ValueError(f"Each tolerance must be a finite number from 0 up; got {tolerances}.")
-        return self._of(
-            self._parts._replace(form=self._form.shrunk(self._features.padded(tolerances * ~self._features.indicators)))
-        )
+        of_numbers = self._features.padded(tolerances * ~self._features.indicators)
+        return self._of(self._parts._replace(form=self._form.shrunk(of_numbers)))
 
     def minimize(
         self,
@@ -285,7 +287,8 @@ class Region:
         return self._features.equals(other._features) and all(map(Scores.equals, self._form, other._form))
 
     def __hash__(self) -> int:
-        return hash((tuple(np.concatenate([part.biases for part in self._form])), self._features.names))
+        biases = np.concatenate([part.biases for part in self._form])
+        return hash((tuple(biases), self._features.names))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"parts": self._parts}

@@ -49,7 +49,8 @@ def including(form: Form, held: Bools, points: Points, rate: float, confidence: 
 
 
 def _widened(form: Form, held: Bools, shift: float) -> Form:
-    return form._replace(facets=form.facets.raised(np.where(held, 0.0, -shift)), rivals=form.rivals.raised(-shift))
+    facets = form.facets.raised(np.where(held, 0.0, -shift))
+    return form._replace(facets=facets, rivals=form.rivals.raised(-shift))
 
 
 def _allowed_errors(rows: int, rate: float, confidence: float, side: str) -> int:
@@ -61,7 +62,8 @@ def _allowed_errors(rows: int, rate: float, confidence: float, side: str) -> int
     for name, value in (("rate", rate), ("confidence", confidence)):
         if not (isinstance(value, Real) and 0 < value < 1):
             raise ValueError(f"{name} must be a number between 0 and 1; got {value!r}.")
-    allowed = int((scipy.stats.binom.cdf(np.arange(rows), rows, rate) <= 1 - confidence).sum()) - 1
+    chances = scipy.stats.binom.cdf(np.arange(rows), rows, rate)
+    allowed = int((chances <= 1 - confidence).sum()) - 1
     if allowed < 0:
         needed = max(rows + 1, math.ceil(math.log1p(-confidence) / math.log1p(-rate)))
         raise ValueError(

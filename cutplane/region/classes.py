@@ -40,7 +40,9 @@ def best_shifts(scores: Floats, labels: Ints, weights: Floats) -> Floats:
             if shift:
                 shifts[label] += shift
                 scores[:, label] += shift
-                changed = (leaders == label).any(axis=1) | (scores[:, label] >= scores[rows, leaders[:, 1]])
+                was_leading = (leaders == label).any(axis=1)
+                runner_up = scores[rows, leaders[:, 1]]
+                changed = was_leading | (scores[:, label] >= runner_up)
                 leaders[changed] = _two_best(scores[changed])
         if (shifts == before).all():
             break
@@ -50,13 +52,15 @@ def best_shifts(scores: Floats, labels: Ints, weights: Floats) -> Floats:
 def common_shift(scores: Floats, labels: Ints, weights: Floats) -> float:
     """The amount to add to all scores at which their signs best say which rows each class holds. No winner changes."""
     is_own = labels[:, None] == np.arange(scores.shape[1])
-    return _best_cut(-scores.ravel(), np.where(is_own, weights[:, None], -weights[:, None]).ravel())
+    gains = np.where(is_own, weights[:, None], -weights[:, None])
+    return _best_cut(-scores.ravel(), gains.ravel())
 
 
 def _two_best(scores: Floats) -> Ints:
     """The highest column of each row, and then the next."""
     first = scores.argmax(axis=1)
-    others = np.where(np.arange(scores.shape[1]) == first[:, None], -np.inf, scores)
+    is_first = np.arange(scores.shape[1]) == first[:, None]
+    others = np.where(is_first, -np.inf, scores)
     return np.column_stack([first, others.argmax(axis=1)])
 
 
@@ -66,11 +70,13 @@ def _best_cut(thresholds: Floats, gains: Floats) -> float:
     if not len(order):
         return 0.0
     order = order[np.argsort(thresholds[order])]
-    edges = np.r_[thresholds[order[0]] - 1, thresholds[order], thresholds[order[-1]] + 1]
+    rising = thresholds[order]
+    edges = np.r_[rising[0] - 1, rising, rising[-1] + 1]
     totals = np.r_[0.0, gains[order].cumsum()]
     totals[np.diff(edges) < NARROWEST] = -np.inf
     rounding = ROUNDING * np.abs(gains).sum()
     if totals[np.searchsorted(thresholds[order], 0.0)] >= totals.max() - rounding:
         return 0.0
-    middles = ((edges[:-1] + edges[1:]) / 2)[totals >= totals.max() - rounding]
+    is_best = totals >= totals.max() - rounding
+    middles = ((edges[:-1] + edges[1:]) / 2)[is_best]
     return float(middles[np.abs(middles).argmin()])

@@ -1,12 +1,13 @@
 """A region whose facets bend along each column."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 import pandas as pd
 
 from cutplane.region.base import Region
 from cutplane.region.optimize import advice
+from cutplane.region.polytope import Polytope
 from cutplane.region.table.weights import html_table, weight_table
 from cutplane.region.text import Explanation
 from cutplane.region.trends import describe
@@ -32,6 +33,11 @@ class CurvedRegion(Region):
     ) -> Explanation:
         """As :meth:`Polytope.explain`. The least sum of changes chooses the columns, so few of them change."""
         return advice.explain(self._parts, x, fixed, standardize, extrapolate)
+
+    def fix(self, values: Mapping[Any, Any]) -> Any:
+        """As :meth:`Polytope.fix`. With every curved column held, what is left is a :class:`Polytope`."""
+        parts = super().fix(values)._parts  # noqa: SLF001
+        return self._of(parts) if parts.features.is_curved else Polytope._of(parts)  # noqa: SLF001
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each facet. The column ``name@knot`` is a curve's height there, measured from its first knot."""

@@ -32,6 +32,11 @@ class Scores(NamedTuple):
         return cls(np.zeros((0, features)), np.zeros(0))
 
     @classmethod
+    def constant(cls, features: int, value: float) -> "Scores":
+        """One function, with this value everywhere."""
+        return cls(np.zeros((1, features)), np.full(1, value))
+
+    @classmethod
     def stacked(cls, parts: "list[Scores] | tuple[Scores, ...]") -> "Scores":
         """One after another."""
         return cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
@@ -51,11 +56,13 @@ class Scores(NamedTuple):
 
     def moved_by_size(self, share: float) -> "Scores":
         """As functions of ``x`` and then ``|x|``: each with this share of its terms' absolute values added."""
-        return Scores(np.c_[self.weights, share * np.abs(self.weights)], self.biases + share * np.abs(self.biases))
+        weights = np.c_[self.weights, share * np.abs(self.weights)]
+        return Scores(weights, self.biases + share * np.abs(self.biases))
 
     def are_sides(self) -> Bools:
         """Which of these facets are the sides of a box, as ``clip`` writes them."""
-        return (np.count_nonzero(self.weights, axis=1) == 1) & (np.abs(self.weights).sum(axis=1) == 1)
+        has_one_weight = np.count_nonzero(self.weights, axis=1) == 1
+        return has_one_weight & (np.abs(self.weights).sum(axis=1) == 1)
 
     def equals(self, other: "Scores") -> bool:
         """Whether they are the same, in the same order."""
@@ -115,7 +122,9 @@ class Form(NamedTuple):
     @classmethod
     def lifted(cls, scores: Scores) -> "Form":
         """The first score, and the absolute values of the others."""
-        return cls.of(scores.weights.shape[1], rivals=scores.take(slice(1)), terms=scores.take(slice(1, None)))
+        first = scores.take(slice(1))
+        others = scores.take(slice(1, None))
+        return cls.of(scores.weights.shape[1], rivals=first, terms=others)
 
     @property
     def features(self) -> int:
@@ -156,7 +165,8 @@ class Form(NamedTuple):
         excess = self.facets.moved_by_size(share).highest(with_sizes)
         if not self.rivals.size:
             return excess
-        term_sizes = np.abs(X) @ np.abs(self.terms.weights).sum(axis=0) + np.abs(self.terms.biases).sum()
+        weight_sizes = np.abs(self.terms.weights).sum(axis=0)
+        term_sizes = np.abs(X) @ weight_sizes + np.abs(self.terms.biases).sum()
         core = self.rivals.moved_by_size(share).highest(with_sizes)
         core += self.terms.absolute_sum(X) + share * term_sizes
         if self.own.size:
@@ -181,9 +191,9 @@ class Form(NamedTuple):
             weights -= own.weights
             biases -= own.biases
         by_core = self.core(X) >= self.facets.highest(X)
-        return Scores(
-            np.where(by_core[:, None], weights, functions.weights), np.where(by_core, biases, functions.biases)
-        )
+        weights = np.where(by_core[:, None], weights, functions.weights)
+        biases = np.where(by_core, biases, functions.biases)
+        return Scores(weights, biases)
 
     def with_facets(self, facets: Scores) -> "Form":
         """The part that meets these too."""
@@ -221,7 +231,10 @@ class Form(NamedTuple):
         count = self.terms.size
         opposite = Scores(-self.terms.weights, -self.terms.biases)
         weights, biases = Scores.stacked([self.facets, self.rivals, self.terms, opposite])
-        on_bounds = [np.zeros((self.facets.size, count)), np.ones((self.rivals.size, count)), *[-np.eye(count)] * 2]
+        in_facets = np.zeros((self.facets.size, count))
+        in_rivals = np.ones((self.rivals.size, count))
+        in_terms = -np.eye(count)
+        on_bounds = [in_facets, in_rivals, in_terms, in_terms]
         return np.c_[weights, np.concatenate(on_bounds)], -biases
 
 
@@ -264,7 +277,8 @@ class Parts(NamedTuple):
 
     def keeping(self, facets: Any) -> "Parts":
         """With only these of the plain facets."""
-        return self._replace(form=self.form._replace(facets=self.form.facets.take(facets)), held=self.held[facets])
+        form = self.form._replace(facets=self.form.facets.take(facets))
+        return self._replace(form=form, held=self.held[facets])
 
 
 def kind_of(form: Form) -> str:

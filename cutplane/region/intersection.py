@@ -77,8 +77,10 @@ def _embedding(source: Features, places: list[int], target: Features) -> Floats:
     matrix = np.zeros((source.width, target.width))
     matrix[np.arange(source.size), places] = 1.0
     own, theirs = source.layout, target.layout
-    flags = dict(zip(own.starts[own.weighed].tolist(), range(own.flags.start, own.flags.stop), strict=False))
-    fills = dict(zip(own.starts[own.numbers].tolist(), own.fills[own.numbers], strict=True))
+    flagged = own.starts[own.weighed].tolist()
+    flags = {feature: flag for flag, feature in enumerate(flagged, own.flags.start)}
+    numbers = own.starts[own.numbers].tolist()
+    fills = dict(zip(numbers, own.fills[own.numbers], strict=True))
     for flag, column in enumerate(theirs.weighed.tolist(), target.size):
         if theirs.starts[column] in places:
             feature = places.index(theirs.starts[column])

@@ -45,7 +45,8 @@ class Polytope(Region):
             raise ValueError(
                 f"A must have shape (n_facets, n_features) and b (n_facets,); got {A.shape} and {b.shape}."
             )
-        self._set(Parts.learned(Form.polytope(Scores(A, -b)), Features.named(A.shape[1], feature_names)))
+        features = Features.named(A.shape[1], feature_names)
+        self._set(Parts.learned(Form.polytope(Scores(A, -b)), features))
 
     @property
     def A(self) -> Floats:

@@ -7,4 +7,5 @@ from cutplane.arrays import Floats
 
 def rounding_error(A: Floats, b: Floats, sizes: Floats) -> Floats:
     """A bound on the rounding in each ``A @ x - b``, in any order of summation, for ``|x| <= sizes``."""
-    return 2 * (A.shape[1] + 2) * np.finfo(float).eps * (sizes @ np.abs(A.T) + np.abs(b))
+    relative = 2 * (A.shape[1] + 2) * np.finfo(float).eps
+    return relative * (sizes @ np.abs(A.T) + np.abs(b))

@@ -34,7 +34,8 @@ def rules(regions: Sequence[Parts], over_rows: OverRows) -> list[str]:
         found = over_rows(partial(_survey, regions, max(each.digits for each in found)))
     digits = found[0].digits
     weights = np.concatenate([parts.form.facets.weights for parts in regions])
-    order = np.argsort(-effects(np.abs(weights).sum(axis=0), features), kind="stable")
+    column_effects = effects(np.abs(weights).sum(axis=0), features)
+    order = np.argsort(-column_effects, kind="stable")
     texts = []
     for place, parts in enumerate(regions):
         kept_out, own, alone = np.sum([each.counts[place] for each in found], axis=0)
@@ -58,9 +59,12 @@ def _survey(regions: Sequence[Parts], least: int, rows: Counted) -> _Found:
     X = points.values if len(known) == len(points.lacking) else points.values[known]
     counts = []
     for parts in regions:
-        is_own = np.zeros(len(known)) if rows.y is None else np.asarray(rows.y == parts.features.label)[known]
+        is_own = np.zeros(len(known))
+        if rows.y is not None:
+            is_own = np.asarray(rows.y == parts.features.label)[known]
         counts.append(_counts(parts.form.facets, X, is_own))
-    return _Found(_fewest_digits([parts.form.facets for parts in regions], X, least), counts, rows.y is not None)
+    digits = _fewest_digits([parts.form.facets for parts in regions], X, least)
+    return _Found(digits, counts, rows.y is not None)
 
 
 def _counts(facets: Scores, X: Floats, is_own: Any) -> Ints:

@@ -54,7 +54,8 @@ def _heading(facets: Scores, features: Features) -> str:
 def effects(weights: Floats, features: Features) -> Floats:
     """For each column, how far it usually moves a score with these weights. A gap counts as a flag that is rare."""
     spreads = np.r_[features.spreads(), np.full(len(weights) - features.size, RARE_SPREAD)]
-    return np.sqrt(np.bincount(features.layout.owners, (weights * spreads) ** 2, len(features.described())))
+    squares = (weights * spreads) ** 2
+    return np.sqrt(np.bincount(features.layout.owners, squares, len(features.described())))
 
 
 def _all_that_fit(weights: Floats, features: Features) -> Ints:
@@ -105,7 +106,9 @@ def _terms(column: Column, weights: Floats, digits: int) -> list[str]:
         names = shown(column.name), f"missing({shown(column.name)})"
         weighed = [(weight, name) for weight, name in zip(weights, names, strict=False) if weight]
         return [f"{'-' if weight < 0 else '+'} {abs(weight):.{digits}g} {name}" for weight, name in weighed]
-    picked = np.sort(np.argsort(-np.abs(weights), kind="stable")[: min(SHOWN_LEVELS, np.count_nonzero(weights))])
+    largest_first = np.argsort(-np.abs(weights), kind="stable")
+    count = min(SHOWN_LEVELS, np.count_nonzero(weights))
+    picked = np.sort(largest_first[:count])
     entries = [f"{shown(str(column.levels[column.shown[k]]))}: {weights[k]:.{digits}g}" for k in picked]
     more = ["..."] if np.count_nonzero(weights) > len(picked) else []
     return [f"+ {shown(column.name)}{{{', '.join(entries + more)}}}"]

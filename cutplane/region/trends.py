@@ -52,7 +52,9 @@ def stations(features: Features, place: int) -> Floats:
     curve = getattr(layout.columns[place], "curve", None)
     if curve is not None:
         return np.array(curve.knots)
-    ends = np.array(features.extent)[:, layout.starts[place]] if features.extent else np.full(2, np.inf)
+    ends = np.full(2, np.inf)
+    if features.extent:
+        ends = np.array(features.extent)[:, layout.starts[place]]
     return ends if np.isfinite(ends).all() else np.array([0.0, 1.0])
 
 

@@ -61,7 +61,9 @@ def least_bounding_facets(A: Floats, b: Floats) -> int:
     rays = rays * np.random.default_rng(0).uniform(0.99, 1.01, rays.shape)  # so that none runs through an edge
     met = polar[np.unique(highest_scores(rays, polar, np.zeros(len(polar)))[1])]
     places = np.sort(met @ np.random.default_rng(1).normal(size=met.shape[1]))  # copies of a facet fall together
-    return int(np.count_nonzero(np.diff(places, prepend=-np.inf) > SAME * np.abs(places).max(initial=0.0)))
+    steps = np.diff(places, prepend=-np.inf)
+    tolerance = SAME * np.abs(places).max(initial=0.0)
+    return int(np.count_nonzero(steps > tolerance))
 
 
 def _few_vertices(facets: int, features: int) -> bool:
@@ -86,8 +88,10 @@ def _middle(A: Floats, b: Floats, bounding: Ints) -> tuple[Interior, Floats]:
         raise ValueError(TOO_THIN)
     widths = np.ptp(extremes, axis=0)
     units = natural_units(A, b)
-    wide = widths > FORGIVEN * ALLOWED_ROUNDING * np.maximum(np.abs(extremes).max(axis=0), ALLOWED_ROUNDING * units)
-    wide &= widths > FORGIVEN * np.array([optimum.error for optimum in optima if optimum]).reshape(2, -1).sum(axis=0)
+    magnitudes = np.maximum(np.abs(extremes).max(axis=0), ALLOWED_ROUNDING * units)
+    wide = widths > FORGIVEN * ALLOWED_ROUNDING * magnitudes
+    errors = np.array([optimum.error for optimum in optima if optimum])
+    wide &= widths > FORGIVEN * errors.reshape(2, -1).sum(axis=0)
     widths = np.where(wide, row_sizes(widths[:, None]), units)
     deepest = shape.interior(A, b, widths)
     return deepest._replace(point=(deepest.point + extremes.mean(axis=0)) / 2), widths

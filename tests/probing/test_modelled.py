@@ -121,7 +121,7 @@ def test_one_verdict_throughout_gives_no_region(excess):
 
 
 def test_the_conservative_margin_gives_up_points_near_the_limit_and_gains_none():
-    sample = modelled.Labelled._make([np.linspace(-1, 1, 201)] * len(modelled.Labelled._fields))
+    sample = modelled.ModelledPoints._make([np.linspace(-1, 1, 201)] * len(modelled.ModelledPoints._fields))
     cautious = modelled._with_margin(sample, np.full(10, 0.05))
     assert (cautious.inside <= sample.inside).all()
     assert cautious.inside.sum() == pytest.approx(sample.inside.sum() - 5, abs=1)

@@ -4,6 +4,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 
 import cutplane as cp
 
@@ -94,3 +96,21 @@ def test_advice_gets_in_and_is_short(bent, fixed):
 def test_what_cannot_be_right_is_refused(bent, call):
     with pytest.raises((ValueError, TypeError), match=r"needs straight facets|must be a Polytope"):
         call(bent[0])
+
+
+def test_holding_every_curve_leaves_a_polytope(bent):
+    region, X, _ = bent
+    held = {"heat": 1010.0, "flow": 0.003}
+    left = region.fix(held)
+    assert type(left) is cp.Polytope
+    np.testing.assert_allclose(left.violation(X), region.violation(X.assign(**held)), atol=1e-9)
+
+
+@pytest.mark.parametrize("n_pieces", [1, 4])
+def test_fix_takes_a_marker_for_a_gap(bent, n_pieces):
+    X = bent[1][["heat", "flow"]].fillna(-999)
+    solver = cp.PolytopeSolver(1, n_facets=1, n_pieces=n_pieces)
+    region = cp.region_of(make_pipeline(SimpleImputer(missing_values=-999), solver).fit(X, bent[2]))
+    np.testing.assert_allclose(
+        region.fix({"flow": -999}).violation(X), region.violation(X.assign(flow=-999)), atol=1e-9
+    )

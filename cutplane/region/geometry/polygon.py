@@ -9,7 +9,9 @@ BOX_EDGE = -1
 
 def polygon(A: Floats, b: Floats, low: Floats, high: Floats) -> tuple[Floats, Ints]:
     """The corners of the part within a box, and the facet, or ``BOX_EDGE``, that leads from each to the next."""
-    points = np.array([low, [high[0], low[1]], high, [low[0], high[1]]], dtype=np.float64)
+    left, bottom = low
+    right, top = high
+    points = np.array([low, [right, bottom], high, [left, top]], dtype=np.float64)
     edges = np.full(4, BOX_EDGE)
     waiting = np.arange(len(b))
     while len(points):

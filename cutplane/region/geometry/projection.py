@@ -53,4 +53,7 @@ def _nearest(A: Floats, b: Floats, x: Floats, inwards: float) -> Floats:
             return x + step
         worst_first = np.argsort((room - A @ step)[violated])
         held[violated[worst_first[:NEW_FACETS]]] = True
-        step = unit * guarded_quadprog(np.eye(len(x)), np.zeros(len(x)), -A[held], -room[held] / unit, SECONDS)[0]
+        identity = np.eye(len(x))
+        no_cost = np.zeros(len(x))
+        shortest = guarded_quadprog(identity, no_cost, -A[held], -room[held] / unit, SECONDS)[0]
+        step = unit * shortest

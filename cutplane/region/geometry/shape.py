@@ -89,7 +89,8 @@ def is_bounded(A: Floats, b: Floats) -> bool:
     rank = np.linalg.matrix_rank(normals, rtol=ALLOWED_ROUNDING**0.5)
     if rank == features:  # then any ray moves away from some facet
         return cone.maximise(-normals.sum(axis=0) / units) is not None
-    return all(cone.maximise(axis) is not None for axis in np.r_[np.eye(features), -np.eye(features)])
+    axes = np.eye(features)
+    return all(cone.maximise(axis) is not None for axis in np.r_[axes, -axes])
 
 
 def chebyshev_centre(A: Floats, b: Floats) -> Floats:
@@ -100,7 +101,9 @@ def chebyshev_centre(A: Floats, b: Floats) -> Floats:
     inside = interior(A, b, units)
     if inside.equalities.any():  # no ball fits, so any point is a centre
         return pulled_inside(A, b, inside.point[None], inside)[0]
-    balls = Inequalities(np.c_[A, _lengths(A)], b, np.r_[inside.point, 0.0], np.r_[units, units.min()])
+    with_radius = np.c_[A, _lengths(A)]
+    start = np.r_[inside.point, 0.0]
+    balls = Inequalities(with_radius, b, start, np.r_[units, units.min()])
     largest = balls.maximise(np.r_[np.zeros(len(units)), 1.0])
     if largest is None:
         raise ValueError(
@@ -127,7 +130,8 @@ def pulled_inside(A: Floats, b: Floats, points: Floats, inside: Interior) -> Flo
         excess = points @ A.T - b + np.where(exact, 0.0, error)
         if (excess <= 0).all():
             break
-        shares = np.where(excess > 0, (excess + 2**number * error) / room, 0.0).max(axis=1, keepdims=True)
+        needed = (excess + 2**number * error) / room
+        shares = np.where(excess > 0, needed, 0.0).max(axis=1, keepdims=True)
         points = points + np.minimum(shares, 1.0) * (inside.point - points)
         points = np.clip(points, np.minimum(lower, upper), upper)
     return points
@@ -152,7 +156,9 @@ def _deepest(A: Floats, b: Floats, rates: Floats, units: Floats, start: Floats) 
     depth = ((b - A @ start)[rated] / rates[rated]).min(initial=0.0)
     gain = np.r_[np.zeros(len(units)), 1.0]
     lifted = np.r_[np.c_[A, rates], [gain]]
-    deepest = Inequalities(lifted, np.r_[b, 1.0], np.r_[start, 2 * depth], np.r_[units, 1.0]).maximise(gain)
+    lifted_start = np.r_[start, 2 * depth]
+    with_depth = Inequalities(lifted, np.r_[b, 1.0], lifted_start, np.r_[units, 1.0])
+    deepest = with_depth.maximise(gain)
     assert deepest is not None
     return deepest
 

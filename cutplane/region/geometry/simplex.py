@@ -43,10 +43,13 @@ def maximise_exactly(A: Floats, b: Floats, cost: Floats, start: Floats) -> tuple
         held[column] = row
         pivots += 1
         _check_work(A, pivots)
-    point = np.array([Fraction(table[i, -1], divisor * scales[i]) for i in range(rows, rows + features)], dtype=float)
+    coordinate_rows = range(rows, rows + features)
+    fractions = [Fraction(table[i, -1], divisor * scales[i]) for i in coordinate_rows]
+    point = np.array(fractions, dtype=float)
     multipliers = np.zeros(rows)
     for column in np.flatnonzero(held >= 0).tolist():
-        multipliers[held[column]] = Fraction(-table[-1, column] * scales[held[column]], divisor * scales[-1])
+        numerator = -table[-1, column] * scales[held[column]]
+        multipliers[held[column]] = Fraction(numerator, divisor * scales[-1])
     return point, multipliers
 
 

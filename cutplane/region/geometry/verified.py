@@ -42,8 +42,10 @@ def natural_units(A: Floats, b: Floats) -> Floats:
     logs = np.log2(np.abs(A), where=used, out=np.zeros(A.shape))
     exponents = np.zeros(A.shape[1])
     for _ in range(BALANCING_PASSES):
-        levels = np.where(used, logs + exponents, 0.0).sum(axis=1) / np.maximum(1, used.sum(axis=1))
-        exponents = np.where(used, levels[:, None] - logs, 0.0).sum(axis=0) / np.maximum(1, used.sum(axis=0))
+        row_totals = np.where(used, logs + exponents, 0.0).sum(axis=1)
+        levels = row_totals / np.maximum(1, used.sum(axis=1))
+        column_totals = np.where(used, levels[:, None] - logs, 0.0).sum(axis=0)
+        exponents = column_totals / np.maximum(1, used.sum(axis=0))
     units = 2.0 ** exponents.round()
     sizes = np.abs(A * units).max(axis=1)
     apart = (sizes > 0) & (b != 0)
@@ -196,14 +198,16 @@ def _polished_points(A: Floats, b: Floats, point: Floats, active: Bools) -> Iter
         point[axes] = b[rows] / A[rows, axes]  # a bound of zero leaves no allowance, so it is met exactly
         free = ~np.isin(np.arange(len(point)), axes)
         others = tight & ~sides
-        point[free] += np.linalg.lstsq(A[others][:, free], b[others] - A[others] @ point)[0]
+        shortfalls = b[others] - A[others] @ point
+        point[free] += np.linalg.lstsq(A[others][:, free], shortfalls)[0]
         yield point
         yield np.where(free, _without_noise(point), point)
         tight |= A @ point - b > rounding(A, b, point)
 
 
 def _is_stationary(A: Floats, gain: Floats, multipliers: Floats) -> bool:
-    return bool((np.abs(multipliers @ A - gain) <= rounding(A.T, gain, multipliers)).all())
+    residuals = np.abs(multipliers @ A - gain)
+    return bool((residuals <= rounding(A.T, gain, multipliers)).all())
 
 
 def _is_complementary(A: Floats, b: Floats, point: Floats, active: Bools) -> bool:
@@ -215,7 +219,8 @@ def _is_complementary(A: Floats, b: Floats, point: Floats, active: Bools) -> boo
 
 def _without_noise(values: Floats) -> Floats:
     """A true zero comes out of a solve as a tiny number, which the entrywise test would not forgive."""
-    return np.where(np.abs(values) > ALLOWED_ROUNDING * np.abs(values).max(initial=0.0), values, 0.0)
+    noise = ALLOWED_ROUNDING * np.abs(values).max(initial=0.0)
+    return np.where(np.abs(values) > noise, values, 0.0)
 
 
 def _has_ray(A: Floats, gain: Floats) -> bool:

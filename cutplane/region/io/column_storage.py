@@ -51,7 +51,9 @@ def _extent(entry: Any, size: int) -> Extent:
     sound = all(is_list(values, int, float, type(None)) and len(values) == size for values in ends)
     expect(sound, "range must have a number or null for each feature")
     lows, highs = np.array(ends, dtype=np.float64)
-    return Extent(np.where(np.isfinite(lows), lows, -np.inf), np.where(np.isfinite(highs), highs, np.inf))
+    lows = np.where(np.isfinite(lows), lows, -np.inf)
+    highs = np.where(np.isfinite(highs), highs, np.inf)
+    return Extent(lows, highs)
 
 
 def _training(entry: Any, indicators: Bools) -> Training:

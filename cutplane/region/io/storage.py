@@ -56,8 +56,10 @@ def _as_cell(label: Any) -> Any:
 def _region_text(parts: Parts, shares_scores: bool) -> str:
     form = parts.form
     kind = parts.kind
-    about = {"kind": kind, "label": _as_cell(parts.features.label), "held": np.flatnonzero(parts.held).tolist()}
-    entries = [json.dumps(about)[1:-1], _table_text("A", "b", form.facets.weights, -form.facets.biases)]
+    held = np.flatnonzero(parts.held).tolist()
+    about = {"kind": kind, "label": _as_cell(parts.features.label), "held": held}
+    facets = _table_text("A", "b", form.facets.weights, -form.facets.biases)
+    entries = [json.dumps(about)[1:-1], facets]
     for key, part in PARTS[kind].items():
         table = "{" + _table_text("weights", "biases", *getattr(form, part)) + "}"
         entries.append(f'"{key}": {json.dumps(OTHERS) if shares_scores and key == "rivals" else table}')
@@ -121,7 +123,8 @@ def _record(content: dict[str, Any]) -> Record:
             region = {"label": labels and labels[place], "held": np.flatnonzero(form.facets.are_sides()).tolist()}
         inside = features.classes.inside if features.classes and len(forms) == 1 else place
         expect(column_storage.are_cells([region["label"]]), "a label must be text, a number, true, false or null")
-        parts.append(Parts(form, features.holding(inside, region["label"]), _held(region["held"], form.facets.size)))
+        held = _held(region["held"], form.facets.size)
+        parts.append(Parts(form, features.holding(inside, region["label"]), held))
     return Record(parts, labels, content["target"], content.get("chose_side") is True)
 
 
@@ -158,7 +161,8 @@ def _table(content: dict[str, Any], matrix_key: str, vector_key: str, size: int)
     expect(numbers, f"{both} must hold only numbers")
     expect(all(len(row) == size for row in matrix), f"each row of {matrix_key} must have {size} entries")
     expect(len(matrix) == len(vector), f"{vector_key} must have an entry for each row of {matrix_key}")
-    table = Scores(np.array(matrix, dtype=np.float64).reshape(len(vector), size), np.array(vector, dtype=np.float64))
+    weights = np.array(matrix, dtype=np.float64).reshape(len(vector), size)
+    table = Scores(weights, np.array(vector, dtype=np.float64))
     expect(all(np.isfinite(array).all() for array in table), f"{both} must be finite")
     return table
 

@@ -30,7 +30,8 @@ def explain(parts: Parts, x: Any, fixed: Iterable[Any], standardize: bool | str,
         raise ValueError(f"explain takes one point; got {len(points.lacking)}.")
     if not points.is_known[0]:
         name = shown(features.described()[points.lacking[0]].name)
-        return Explanation(np.zeros(0, dtype=np.int64), np.zeros(0), None, None, None, (name,), ())
+        no_facets = np.zeros(0, dtype=np.int64)
+        return Explanation(no_facets, np.zeros(0), None, None, None, (name,), ())
     coordinates = points.dense()[0]
     point = coordinates[: features.size]
     held = _held(features, coordinates, fixed)
@@ -124,7 +125,8 @@ def _nearest(parts: Parts, point: Floats, held: Bools, units: Floats | None) -> 
 def _with_switches(facets: Scores, features: Features, point: Floats, held: Bools, spreads: Floats) -> Floats | None:
     """The least sum of the numbers' changes, in standard deviations, and of the switches. Few columns change."""
     moves, owners = [], []  # what a unit of each variable does to the point, and its category, if any
-    for number, (column, span) in enumerate(zip(features.described(), spans(features.described()), strict=True)):
+    columns = features.described()
+    for number, (column, span) in enumerate(zip(columns, spans(columns), strict=True)):
         if held[span].any():
             continue
         if isinstance(column, Category):
@@ -132,7 +134,9 @@ def _with_switches(facets: Scores, features: Features, point: Floats, held: Bool
         else:
             steps = np.outer([1, -1], spreads[span])
         for step in steps[steps.any(axis=1)]:
-            moves.append(np.r_[np.zeros(span.start), step, np.zeros(features.size - span.stop)])
+            move = np.zeros(features.size)
+            move[span] = step
+            moves.append(move)
             owners.append(number if isinstance(column, Category) else -1)
     if not moves:
         return None
@@ -141,7 +145,8 @@ def _with_switches(facets: Scores, features: Features, point: Floats, held: Bool
     switches = np.array(owners) >= 0
     one_each = np.unique(np.array(owners)[switches])[:, None] == owners
     A = np.r_[effects, one_each, -np.eye(len(moves))[~switches]]
-    clearances = CLEARANCE * np.abs(effects).max(axis=1) * (np.count_nonzero(facets.weights, axis=1) > 1)
+    is_slanted = np.count_nonzero(facets.weights, axis=1) > 1
+    clearances = CLEARANCE * np.abs(effects).max(axis=1) * is_slanted
     b = np.r_[room - clearances, np.ones(len(one_each)), np.zeros((~switches).sum())]
     amounts = milp.solve_milp(A, b, switches, np.where(switches, SWITCH_COST, 1.0))
     return None if amounts is None else point + np.where(amounts > milp.TOLERANCE, amounts, 0.0) @ moves
@@ -150,7 +155,8 @@ def _with_switches(facets: Scores, features: Features, point: Floats, held: Bool
 def _changes(features: Features, point: Floats, nearest: Floats) -> tuple[dict[int, Any], tuple[str, ...]]:
     """The new value of each column that changes, by its place, and the same in words."""
     changes, lines = {}, []
-    for place, (column, span) in enumerate(zip(features.described(), spans(features.described()), strict=True)):
+    columns = features.described()
+    for place, (column, span) in enumerate(zip(columns, spans(columns), strict=True)):
         if (nearest[span] == point[span]).all():
             continue
         if isinstance(column, Category):

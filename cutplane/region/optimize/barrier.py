@@ -43,7 +43,8 @@ def _centred(
     for _ in range(MOST_STEPS):
         drift = pulls @ (state - start)
         # Newton's step as least squares: the Hessian itself would square the condition number.
-        system = np.r_[rows / slacks[:, None], weight**0.5 * on_radii / state[:count, None], pulls]
+        for_volume = weight**0.5 * on_radii / state[:count, None]
+        system = np.r_[rows / slacks[:, None], for_volume, pulls]
         wanted = np.r_[-np.ones(len(slacks)), np.full(count, weight**0.5), -drift]
         triangle = qr(np.c_[system, wanted], mode="r")[0][: len(state)]
         if triangle[:, -1] @ triangle[:, -1] < CENTRED:
@@ -53,7 +54,9 @@ def _centred(
         growth = step[:count] / state[:count]
         lengths = LENGTHS[:, None] / max(used.max(), -growth.min(), LENGTHS[0])
         moves = lengths * (pulls @ step)
-        gains = weight * np.log1p(lengths * growth).sum(axis=1) + np.log1p(-lengths * used).sum(axis=1)
+        in_volume = np.log1p(lengths * growth).sum(axis=1)
+        in_slacks = np.log1p(-lengths * used).sum(axis=1)
+        gains = weight * in_volume + in_slacks
         gains -= (moves * (drift + moves / 2)).sum(axis=1)
         if not gains.max() > 0:
             break

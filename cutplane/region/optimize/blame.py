@@ -20,7 +20,8 @@ def causes(facets: Scores, violated: Ints, features: Features, point: Floats) ->
     columns = features.described()
     owners = features.layout.owners
     weights = facets.weights[violated]
-    is_limit = (np.count_nonzero(weights, axis=1) == 1) & weights[:, : features.size].any(axis=1)
+    has_one_weight = np.count_nonzero(weights, axis=1) == 1
+    is_limit = has_one_weight & weights[:, : features.size].any(axis=1)
     offsets = point - typical_insider(facets, features)
     blamed: list[int] = []
     for normal in weights[~is_limit]:
@@ -49,4 +50,5 @@ def typical_insider(facets: Scores, features: Features) -> Floats:
         return features.layout.with_hats(typical[None])[0]
     bounds = np.array(shape.box(facets.weights, -facets.biases))
     finite = np.isfinite(bounds)
-    return np.where(finite, bounds, 0.0).sum(axis=0) / np.maximum(1, finite.sum(axis=0))
+    totals = np.where(finite, bounds, 0.0).sum(axis=0)
+    return totals / np.maximum(1, finite.sum(axis=0))

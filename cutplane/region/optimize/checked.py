@@ -168,7 +168,8 @@ def _through(piece: Form, failed: Floats, works: Floats, centre: Floats) -> Form
         ]
 
     binding = (excess(failed) > ACTIVE * excess(centre)) & (excess(works) < 0)
-    learned = np.r_[np.count_nonzero(piece.facets.weights, axis=1) > 1, np.ones(piece.rivals.size, dtype=bool)]
+    is_slanted = np.count_nonzero(piece.facets.weights, axis=1) > 1
+    learned = np.r_[is_slanted, np.ones(piece.rivals.size, dtype=bool)]
     moved = binding & learned if (binding & learned).any() else binding
     on_facets, on_rivals = np.split(-excess(works) * moved, [piece.facets.size])
     return piece._replace(facets=piece.facets.raised(on_facets), rivals=piece.rivals.raised(on_rivals))

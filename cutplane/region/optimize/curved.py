@@ -63,13 +63,14 @@ def nearest_cell(parts: Parts, point: Floats, held: Bools, spreads: Floats) -> C
     staying = Ranges(np.where(held, point, -np.inf), np.where(held, point, np.inf))
     stretches = Stretches.of(_with_one_level_each(parts.limited(staying.facets()), point))
     units = np.where(features.indicators, 2.0, spreads)[~held]  # a switch changes two indicators
-    weights, biases = stretches.coordinates().take(np.flatnonzero(~held)).raised(-point[~held])
+    free = stretches.coordinates().take(np.flatnonzero(~held))
+    weights, biases = free.raised(-point[~held])
     changes = Scores(weights / units[:, None], biases / units)
     sizes = -np.eye(changes.size)
-    more = Scores(
-        np.block([[changes.weights, sizes], [-changes.weights, sizes]]), np.r_[changes.biases, -changes.biases]
-    )
-    return stretches.best_cell(np.r_[np.zeros(weights.shape[1]), np.ones(changes.size)], more)
+    rises = Scores(np.c_[changes.weights, sizes], changes.biases)
+    falls = Scores(np.c_[-changes.weights, sizes], -changes.biases)
+    cost = np.r_[np.zeros(weights.shape[1]), np.ones(changes.size)]
+    return stretches.best_cell(cost, Scores.stacked([rises, falls]))
 
 
 def _with_one_level_each(parts: Parts, kept: Floats | None = None) -> Parts:

@@ -22,7 +22,7 @@ def trusted_box(parts: Parts, exempt: Bools | bool = False) -> Ranges:
     """The training range, on each side that no hard limit bounds. A feature that is bounded beyond it has none."""
     features = parts.features
     if features.extent is None:
-        return Ranges(np.full(features.size, -np.inf), np.full(features.size, np.inf))
+        return Ranges.unbounded(features.size)
     limits = parts.without_gaps().form.facets.take(parts.held)
     lower, upper = stated_box(limits, features.size)
     lows, highs = features.extent

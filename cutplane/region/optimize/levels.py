@@ -47,13 +47,15 @@ def cheapest_levels(form: Form, features: Features, cost: Floats) -> Floats | No
 def holding(form: Form, point: Floats, held: Bools) -> Form:
     """Over the features that are not ``held`` at the point's values, with room for the rounding of those."""
     values = np.where(held, point, 0.0)
-    reduced = form.substituted(sp.eye_array(len(point), format="csc")[:, np.flatnonzero(~held)], values)
+    identity = sp.eye_array(len(point), format="csc")
+    reduced = form.substituted(identity[:, np.flatnonzero(~held)], values)
     weights, biases = form.facets
     mixed = weights[:, held].any(axis=1) & weights[:, ~held].any(axis=1)
     mixed &= ~_have_opposites(np.c_[weights, biases])  # an equality has no room to give
     facets = reduced.facets.raised(mixed * rounding_error(weights, biases, np.abs(point)))
     facets = facets.take(facets.weights.any(axis=1) | (facets.biases > 0))
-    return reduced._replace(facets=facets, rivals=reduced.rivals.raised(form.core_rounding(np.abs(point))))
+    rivals = reduced.rivals.raised(form.core_rounding(np.abs(point)))
+    return reduced._replace(facets=facets, rivals=rivals)
 
 
 def _have_opposites(rows: Floats) -> Bools:

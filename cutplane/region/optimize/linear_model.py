@@ -33,7 +33,8 @@ class LinearModel(NamedTuple):
         """The same inequalities, each times a power of two at which solvers keep all of it: 1 where that will do."""
         A = self.A.copy()
         A.eliminate_zeros()
-        scales = [_scale(row, np.abs(A.data[A.indptr[row] : A.indptr[row + 1]]), b) for row, b in enumerate(self.b)]
+        sizes = np.split(np.abs(A.data), A.indptr[1:-1])
+        scales = [_scale(row, sizes[row], bound) for row, bound in enumerate(self.b)]
         A.data *= np.repeat(scales, np.diff(A.indptr))
         return self._replace(A=A, b=self.b * scales)
 
@@ -50,7 +51,8 @@ def of(parts: Parts) -> LinearModel:
         return _union(form, features)
     A, b = form.inequalities()
     terms = tuple(f"term{k}" for k in range(form.terms.size))
-    return LinearModel(sp.csr_array(A), b, np.r_[features.indicators, np.zeros(len(terms), dtype=bool)], terms)
+    binary = np.r_[features.indicators, np.zeros(len(terms), dtype=bool)]
+    return LinearModel(sp.csr_array(A), b, binary, terms)
 
 
 def _union(form: Form, features: Features) -> LinearModel:
@@ -60,7 +62,8 @@ def _union(form: Form, features: Features) -> LinearModel:
     shortfalls = []  # the most by which each own score can fall behind within the bounds: its "big M"
     for piece in form.convex_pieces():
         weights, biases = piece.rivals
-        shortfalls.append((np.maximum(weights * lower, weights * upper).sum(axis=1) + biases).max(initial=0.0))
+        highest = np.maximum(weights * lower, weights * upper).sum(axis=1) + biases
+        shortfalls.append(highest.max(initial=0.0))
     rows = [
         [facets.weights, np.zeros((facets.size, 1)), None],
         [rivals.weights, -np.ones((rivals.size, 1)), None],
@@ -72,7 +75,8 @@ def _union(form: Form, features: Features) -> LinearModel:
     )
     b = np.r_[-facets.biases, -rivals.biases, own.biases + shortfalls, -1.0]
     extras = ("rival", *(f"cell{k}" for k in range(own.size)))
-    return LinearModel(A, b, np.r_[features.indicators, False, np.ones(own.size, dtype=bool)], extras)
+    binary = np.r_[features.indicators, False, np.ones(own.size, dtype=bool)]
+    return LinearModel(A, b, binary, extras)
 
 
 def _bounds(form: Form, features: Features) -> tuple[Floats, Floats]:
@@ -102,11 +106,13 @@ def _scale(row: int, sizes: Floats, bound: float) -> float:
     least = np.floor(np.log2(SMALLEST_ENTRY) - smallest) + 1 if len(sizes) else -np.inf
     most = np.ceil(np.log2(LARGEST_ENTRY) - largest) - 1
     if bound:
-        most = min(most, np.ceil(np.log2(LARGEST_BOUND) - np.log2(abs(bound))) - 1)
+        room_for_bound = np.log2(LARGEST_BOUND) - np.log2(abs(bound))
+        most = min(most, np.ceil(room_for_bound) - 1)
     if least > most or least > np.finfo(float).maxexp - 1:
         raise ValueError(
             f"Inequality {row} has weights from {sizes.min():.3g} to {sizes.max():.3g} and the bound {bound:.3g}. At "
             f"any scale a solver would drop a part of it, since weights must lie between {SMALLEST_ENTRY:g} and "
             f"{LARGEST_ENTRY:g}, and bounds below {LARGEST_BOUND:g}. Change the units, or zero the tiny weights."
         )
-    return float(2.0 ** min(np.clip(wanted, least, most), np.finfo(float).maxexp - 1))
+    exponent = min(np.clip(wanted, least, most), np.finfo(float).maxexp - 1)
+    return float(2.0**exponent)

@@ -102,7 +102,9 @@ class _Proposer:
         self._costs = cost * self._units
         sizes = row_sizes(A * self._units)
         room = b - A @ self._centre + rounding(A, b, self._centre) / 4
-        self._program = LinearProgram(len(cost), np.where(binary, 0.0, -np.inf), np.where(binary, 1.0, np.inf))
+        lower = np.where(binary, 0.0, -np.inf)
+        upper = np.where(binary, 1.0, np.inf)
+        self._program = LinearProgram(len(cost), lower, upper)
         self._program.configure(mip_rel_gap=0.0, mip_abs_gap=0.0, mip_feasibility_tolerance=TOLERANCE)
         self._program.configure(time_limit=SECONDS)
         self._program.add_rows(A * self._units / sizes[:, None], upper=for_highs(room / sizes))
@@ -130,7 +132,8 @@ class _Proposer:
     def hold(self, which: Bools, point: Floats) -> bool:
         """Keep these binaries as in the point. True if that takes away costs that had drowned the others."""
         coarse = self._cost_unit()
-        had_drowned = (np.abs(self._costs[~which & (self._costs != 0)]) < coarse).any()
+        other_costs = self._costs[~which & (self._costs != 0)]
+        had_drowned = (np.abs(other_costs) < coarse).any()
         self._program.add_rows(np.eye(len(point))[which], point[which], point[which])
         self._costs = np.where(which, 0.0, self._costs)
         return bool(had_drowned and self._cost_unit() < coarse)

@@ -77,7 +77,8 @@ def solve_piece(form: Form, piece: Form, cost: Floats) -> Floats | None:
     # In a long, thin region the way to the point inside is dear, so the facets are moved in instead.
     sizes = np.abs(best.point)
     margins = rounding_error(A, b, sizes) * (np.count_nonzero(A, axis=1) > 1)
-    margins[piece.facets.size : piece.facets.size + piece.rivals.size] += form.core_rounding(sizes[: form.features])
+    rivals = slice(piece.facets.size, piece.facets.size + piece.rivals.size)
+    margins[rivals] += form.core_rounding(sizes[: form.features])
     tightened = solve_lp(A, b - 2 * margins * ~inside.equalities, padded_cost)
     if tightened is None:
         return point
@@ -92,7 +93,8 @@ def _clear_of_rounding(form: Form, A: Floats, b: Floats, point: Floats, inside: 
         return point[: form.features]
     # The core is evaluated in another order than the LP's rows, so it needs its own allowance for rounding.
     for share in (0.0, *INWARD_SHARES):
-        moved = shape.pulled_inside(A, b, (point + share * (inside.point - point))[None], inside)[:, : form.features]
+        on_the_way = point + share * (inside.point - point)
+        moved = shape.pulled_inside(A, b, on_the_way[None], inside)[:, : form.features]
         if form.core(moved)[0] <= -form.core_rounding(np.abs(moved[0])):
             return moved[0]
     return point[: form.features]

@@ -4,7 +4,7 @@ A curved feature is its first edge, plus a *share* from 0 to 1 of each stretch t
 two shares lets the second start only once the first is full. All facets use the same shares.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -52,7 +52,8 @@ class Stretches(NamedTuple):
     @property
     def binary(self) -> Bools:
         """Which variables are."""
-        return np.r_[self.parts.features.indicators, [name.startswith("past") for name in self.names]].astype(bool)
+        are_binary = [name.startswith("past") for name in self.names]
+        return np.r_[self.parts.features.indicators, are_binary].astype(bool)
 
     def _curves(self) -> list[tuple[Bend, Floats]]:
         return list(zip(self.parts.features.layout.bends, self.edges, strict=True))
@@ -92,7 +93,7 @@ class Stretches(NamedTuple):
         counts = [len(edges) - 1 for edges in self.edges if len(edges) > 1]
         if not counts:
             return Scores.none(len(self.binary))
-        chains = [np.eye(2 * count, 2 * count - 1) - np.eye(2 * count, 2 * count - 1, -1) for count in counts]
+        chains = [_chain(2 * count - 1) for count in counts]
         on_shares = scipy.linalg.block_diag(*(chain[:, ::2] for chain in chains))
         on_binaries = scipy.linalg.block_diag(*(chain[:, 1::2] for chain in chains))
         on_features = np.zeros((len(on_shares), self.parts.features.size))
@@ -100,7 +101,8 @@ class Stretches(NamedTuple):
         return Scores(np.c_[on_features, on_shares, on_binaries], biases)
 
     def _heights(self) -> Floats:
-        return np.abs(self.parts.form.facets.weights[:, self.parts.features.size :]).sum(axis=1)
+        on_hats = self.parts.form.facets.weights[:, self.parts.features.size :]
+        return np.abs(on_hats).sum(axis=1)
 
     def _clearances(self) -> Floats:
         """For each facet, more than any straight piece of it can differ from it by rounding."""
@@ -108,22 +110,22 @@ class Stretches(NamedTuple):
         steepness = np.zeros(len(weights))
         for (_, _, hats, curve), _ in self._curves():
             slopes = np.diff(weights[:, hats], prepend=0.0) / np.diff(curve.knots)
-            steepness += rounding_error(
-                slopes, np.zeros(len(slopes)), np.abs(curve.knots).max() + np.zeros(curve.pieces)
-            )
+            sizes = np.full(curve.pieces, np.abs(curve.knots).max())
+            steepness += rounding_error(slopes, np.zeros(len(slopes)), sizes)
         return CLEARANCE * self._heights() + steepness
 
     def best_cell(self, cost: Floats, more: Scores | None = None) -> "Cell | None":
         """Where the least cost is, if there is any point. The cost and more rows may use more variables, at the end."""
         extra = len(cost) - len(self.binary)
         weights, biases = self.rows(2 * self._clearances())
-        rows = Scores.stacked([Scores(np.pad(weights, [(0, 0), (0, extra)]), biases), more or Scores.none(len(cost))])
+        own = Scores(np.pad(weights, [(0, 0), (0, extra)]), biases)
+        rows = own if more is None else Scores.stacked([own, more])
         is_used = np.ones(len(cost), dtype=bool)
         is_used[[bend.feature for bend, _ in self._curves()]] = False
         binary = np.pad(self.binary, (0, extra))
-        solved: Any = (
-            solve_milp(rows.weights[:, is_used], -rows.biases, binary[is_used], cost[is_used]) if is_used.any() else []
-        )
+        solved: Floats | None = np.zeros(0)
+        if is_used.any():
+            solved = solve_milp(rows.weights[:, is_used], -rows.biases, binary[is_used], cost[is_used])
         if solved is None:
             return None
         variables = np.zeros(len(cost))
@@ -134,7 +136,7 @@ class Stretches(NamedTuple):
         features = self.parts.features
         matrix = np.eye(features.width, features.size)
         origin = np.zeros(features.width)
-        box = Ranges(np.full(features.size, -np.inf), np.full(features.size, np.inf))
+        box = Ranges.unbounded(features.size)
         first = features.size + sum(len(edges) - 1 for edges in self.edges)
         for (_, feature, hats, curve), edges in self._curves():
             count = max(0, len(edges) - 2)
@@ -149,6 +151,11 @@ class Stretches(NamedTuple):
         facets = self.parts.form.substituted(matrix, origin).facets.raised(self._clearances())
         weights, biases = self.coordinates().take(slice(features.size))
         return Cell(Form.polytope(facets).with_facets(box.facets()), weights @ variables + biases)
+
+
+def _chain(length: int) -> Floats:
+    """Rows that give the first of so many variables, then each less the one before it, and then minus the last."""
+    return np.eye(length + 1, length) - np.eye(length + 1, length, -1)
 
 
 class Cell(NamedTuple):

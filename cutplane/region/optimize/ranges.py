@@ -37,6 +37,11 @@ class Ranges(NamedTuple):
     low: Floats
     high: Floats
 
+    @classmethod
+    def unbounded(cls, size: int) -> "Ranges":
+        """The whole space of so many features."""
+        return cls(np.full(size, -np.inf), np.full(size, np.inf))
+
     @property
     def middle(self) -> Floats:
         """Halfway along each range."""
@@ -104,7 +109,9 @@ def box_in_piece(form: Form, piece: Form) -> Ranges | None:
 def _holds_any_size(A: Floats, slacks: Floats, radii: Floats) -> bool:
     """Whether some side can grow for ever. In a slanted strip none can, although the strip has no end."""
     count = len(radii)
-    rows = np.r_[np.c_[np.abs(A[:, :count]), A], -np.eye(count, count + A.shape[1])]
+    on_radii = np.abs(A[:, :count])
+    none_negative = -np.eye(count, count + A.shape[1])
+    rows = np.r_[np.c_[on_radii, A], none_negative]
     boxes = shape.system(rows, np.r_[slacks, np.zeros(count)])
     return boxes.maximise(np.r_[1 / radii, np.zeros(A.shape[1])]) is None
 
@@ -116,7 +123,8 @@ def _is_tried_at_corners(piece: Form) -> bool:
 def _grown_by_cuts(piece: Form, middle: Floats, radii: Floats) -> tuple[Floats, Floats]:
     """A lifted region's terms are not all at their worst in one corner, so a larger box meets its real facets."""
     reach = Ranges(middle - REACH * radii, middle + REACH * radii)
-    facets = Scores.stacked([piece.facets.take(piece.facets.weights.any(axis=1)), reach.facets()])
+    weighed = piece.facets.take(piece.facets.weights.any(axis=1))
+    facets = Scores.stacked([weighed, reach.facets()])
     tolerance = -CUT_TOLERANCE * piece.core(middle[None])[0]
     centre = middle
     half = REACH * radii
@@ -127,8 +135,11 @@ def _grown_by_cuts(piece: Form, middle: Floats, radii: Floats) -> tuple[Floats, 
         broken = corners[worst[excess[worst] > tolerance]]
         if not len(broken):
             break
-        signs = np.unique(np.sign(broken @ piece.terms.weights.T + piece.terms.biases), axis=0)
-        cuts = Scores(*(linear + signs @ terms for linear, terms in zip(piece.rivals, piece.terms, strict=True)))
+        at_broken = broken @ piece.terms.weights.T + piece.terms.biases
+        signs = np.unique(np.sign(at_broken), axis=0)
+        weights = piece.rivals.weights + signs @ piece.terms.weights
+        biases = piece.rivals.biases + signs @ piece.terms.biases
+        cuts = Scores(weights, biases)
         facets = Scores.stacked([facets, cuts.take(cuts.weights.any(axis=1))])
         if Ranges(middle - radii / 2, middle + radii / 2).highest(facets).max() >= 0:  # as thin as rounding
             return middle, radii

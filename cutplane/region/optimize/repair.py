@@ -54,7 +54,8 @@ def retreat(form: Form, features: Features, x: Floats, check: Callable[[Floats],
 def _with_whole_levels(x: Floats, features: Features) -> Floats:
     rounded = np.where(features.indicators, x.round() + 0.0, x)
     rules = levels.with_one_level_each(Form.of(features.size), features)
-    if np.abs(rounded - x).max() > WHOLE or rules.violation(rounded[None])[0] > 0:
+    are_whole = np.abs(rounded - x).max() <= WHOLE
+    if not are_whole or rules.violation(rounded[None])[0] > 0:
         raise ValueError(f"x must have one whole level of each category, which retreat keeps; got {x}.")
     return rounded
 
@@ -102,7 +103,9 @@ def _distance(cell: Form, x: Floats, scales: Floats) -> float:
     if cell.violation(x[None])[0] <= 0:
         return 0.0
     A, b = cell.inequalities()
-    return float(np.linalg.norm(nearest_points(A * scales, b, (x / scales)[None])[0] - x / scales))
+    start = x / scales
+    nearest = nearest_points(A * scales, b, start[None])[0]
+    return float(np.linalg.norm(nearest - start))
 
 
 def _near(piece: Form, x: Floats, scales: Floats) -> Form:

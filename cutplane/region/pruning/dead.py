@@ -40,7 +40,9 @@ def _never_violated(facets: Scores, X: Floats, deadline: Deadline) -> Bools | No
     weights, biases = facets
     unsettled = np.arange(len(biases))
     if isinstance(X, np.ndarray):
-        highest_in_box = weights.clip(min=0) @ X.max(axis=0) + weights.clip(max=0) @ X.min(axis=0) + biases
+        from_rising = weights.clip(min=0) @ X.max(axis=0)
+        from_falling = weights.clip(max=0) @ X.min(axis=0)
+        highest_in_box = from_rising + from_falling + biases
         unsettled = np.flatnonzero(highest_in_box > 0)
     dead = np.ones(len(biases), dtype=bool)
     start = 0

@@ -69,5 +69,5 @@ def keep_winners(covers: list[Form], active: list[Form], X: Floats, deadline: De
 def keep(form: Form, facets: Ints) -> Form:
     """Only these facets."""
     if not len(facets):  # the whole space: one inequality that always holds keeps every score finite
-        return Form.polytope(Scores(np.zeros((1, form.features)), np.array([-1.0])))
+        return Form.polytope(Scores.constant(form.features, -1.0))
     return Form.polytope(form.facets.take(facets))

@@ -62,7 +62,9 @@ def _polar_hull(polar: Floats) -> tuple[Bools, Bools]:
         return corners, ~corners
     corners[hull.vertices[hull.vertices < len(polar)]] = True
     near = np.zeros(len(polar), dtype=bool)
-    near[~corners] = highest_scores(polar[~corners], hull.equations[:, :-1], hull.equations[:, -1])[0] > -CLEARLY
+    normals, offsets = hull.equations[:, :-1], hull.equations[:, -1]
+    beyond_hull = highest_scores(polar[~corners], normals, offsets)[0]
+    near[~corners] = beyond_hull > -CLEARLY
     return corners, near
 
 
@@ -73,7 +75,9 @@ def _screened(
     kept = kept.copy()
     waiting = candidates.copy()
     room = b - A @ centre
-    known = Inequalities(np.r_[A[:1], A[kept]], np.r_[b[:1], b[kept]], centre, units)
+    normals = np.r_[A[:1], A[kept]]
+    bounds = np.r_[b[:1], b[kept]]
+    known = Inequalities(normals, bounds, centre, units)
     for facet in np.flatnonzero(candidates):
         if not deadline.seconds_left:
             break

@@ -21,7 +21,9 @@ def contributions(form: Form, features: Features, reference: Floats, points: Poi
     """
     owners = features.layout.owners
     count = len(features.described())
-    by_column = sp.csr_array((np.ones(len(owners)), owners, np.arange(len(owners) + 1)), (len(owners), count))
+    width = len(owners)
+    row_starts = np.arange(width + 1)
+    by_column = sp.csr_array((np.ones(width), owners, row_starts), (width, count))
     parts = np.empty((len(points.lacking), count + 1))
     for rows in chunks(len(parts), len(owners)):
         X = Points(points.values[rows], points.lacking[rows]).dense()

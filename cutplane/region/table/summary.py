@@ -37,7 +37,8 @@ class _RuleCounts(NamedTuple):
 def _counts(form: Form, features: Features, rules: int, X: Any, y: Any) -> _RuleCounts:
     points = features.points(X)
     X = points.values
-    y = np.zeros(X.shape[0]) if y is None else np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
+    dtype = None if hasattr(y, "dtype") else object
+    y = np.zeros(X.shape[0]) if y is None else np.asarray(y, dtype=dtype)
     if y.shape not in ((X.shape[0],), (X.shape[0], 1)):
         raise ValueError(f"y must have one label for each of the {X.shape[0]:,} rows; got the shape {y.shape}.")
     codes, labels = pd.factorize(y.ravel(), use_na_sentinel=False)
