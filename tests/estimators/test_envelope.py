@@ -54,6 +54,17 @@ def test_constants_sums_and_stuck_cells():
     assert region.minimize([1, 2, 3, 0, 1])[:3].sum() == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.parametrize("tame_values", [0, 1])
+def test_a_column_that_is_known_mostly_in_wild_rows(tame_values):
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    X[4 + tame_values :, 2] = np.nan
+    X[:4, 2] = [5, 6, 7, 8]
+    X[:4, 0] = 1e9
+    with pytest.warns(UserWarning, match="4 in column 0"):
+        region = cp.PolytopeEnvelope(4, 0.9).fit(X).region_
+    assert region.contains(X).mean() == pytest.approx(0.9, abs=0.05)
+
+
 def test_each_level_moves_it_and_it_meets_a_learned_region(tmp_path):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(

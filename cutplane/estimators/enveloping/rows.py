@@ -31,13 +31,13 @@ class Unlabelled(NamedTuple):
         schema = given.schema
         source, copies, places = given.merged or distinct_rows(given.table, given.labels, given.weights)
         table = given.table[source].astype(np.float64)
-        layout = with_fills(schema.layout, table, copies)
         wild_cells = np.zeros(table.shape, dtype=bool)
-        for place in layout.numbers.tolist():
+        for place in schema.layout.numbers.tolist():
             wild_cells[:, place] = _are_wild(table[:, place], copies)
         is_wild = np.asarray(wild_cells.any(axis=1))
         is_wild &= not is_wild.all()
         tame, weights = table[~is_wild], copies[~is_wild]
+        layout = with_fills(schema.layout, tame, weights)  # so that each fill is within the extent
         lows = np.nan_to_num(np.fmin.reduce(tame))
         highs = np.nan_to_num(np.fmax.reduce(tame))
         extent = Extent(lows, highs)
