@@ -1,11 +1,13 @@
 """A small, bounded polytope around rows that have no labels."""
 
 import warnings
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
+from sklearn.exceptions import ConvergenceWarning
 
 from cutplane.arrays import Floats
 from cutplane.estimators.base.answers import answered
@@ -17,12 +19,13 @@ from cutplane.estimators.enveloping.sizing import sized
 from cutplane.estimators.enveloping.walls import walls_around
 from cutplane.estimators.polytope_solver import PolytopeSolver
 from cutplane.region.form import Form, Parts, Scores
-from cutplane.region.parts import assembled, form_of
+from cutplane.region.parts import assembled, form_of, parts_of
 from cutplane.region.table.contributions import NO_EVIDENCE
 from cutplane.sources import Chunk, MappedSource, Source, is_lazy, lazy_source
 from cutplane.threads import cores
 
 ROUGH_TOL = 0.01
+CUT_SHORT = "The envelope reached its time limit. It has its coverage, but may be larger than it need be."
 ENVELOPE_RULES = RULES | {
     "n_facets": number("a whole number from 1 up", lambda value: value >= 1, Integral),
     "coverage": number("a share between 0 and 1, such as 0.99", lambda value: 0 < value < 1),
@@ -50,7 +53,7 @@ class PolytopeEnvelope(OutlierMixin, TableEstimator):
     ----------
     region_ : Polytope
     offset_ : float
-        Zero, since ``score_samples`` is the violation negated.
+        Zero, since ``score_samples`` is zero on the boundary.
     """
 
     def __init__(
@@ -76,21 +79,26 @@ class PolytopeEnvelope(OutlierMixin, TableEstimator):
             given = training_input(self, *_with_one_label(X, sample_weight), Streaming.IF_NEEDED)
             rng = np.random.default_rng(draw_seed(self.random_state))
             rows = Unlabelled.of(given, rng)
-            walls = walls_around(rows, self._facets_between, rng)
+            walls = walls_around(rows, partial(self._facets_between, notices), rng)
             facets, doubts = sized(walls, rows, self.coverage)
             self._schema = given.schema
             self._features = rows.features
             self._layout = rows.features.layout
-            self.region_ = assembled(Parts.learned(Form.polytope(facets), rows.features))
+            with_limits = Form.polytope(Scores.stacked([facets, walls.limits]))
+            is_limit = np.arange(with_limits.facets.size) >= facets.size
+            self.region_ = assembled(Parts(with_limits, rows.features, is_limit))
             self.offset_ = 0.0
             notices += [*rows.notices, *doubts]
         return self
 
-    def _facets_between(self, X: Floats, is_cloud: Any, weights: Floats) -> Scores:
+    def _facets_between(self, notices: list[Warning], X: Floats, is_cloud: Any, weights: Floats) -> Scores:
         shared = {name: getattr(self, name) for name in ("n_facets", "time_limit", "random_state", "verbose")}
         solver = PolytopeSolver(1.0, inner=False, standardize=False, tol=ROUGH_TOL, **shared)
         with warnings.catch_warnings(action="ignore"):  # they would speak of the cloud, and the size is set later
-            return form_of(solver.fit(X, is_cloud, weights).region_).facets
+            solver.fit(X, is_cloud, weights)
+        if solver.status_ == "time_limit":
+            notices.append(ConvergenceWarning(CUT_SHORT))
+        return form_of(solver.region_).facets
 
     def score_samples(self, X: Any) -> Floats:
         """Higher for a row that is deeper inside, and negative for one outside."""
@@ -106,7 +114,12 @@ class PolytopeEnvelope(OutlierMixin, TableEstimator):
 
 
 def _depths(envelope: PolytopeEnvelope, X: Floats) -> Floats:
-    return -form_of(envelope.region_).violation(X)
+    """A hard limit counts only once it is broken: every row lies on the bounds of its indicators."""
+    parts = parts_of(envelope.region_)
+    moving = parts.form.facets.take(~parts.held).highest(X)
+    limits = parts.form.facets.take(parts.held).highest(X)
+    counts = (limits > 0) | np.isinf(moving)
+    return -np.where(counts, np.maximum(moving, limits), moving)
 
 
 def _with_one_label(X: Any, weights: Any) -> tuple[Any, Any, Any]:

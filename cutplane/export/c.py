@@ -33,7 +33,8 @@ def to_c(
 ) -> str:
     """C99 source that defines ``int NAME_contains(const DTYPE *x)``. A comment lists the features in order.
 
-    Gaps and unknown levels count as they do in Python. A gap is NaN, or -32768 in ``int16``.
+    Gaps and unknown levels count as they do in Python. A gap is NaN; in ``int16`` it is -32768, if the region
+    was trained with gaps.
 
     Parameters
     ----------
@@ -53,6 +54,8 @@ def to_c(
     export = Export.of(polytope, name, dtype, scale)
     if dtype == "int16":
         c_loss.check_loss(export.regions, export.numbers, export.inputs, is_chosen=scale is not None)
+    if dtype == "float":
+        c_loss.check_float(export.regions, export.roundings)
     parts = [export.comment(), export.declarations(), *export.tables(), *export.helpers(), export.function()]
     return "\n".join(parts)
 
@@ -118,6 +121,12 @@ class Export(NamedTuple):
     def has_core(self) -> bool:
         """Whether there is more than plain facets."""
         return any(form.rivals.size or form.own.size for form in self.numbers.forms)
+
+    @property
+    def roundings(self) -> int:
+        """How many a float score allows for."""
+        forms = self.numbers.forms
+        return forms[0].features + max(form.terms.size for form in forms) + SPARE_ROUNDINGS
 
     def comment(self) -> str:
         """What the features and the classes are, and how to give a gap."""
@@ -188,14 +197,12 @@ class Export(NamedTuple):
         if self.inputs.features.is_curved:
             yield self._filled(c_curves.BEND, **c_curves.words(self.dtype))
         loop, product = map(self._filled, c_text.SPARSE_LOOP if self.is_sparse else c_text.DENSE_LOOP)
-        form = self.numbers.forms[0]
-        roundings = form.features + max(each.terms.size for each in self.numbers.forms) + SPARE_ROUNDINGS
         yield self._filled(
             c_text.SCORE[self.dtype],
             loop=loop,
             product=product,
-            rounding=literal(roundings * float(FLOAT.eps), "float"),
-            underflow=literal(2 * roundings * float(FLOAT.tiny), "float"),
+            rounding=literal(self.roundings * float(FLOAT.eps), "float"),
+            underflow=literal(2 * self.roundings * float(FLOAT.tiny), "float"),
             allowance=c_numbers.INT_ALLOWANCE,
         )
         if self.has_core or self.labels is not None:

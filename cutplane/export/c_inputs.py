@@ -80,6 +80,9 @@ class Inputs(NamedTuple):
             lines.append(f"    filled[{feature}] = {literal(value, input_type)};")
             lines += [] if flag is None else [f"    filled[{flag}] = 1;"]
             lines.append("}")
+        if self.fills and self.dtype == "int16":  # a gap that is left has no fill
+            lines += ["for (long k = 0; k < ${NAME}_FEATURES; k++)", "    if (filled[k] == INT16_MIN)"]
+            lines.append(f"        return {refusal};")
         for features, pooled in self.levels:
             lines.append(f"if (!${{name}}_is_any_set(x + {features.start}, {features.stop - features.start}))")
             lines.append(f"    return {refusal};" if pooled is None else f"    filled[{pooled}] = 1;")

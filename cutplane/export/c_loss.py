@@ -1,4 +1,4 @@
-"""How much of a region the int16 code loses: points of the region are turned into counts, and judged as the C would."""
+"""How much of a region rounded code loses. For int16, its points are turned into counts, and judged as the C would."""
 
 import warnings
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from cutplane.arrays import Bools, Floats
 from cutplane.export.c_inputs import Inputs
-from cutplane.export.c_numbers import INT16, INT_ALLOWANCE, Numbers
+from cutplane.export.c_numbers import FLOAT, INT16, INT_ALLOWANCE, Numbers
 from cutplane.export.sampling import like_training, spread_through
 from cutplane.messages import Message, Setting
 from cutplane.region.base import Region
@@ -54,6 +54,22 @@ def check_loss(regions: list[Region], numbers: Numbers, inputs: Inputs, is_chose
         return
     suggestion = Setting("scale", _suggested_scale(regions[0]))
     raise ValueError(Message(share, advice, ". Try ", suggestion, ", or use ", Setting("dtype", "float"), "."))
+
+
+def check_float(regions: list[Region], roundings: int) -> None:
+    """On behalf of a public function, warn if the allowance for rounding is a noticeable part of a score's spread."""
+    features = features_of(regions[0])
+    if features.training is None:
+        return
+    scores = Scores.stacked([part for region in regions for part in form_of(region)])
+    weights = np.abs(scores.weights[:, : features.size])
+    allowances = roundings * float(FLOAT.eps) * weights * np.abs(features.training.means)
+    is_lost = allowances.sum(axis=1) > NOTICEABLE * (weights @ features.spreads())
+    if is_lost.any():
+        name = features.labels[allowances[is_lost].sum(axis=0).argmax()]
+        cause = f"float loses much of the region: {name!r} lies far from zero for its spread."
+        advice = " Subtract an offset from it before the fit, or use "
+        warnings.warn(Message(cause, advice, Setting("dtype", "double"), "."), stacklevel=3)
 
 
 def _suggested_scale(region: Region) -> dict[str, float]:

@@ -36,8 +36,8 @@ class CurvedRegion(Region):
 
     def fix(self, values: Mapping[Any, Any]) -> Any:
         """As :meth:`Polytope.fix`. With every curved column held, what is left is a :class:`Polytope`."""
-        parts = super().fix(values)._parts  # noqa: SLF001
-        return self._of(parts) if parts.features.is_curved else Polytope._of(parts)  # noqa: SLF001
+        parts = super().fix(values)._parts
+        return self._of(parts) if parts.features.is_curved else Polytope._of(parts)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each facet. The column ``name@knot`` is a curve's height there, measured from its first knot."""

@@ -130,7 +130,7 @@ def about_model(record: Record, estimator: Any, rows: int, fitted: Source) -> li
     sizes = [form.own.size or form.terms.size or form.facets.size for form in forms]
     return [
         size,
-        *(f"class {label}: {text}" for label, text in zip(labels, _texts(record.regions, fitted), strict=False)),
+        *_texts(record.regions, fitted),
         f"inner class: {labels[0] if len(forms) == 1 else 'each has its own region'}",
         f"C: {estimator.C:.4g}",
         f"{PARTS[record.regions[0].kind]}: {', '.join(map(str, sizes))}",

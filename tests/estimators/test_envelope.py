@@ -102,3 +102,22 @@ def test_a_table_without_labels(tmp_path, monkeypatch, capsys):
     assert cp.fit_table(frame, envelope=0.9).report.error == pytest.approx(0.1, abs=0.05)
     with pytest.raises(ValueError, match="target does not go with envelope"):
         cp.fit_table(frame, "a", envelope=0.9)
+
+
+def test_scores_rank_the_insiders_beside_a_category():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.normal(size=400), "kind": rng.choice(["x", "y"], 400)})
+    envelope = cp.PolytopeEnvelope(4, 0.9).fit(frame)
+    middle, edge, far = envelope.score_samples(pd.DataFrame({"a": [0, 1.2, 9], "kind": "x"}))
+    assert middle > edge > 0 > far
+    assert ((envelope.predict(frame) == 1) == envelope.region_.contains(frame)).all()
+
+
+def test_categories_alone_need_no_size():
+    frame = pd.DataFrame({"kind": ["x", "y"] * 100})
+    assert (cp.PolytopeEnvelope().fit(frame).predict(frame) == 1).all()
+
+
+def test_a_time_limit_is_told():
+    with pytest.warns(UserWarning, match="reached its time limit"):
+        cp.PolytopeEnvelope(4, 0.9, time_limit=1e-6).fit(skewed(300))

@@ -150,11 +150,11 @@ def prepared(estimator: Any, given: Given, classes: Any, labels: Ints, pieces: i
     return Labelled(given, classes, rows, places, basis, features, counts)
 
 
-def column_notices(schema: Schema, wild_counts: Any) -> list[Warning]:
+def column_notices(schema: Schema, wild_counts: Any, fate: str = "discounted") -> list[Warning]:
     """About the columns that are left out, and those that have wild cells."""
     left_out = [UserWarning(about_left_out(schema.left_out))] if schema.left_out else []
     names = schema.names and [column.name for column in schema.columns]
-    return [*left_out, *wild_warning(wild_counts, names)]
+    return [*left_out, *wild_warning(wild_counts, names, fate)]
 
 
 def _totals(weights: Floats, places: Ints) -> Floats:

@@ -122,7 +122,7 @@ def has_common_scale(spreads: Floats, are_flags: Bools) -> bool:
     return bool(least >= COMMON_SPREADS[0] and greatest <= min(COMMON_SPREADS[1], COMMON_RATIO * least))
 
 
-def wild_warning(counts: Ints, names: Any = None) -> list[Warning]:
+def wild_warning(counts: Ints, names: Any = None, fate: str = "discounted") -> list[Warning]:
     """A warning, if any column has wild cells. Without ``names``, the columns go by their indices."""
     columns = np.flatnonzero(counts)
     if not len(columns):
@@ -136,9 +136,8 @@ def wild_warning(counts: Ints, names: Any = None) -> list[Warning]:
     if len(unnamed):
         places.append(f"{counts[unnamed].sum():,} elsewhere")
     message = (
-        f"Rows with wild values were discounted: {', '.join(places)}. These values lie far from the rest of their "
-        "column and of their class. Look for a stuck sensor or a code for a missing value; if they are real, "
-        "consider taking logarithms."
+        f"Rows with wild values were {fate}: {', '.join(places)}. These values lie far from the rest of their "
+        "column. Look for a stuck sensor or a code for a missing value; if they are real, consider taking logarithms."
     )
     return [UserWarning(message)]
 

@@ -49,7 +49,7 @@ class Unlabelled(NamedTuple):
         if not (held_shares < 1)[~is_wild].any():
             held_shares[:] = 0.0
         counts = wild_cells[places[given.weights > 0]].sum(axis=0)
-        notices = column_notices(schema, counts)
+        notices = column_notices(schema, counts, "left outside")
         return cls(table, copies * (1 - held_shares), copies * held_shares, is_wild, features, notices)
 
 

@@ -20,7 +20,9 @@ SCORED_ENTRIES = 2**22
 
 
 def sized(walls: Walls, rows: Unlabelled, coverage: float) -> tuple[Scores, list[Warning]]:
-    """The region's facets, and a warning if there are too few rows to set their size."""
+    """The facets beside the limits, and a warning if there are too few rows to set their size."""
+    if not (walls.sides.size or walls.slabs.size):  # categories and constants alone
+        return walls.sides, []
     is_fitted = (rows.fitted > 0) & ~rows.is_wild
     learned = walls.learned
     if learned.size:  # so that they, like the sides, are about right for the fitted rows
@@ -45,7 +47,7 @@ def sized(walls: Walls, rows: Unlabelled, coverage: float) -> tuple[Scores, list
     size = size + CLEARANCE * (1 + abs(size)) if np.isfinite(size) else 0.0
     widened = walls.slabs.raised(-max(size, 0.0))
     facets = Scores.stacked([moving.raised(-size), widened])
-    return Scores.stacked([_without_implied(facets, walls.limits), walls.limits]), notices
+    return _without_implied(facets, walls.limits), notices
 
 
 def _scores(facets: Scores, rows: Unlabelled) -> Floats:
