@@ -23,6 +23,9 @@ NAME_IT = "Name the output with -o."
 def chosen_region(record: Record, inner: str | None) -> Region:
     """The only region, or the one that ``--inner`` names."""
     by_label = labelled_regions(record)
+    others = [str(label) for label in record.labels or () if label not in by_label]
+    if inner in others:
+        raise ValueError(f"The model's only region holds class {next(iter(by_label))}. Fit again with --inner {inner}.")
     if inner is not None:
         return by_label[find_label(list(by_label), inner)]
     if len(record.regions) > 1:

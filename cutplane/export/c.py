@@ -65,6 +65,8 @@ def to_c_header(
 ) -> str:
     """The header for :func:`to_c` with the same arguments. It works from C and from C++."""
     export = Export.of(polytope, name, dtype, scale)
+    if dtype == "int16" and scale is None:  # a header for source that is refused would state the wrong units
+        c_loss.check_loss(export.regions, export.numbers, export.inputs, is_chosen=False)
     parts = {"comment": export.comment(), "declarations": export.declarations(), "prototype": export.prototype()}
     return c_text.HEADER.substitute(parts, NAME=name.upper())
 
@@ -158,7 +160,7 @@ class Export(NamedTuple):
 
     def prototype(self) -> str:
         """With its comment."""
-        boundary = "The boundary is inside." if self.dtype == "double" else "Rounding only ever says outside."
+        boundary = "The boundary is inside." if self.dtype == "double" else "The code's rounding only says outside."
         return self._filled(c_text.CONTAINS if self.labels is None else c_text.CLASSIFY, boundary=boundary)
 
     def tables(self) -> Iterable[str]:

@@ -22,6 +22,7 @@ from cutplane.schema.features import Features
 NOTICEABLE = 0.03  # a disc loses about this share when its radius is ten counts
 SPREADS = 1.5  # the training rows reach at least about this far from their mean, even if they are uniform
 HEADROOM = 2.0  # a suggested scale takes readings of this many times the largest one known
+NAMED = 5  # features in one message
 MOST_WEIGHTS = 5000  # with more, the LPs that tell whether a region is bounded would hold up the export
 BEYOND_RANGE = 1024.0  # a bounded region is followed to this many times the range of int16
 
@@ -34,26 +35,62 @@ class Loss(NamedTuple):
 
 
 def check_loss(regions: list[Region], numbers: Numbers, inputs: Inputs, is_chosen: bool) -> None:
-    """On behalf of a public function, warn if a region loses a noticeable share. Raise if no scale was chosen."""
+    """On behalf of a public function, warn if the counts do not do a region justice. Raise if no scale was chosen."""
     try:
         loss = (_curved_loss if inputs.features.is_curved else _straight_loss)(regions, numbers, inputs)
     except PrecisionError:
         message = "The share of the region that int16 loses could not be measured. Test the code at this scale."
         warnings.warn(message, stacklevel=3)
         return
-    if loss.total < NOTICEABLE:
+    features = inputs.features
+    scale = inputs.scale[: features.size]
+    fault: str | None = _about_blur(regions, scale)
+    if fault is None and loss.total >= NOTICEABLE:
+        fault = _about_loss(loss, features, scale)
+    if fault is None:
         return
-    if loss.out_of_range > loss.total / 2:
-        advice = Message("it reaches beyond 32,767 counts. Lower ", Setting("scale"), ", the counts per unit")
-    else:
-        to_range = ", the counts per unit, and clip the region to their range"
-        advice = Message("the counts are too coarse. Raise ", Setting("scale"), to_range)
+    suggested = _suggested_scale(regions[0])
+    is_news = (features.vector(suggested, 1.0, "scale") != scale).any()
+    advice = Message(". Try ", Setting("scale", suggested), ", or use ") if is_news else ". Or use "
+    whole = Message(fault, advice, Setting("dtype", "float"), ".")
+    if not is_chosen:
+        raise ValueError(whole)
+    warnings.warn(whole, stacklevel=3)
+
+
+def _about_loss(loss: Loss, features: Features, scale: Floats) -> Message:
     share = f"int16 loses about {loss.total:.0%} of the region: "
-    if is_chosen:
-        warnings.warn(Message(share, advice, ". Or use ", Setting("dtype", "float"), "."), stacklevel=3)
-        return
-    suggestion = Setting("scale", _suggested_scale(regions[0]))
-    raise ValueError(Message(share, advice, ". Try ", suggestion, ", or use ", Setting("dtype", "float"), "."))
+    if loss.out_of_range <= loss.total / 2:
+        advice = ", the counts per unit, and clip the region to the readings' range"
+        return Message(share, "the counts are too coarse. Raise ", Setting("scale"), advice)
+    subject = "it"
+    if features.extent is not None:
+        reach = np.abs(features.extent).max(axis=0) * scale
+        subject = repr(features.labels[reach.argmax()]) if reach.max() > INT16.max else subject
+    return Message(share, f"{subject} reaches beyond 32,767 counts. Lower ", Setting("scale"), ", the counts per unit")
+
+
+def _about_blur(regions: list[Region], scale: Floats) -> str | None:
+    """Of features that matter, and whose readings mostly round to one count. That would let outsiders in."""
+    features = features_of(regions[0])
+    if features.training is None or features.extent is None:
+        return None
+    ends = np.array(features.extent) * scale
+    are_whole = (ends == ends.round()).all(axis=0)
+    are_counts = are_whole & (np.ptp(ends, axis=0) != 1)  # between two neighbours, only a flag is whole
+    is_blurred = (features.spreads() * scale < 1) & ~are_counts & ~_are_flags(features)
+    swings = np.abs(_scores_of(regions).weights[:, : features.size]) * features.spreads()
+    matters = (swings > NOTICEABLE * swings.sum(axis=1, keepdims=True)).any(axis=0)
+    for bend in features.layout.bends:
+        matters[features.layout.starts[bend.place]] = True
+    names = [repr(features.labels[place]) for place in np.flatnonzero(is_blurred & matters)]
+    if not names:
+        return None
+    return f"int16 loses {', '.join(names[:NAMED])}: a count is too coarse for the training rows' spread"
+
+
+def _scores_of(regions: list[Region]) -> Scores:
+    return Scores.stacked([part for region in regions for part in form_of(region)])
 
 
 def check_float(regions: list[Region], roundings: int) -> None:
@@ -61,8 +98,7 @@ def check_float(regions: list[Region], roundings: int) -> None:
     features = features_of(regions[0])
     if features.training is None:
         return
-    scores = Scores.stacked([part for region in regions for part in form_of(region)])
-    weights = np.abs(scores.weights[:, : features.size])
+    weights = np.abs(_scores_of(regions).weights[:, : features.size])
     allowances = roundings * float(FLOAT.eps) * weights * np.abs(features.training.means)
     is_lost = allowances.sum(axis=1) > NOTICEABLE * (weights @ features.spreads())
     if is_lost.any():
@@ -119,8 +155,7 @@ def _loss(region: Region, regions: list[Region], numbers: Numbers, scale: Floats
     """The worse of the losses over the whole region, and over the part where it was trained."""
     features = features_of(region)
     form = with_one_level_each(form_of(region), features)
-    every_part = [part for each in regions for part in form_of(each)]
-    weighed = Scores.stacked(every_part).weights.any(axis=0)
+    weighed = _scores_of(regions).weights.any(axis=0)
     rounded = weighed & ~_are_flags(features)
     if not rounded.any():
         return Loss(0.0, 0.0)

@@ -21,7 +21,7 @@ def describe(parts: Parts) -> str:
     first_hat = features.layout.flags.stop
     is_curved = form.facets.weights[:, first_hat:].any(axis=1)
     heading = f"Curved region with {counted(form.facets.size, 'facet')} {dimensions(features)}."
-    lines = [f"{heading} What rises pushes a row out, by up to so many margins:"]
+    lines = [f"{heading} A rise pushes a row outwards; the numbers are each column's reach, in margins:"]
     for facet in np.flatnonzero(is_curved)[:SHOWN_FACETS].tolist():
         lines.append(f"  facet {facet}: {_facet_text(form.facets.weights[facet], features)}")
     if is_curved.sum() > SHOWN_FACETS:

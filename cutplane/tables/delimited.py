@@ -123,7 +123,7 @@ def _has_row_names(rows: list[list[str]], names: int, separator: str) -> bool:
     return longer and len(set(firsts)) == len(rows) and (is_count or not may_be_split)  # as by a decimal comma
 
 
-class _Candidate(NamedTuple):
+class _HeaderGuess(NamedTuple):
     """A line that may start the table. The least is the likeliest, so the fields are in the order of their weight."""
 
     doubts: tuple[bool, ...]
@@ -155,7 +155,7 @@ def find_start(
             if keys <= set(map(caseless, names)) and len(names if keys else cells) >= fewest:
                 doubts = _doubts(cells, below, separator, bool(keys))
                 has_decimal_commas = any(map(DECIMAL_COMMA.fullmatch, names))
-                found.append(_Candidate(doubts, line - 1, not has_decimal_commas, -len(names), separator))
+                found.append(_HeaderGuess(doubts, line - 1, not has_decimal_commas, -len(names), separator))
             elif separator != " ":
                 nearest = max(nearest, names, key=nearness)
     if found:

@@ -152,7 +152,9 @@ def test_a_union_from_the_table_to_every_format(capsys):
     box = ["--clip", "Température", "-1", "400", "--clip", "flow rate", "0", "4"]
     assert main(["export", "model.json", "--format", "lp", *box]) == 0
     assert "binary" in Path("model.lp").read_text()
-    assert main(["export", "model.json", "--format", "h", "--name", "guard", "--dtype", "int16"]) == 0
+    assert (
+        main(["export", "model.json", "--format", "h", "--name", "guard", "--dtype", "int16", "--scale", "1000"]) == 0
+    )
     assert "int guard_contains(const int16_t *x);" in Path("model.h").read_text()
     assert main(["plot", "model.json"]) == 0
 

@@ -5,6 +5,7 @@ import re
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from test_firmware import answers, compiled
 
@@ -120,3 +121,15 @@ def test_a_bad_scale_is_refused(scale):
 def test_scale_is_only_for_int16():
     with pytest.raises(ValueError, match="scale is for int16"):
         export.to_c(disc(1), dtype="float", scale=10)
+
+
+def test_a_feature_that_would_round_away_is_named():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"heat": rng.normal(0, 100, 2000), "rain": rng.exponential(0.05, 2000)})
+    region = cp.PolytopeSolver(1, n_facets=1, inner=0).fit(X, 1 * (X.heat + 1000 * X.rain > 300)).region_
+    region = region.clip([-3e4, 0], [3e4, 0.4])
+    for write in (export.to_c, export.to_c_header):
+        with pytest.raises(ValueError, match=r"'rain'.*Try scale="):
+            write(region, dtype="int16")
+    with pytest.warns(UserWarning, match="'heat' reaches beyond"):
+        export.to_c(region, dtype="int16", scale=1000)
