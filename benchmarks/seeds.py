@@ -15,6 +15,6 @@ def run(options: Options) -> Iterator[Row]:
     magic = binary(options, "magic")
     split = magic or Split.of(*make_ball(300 if options.quick else 10_000, 4))
     for seed in range(2 if options.quick else SEEDS):
-        model = PolytopeSolver(C, n_facets=FACETS, random_state=seed).fit(split.X, split.y)
+        model = PolytopeSolver(C, n_facets=FACETS, inner=0, random_state=seed).fit(split.X, split.y)
         figures = {"objective": model.objective_, "error %": 100 * (1 - model.score(split.X_test, split.y_test))}
         yield {"problem": "magic" if magic else "ball", "seed": seed, "status": model.status_} | figures
