@@ -44,10 +44,12 @@ def bar(shown: bool, text: str) -> Iterator[Move]:
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     console = Console(stderr=True)
+    if not (console.is_terminal or console.is_jupyter):
+        yield _stay
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
-    is_watched = console.is_terminal or console.is_jupyter
     stages = _STAGES.get()  # read here, since another thread may report
-    with Progress(*columns, console=console, disable=not is_watched, redirect_stdout=False) as progress:
+    with Progress(*columns, console=console, redirect_stdout=False) as progress:
         task = progress.add_task(": ".join([*stages, text]), total=None)
 
         def move(share: float, text: str = text) -> None:

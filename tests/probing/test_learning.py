@@ -129,12 +129,12 @@ def test_what_is_wrong_is_refused_before_any_call(tmp_path):
 
 
 def test_it_explores_until_the_answers_differ_and_says_if_they_never_do(capsys, monkeypatch):
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("FORCE_COLOR", "1")
     assert cp.learn_region(lambda x: x[0] > 885, BOUNDS, n_calls=100, verbose=True).y.sum() > 5
     assert "calling" in capsys.readouterr().err
-    monkeypatch.setenv("TTY_COMPATIBLE", "0")
+    monkeypatch.delenv("FORCE_COLOR")
     with pytest.warns(UserWarning, match="None of the 50 calls"):
-        learned = cp.learn_region(lambda x: False, BOUNDS, n_calls=50)
+        learned = cp.learn_region(lambda x: False, BOUNDS, n_calls=50, verbose=True)
     assert (learned.region, len(np.unique(learned.X, axis=0))) == (None, 50)
     assert not capsys.readouterr().err
 
