@@ -102,7 +102,9 @@ def test_an_interrupted_fit_leaves_the_earlier_model(disc, monkeypatch):
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_verbose_shows_the_gap_on_a_terminal_only(disc, capsys, monkeypatch, is_terminal):
-    monkeypatch.setenv("TTY_COMPATIBLE", str(int(is_terminal)))
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    if is_terminal:
+        monkeypatch.setenv("FORCE_COLOR", "1")
     PolytopeSolver(100, verbose=True).fit(*disc)
     shown = capsys.readouterr().err
     assert "gap" in shown if is_terminal else not shown
